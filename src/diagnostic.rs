@@ -9,6 +9,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 const CONTEXT_CHARS: usize = 60;
 /// How many characters of a user's text are quoted in a sentence.
 const QUOTED_CHARS: usize = 60;
+/// A longer name gets no suggestion: comparing two takes the product of their lengths.
+const COMPARED_CHARS: usize = 64;
 
 /// A text and the name under which messages show it.
 #[derive(Clone, Debug, Default)]
@@ -135,6 +137,12 @@ impl Diagnostic {
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut text = renderer.term_width(400).render(&[group]);
+        // The renderer rules a margin above the hints, even where there is no excerpt to set them off from.
+        if self.places.is_empty()
+            && let [title, _margin, hints] = text.splitn(3, '\n').collect::<Vec<_>>()[..]
+        {
+            return format!("{title}\n{hints}");
+        }
         // The renderer counts columns in the excerpt, which may be cut or escaped.
         for place in &self.places {
             let shown = place.excerpt[..place.marked.start].chars().count() + 1;
@@ -179,6 +187,9 @@ fn shorten(text: &str, chars: usize) -> String {
 /// The candidate that `name` is most likely a slip for, if any is close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (name, length) = (name.to_lowercase(), name.chars().count());
+    if length > COMPARED_CHARS {
+        return None;
+    }
     let most = length.div_ceil(3).min(3).min(length.saturating_sub(1));
     let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= most);
     let scored =
@@ -198,5 +209,18 @@ mod tests {
         assert!(shown.contains("grid.txt:2:5001"), "{shown}");
         assert!(shown.contains("\\u{1b}[31m") && !shown.contains('\u{1b}'));
         assert!(shown.len() < 500);
+    }
+
+    #[test]
+    fn without_a_place_the_hints_follow_the_message() {
+        let error = Diagnostic::error("two\nlines").with_hint("one").with_hint("two");
+        assert_eq!(error.render(false), "error: two\\nlines\n = hint: one\n = hint: two");
+        assert_eq!(error.render(true).lines().count(), 3);
+    }
+
+    #[test]
+    fn only_a_name_of_a_likely_length_gets_a_suggestion() {
+        let is_suggested = |length: usize| nearest(&"a".repeat(length), [&*"a".repeat(length + 1)]).is_some();
+        assert_eq!([COMPARED_CHARS, COMPARED_CHARS + 1].map(is_suggested), [true, false]);
     }
 }

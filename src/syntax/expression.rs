@@ -1,6 +1,6 @@
 //! Ranks the grammar's flat row of operands and operators into a tree, by precedence climbing.
 
-use super::{Binder, Builder, Built, Call, Expr, ExprKind, Operator, Over, Pair, Parts, RayEnd, Rule, span};
+use super::{Binder, Builder, Built, Call, Expr, ExprKind, Operator, Over, Pair, Parts, RayEnd, Rule};
 use crate::diagnostic::{Span, quote};
 use crate::limits::Limit;
 
@@ -77,13 +77,13 @@ impl Builder<'_> {
         while let Some(sign) = parts.0.next_if(|sign| operator(sign.as_str()).1 >= least) {
             let (operator, power) = operator(sign.as_str());
             if std::mem::replace(&mut has_compared, power == COMPARISON) && has_compared {
-                let error = self.error(span(&sign), "comparisons do not chain".into(), "");
+                let error = self.error(self.span(&sign), "comparisons do not chain".into(), "");
                 return Err(error.with_hint("write `a < b and b < c`, or `b in low..high`").into());
             }
             let tighter = power + u8::from(operator != Operator::Power);
             let (right, right_height) = self.measure(|this| this.climb(parts, tighter, depth + 1))?;
             height = height.max(right_height) + 1;
-            self.reach(height, span(&sign))?;
+            self.reach(height, self.span(&sign))?;
             let span = left.span.to(right.span);
             left = Expr { kind: ExprKind::Binary(operator, Box::new(left), Box::new(right)), span };
         }
@@ -92,7 +92,7 @@ impl Builder<'_> {
 
     fn prefixed(&mut self, parts: &mut Parts, depth: usize) -> Built<Expr> {
         let first = parts.take();
-        let start = span(&first);
+        let start = self.span(&first);
         if depth > Limit::Depth.most() {
             self.reach(depth, start)?;
         }
@@ -122,7 +122,7 @@ impl Builder<'_> {
         let mut value = self.primary(first, parts)?;
         while let Some(postfix) = parts.0.next_if(|pair| matches!(pair.as_rule(), Rule::index | Rule::shift))
         {
-            let (place, is_index) = (span(&postfix), postfix.as_rule() == Rule::index);
+            let (place, is_index) = (self.span(&postfix), postfix.as_rule() == Rule::index);
             let (span, mut inner) = (value.span.to(place), Parts::of(postfix));
             let kind = match is_index {
                 true => ExprKind::Index(Box::new(value), self.exprs(&mut inner)?),
@@ -135,11 +135,11 @@ impl Builder<'_> {
     }
 
     fn primary(&mut self, pair: Pair, following: &mut Parts) -> Built<Expr> {
-        let mut place = span(&pair);
+        let mut place = self.span(&pair);
         let kind = match pair.as_rule() {
             Rule::name => match following.optional(Rule::call) {
                 Some(call) => {
-                    place = place.to(span(&call));
+                    place = place.to(self.span(&call));
                     self.call(pair, Parts::of(call))?
                 }
                 None => ExprKind::Name(self.name(pair)),

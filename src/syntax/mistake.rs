@@ -2,8 +2,9 @@
 
 use pest::iterators::Pairs;
 
+use super::scan::Scanned;
 use super::{Pair, Rule};
-use crate::diagnostic::{Diagnostic, Source, Span, nearest, quote};
+use crate::diagnostic::{Diagnostic, Source, nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
                           for settle move rotate run report show require trial";
@@ -48,20 +49,20 @@ fn wanted(rule: Rule) -> Option<&'static str> {
     })
 }
 
-pub fn first(source: &Source, pairs: Pairs<Rule>) -> Option<Diagnostic> {
+pub fn first(source: &Source, scanned: &Scanned, pairs: Pairs<Rule>) -> Option<Diagnostic> {
     let is_wrong = |pair: &Pair| match pair.as_rule() {
         Rule::name => is_reserved(pair.as_str()),
         rule => wanted(rule).is_some(),
     };
     let wrong = pairs.clone().flatten().find(is_wrong)?;
-    Some(describe(source, pairs, &wrong))
+    Some(describe(source, scanned, pairs, &wrong))
 }
 
 /// The word, string or sign that a text starts with.
 fn token(text: &str) -> &str {
     let run = |belongs: fn(char) -> bool| &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())];
     match text.chars().next() {
-        Some('"') => &text[..text[1..].find('"').map_or(1, |length| length + 2)],
+        Some('"') => &text[..2],
         Some(c) if c.is_alphanumeric() || c == '_' => run(|c| c.is_alphanumeric() || c == '_'),
         Some('=' | '&' | '|' | '*' | '/' | '<' | '>' | '.') => run(|c| "=&|*/<>.".contains(c)),
         first => &text[..first.map_or(0, char::len_utf8)],
@@ -69,7 +70,7 @@ fn token(text: &str) -> &str {
 }
 
 #[cold]
-fn describe(source: &Source, pairs: Pairs<Rule>, wrong: &Pair) -> Diagnostic {
+fn describe(source: &Source, scanned: &Scanned, pairs: Pairs<Rule>, wrong: &Pair) -> Diagnostic {
     let (text, at) = (wrong.get_input(), wrong.as_span().start());
     let found = token(&text[at..]);
     let earlier = || pairs.clone().flatten().take_while(|pair| pair != wrong);
@@ -81,20 +82,23 @@ fn describe(source: &Source, pairs: Pairs<Rule>, wrong: &Pair) -> Diagnostic {
     if let Some(start) = plain.map(|pair| pair.as_span().start())
         && let word = token(&text[start..])
         && (start == at || text[start..at].trim_ascii_end() == word)
-        && let Some(diagnostic) = stray_word(source, word, start, found)
+        && let Some(diagnostic) = stray_word(word, found)
     {
-        return diagnostic;
+        return diagnostic.at(source, scanned.place(start..start + word.len()), "");
     }
 
     let (place, shown) = match found {
         "" | "\n" => {
             let end = text[..at].trim_ascii_end().len();
             (
-                Span::new(end..end),
+                scanned.place(end..end),
                 format!("the end of the {}", if found.is_empty() { "file" } else { "line" }),
             )
         }
-        _ => (Span::new(at..at + found.len()), quote(&source.text[at..at + found.len()])),
+        _ => {
+            let place = scanned.place(at..at + found.len());
+            (place, quote(&source.text[place.range()]))
+        }
     };
     let Some(wanted) = wanted(wrong.as_rule()) else {
         let is_value = earlier()
@@ -123,7 +127,7 @@ const CLAUSE_ORDER: &str = "a move's clauses come in this order: where, by, into
                             leaving, on collision";
 
 /// The error for a word that cannot start a statement.
-fn stray_word(source: &Source, word: &str, at: usize, next: &str) -> Option<Diagnostic> {
+fn stray_word(word: &str, next: &str) -> Option<Diagnostic> {
     let hint = match word {
         "else" => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`".into(),
         _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER.into(),
@@ -137,7 +141,7 @@ fn stray_word(source: &Source, word: &str, at: usize, next: &str) -> Option<Diag
         },
     };
     let message = format!("a statement cannot start with {}", quote(word));
-    Some(Diagnostic::error(message).at(source, Span::new(at..at + word.len()), "").with_hint(hint))
+    Some(Diagnostic::error(message).with_hint(hint))
 }
 
 /// Advice for the slips that other languages teach.
@@ -161,6 +165,7 @@ fn hint(wanted: Rule, found: &str, before: &str, is_spaced: bool) -> Option<&'st
         (_, "?") => "write `if c then a else b`",
         (_, "'") => "strings take double quotes",
         (Rule::want_string, _) => "characters, rows and messages are quoted, as in `\"#\"`",
+        (Rule::want_name, "else") => "`else` is a reserved word",
         (Rule::want_name | Rule::want_value, _) => return None,
         (_, "=") => "write `==` to compare",
         (_, "(" | "[") if is_spaced => "the `(` of a call and the `[` of an index touch the name",

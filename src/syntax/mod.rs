@@ -15,6 +15,7 @@ pub use tree::*;
 use crate::diagnostic::{Diagnostic, Source, Span, quote};
 use crate::limits::Limit;
 use grammar::{Grammar, Rule};
+use scan::Scanned;
 
 mod grammar {
     #[derive(pest_derive::Parser)]
@@ -46,10 +47,10 @@ fn build(source: &Source, names: u32) -> Built<File> {
         if scanned.nesting <= SHALLOW_NESTING { parse() } else { stacker::grow(DEEP_STACK_BYTES, parse) };
     // The grammar accepts any text, so only pest's own guards can refuse one.
     let pairs = parsed.map_err(|_| Diagnostic::error("the parser gave up on the rule file"))?;
-    if let Some(diagnostic) = mistake::first(source, pairs.clone()) {
+    if let Some(diagnostic) = mistake::first(source, &scanned, pairs.clone()) {
         return Err(diagnostic.into());
     }
-    let mut builder = Builder { source, names, height: 0 };
+    let mut builder = Builder { source, scanned: &scanned, names, height: 0 };
     let statements = pairs.filter(|pair| pair.as_rule() != Rule::EOI).map(|pair| builder.statement(pair));
     let statements = statements.collect::<Built<_>>()?;
     Ok(File { statements, names: builder.names })
@@ -58,6 +59,7 @@ fn build(source: &Source, names: u32) -> Built<File> {
 /// Turns pairs that hold no mistake into the tree.
 struct Builder<'a> {
     source: &'a Source,
+    scanned: &'a Scanned,
     /// How many names have been numbered.
     names: u32,
     /// The height of the tallest tree built since [`Builder::measure`] last began.
@@ -81,13 +83,13 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// A pair's place, without the spaces around it.
-fn span(pair: &Pair) -> Span {
-    let (start, text) = (pair.as_span().start(), pair.as_str().trim_ascii_end());
-    Span::new(start + text.len() - text.trim_ascii_start().len()..start + text.len())
-}
-
 impl Builder<'_> {
+    /// A pair's place, without the spaces around it.
+    fn span(&self, pair: &Pair) -> Span {
+        let (start, text) = (pair.as_span().start(), pair.as_str().trim_ascii_end());
+        self.scanned.place(start + text.len() - text.trim_ascii_start().len()..start + text.len())
+    }
+
     fn error(&self, span: Span, message: String, label: &str) -> Diagnostic {
         Diagnostic::error(message).at(self.source, span, label)
     }
@@ -112,11 +114,11 @@ impl Builder<'_> {
 
     fn name(&mut self, pair: Pair) -> Name {
         self.names += 1;
-        Name { text: pair.as_str().to_owned(), span: span(&pair), id: self.names - 1 }
+        Name { text: pair.as_str().to_owned(), span: self.span(&pair), id: self.names - 1 }
     }
 
     fn text(&self, pair: Pair) -> Text {
-        let mut text = Text { value: String::new(), span: span(&pair) };
+        let mut text = Text { value: String::new(), span: self.span(&pair) };
         let mut characters = self.source.text[text.inside().range()].chars();
         while let Some(character) = characters.next() {
             text.value.extend(if character == '\\' { characters.next() } else { Some(character) });
@@ -130,9 +132,9 @@ impl Builder<'_> {
         digits.parse().map_err(|_| {
             let shown = quote(pair.as_str());
             Box::new(if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-                self.error(span(pair), format!("{shown} is too large"), &format!("the most is {most}"))
+                self.error(self.span(pair), format!("{shown} is too large"), &format!("the most is {most}"))
             } else {
-                self.error(span(pair), format!("{shown} is not a whole number"), "")
+                self.error(self.span(pair), format!("{shown} is not a whole number"), "")
                     .with_hint("write digits, as in `1_000_000`; a name cannot start with one")
             })
         })
@@ -153,6 +155,14 @@ mod tests {
     fn a_statement_spans_neither_its_comment_nor_the_spaces_around_it() {
         let text = "  legend { \"#\" a }  # one\n\tf(a) ; run r until a else \"; #\"\n\n";
         assert_eq!(statements(text), ["legend { \"#\" a }", "f(a)", "run r until a else \"; #\""]);
+    }
+
+    #[test]
+    fn the_grammar_sees_one_character_for_each_gap_and_nothing_of_a_string() {
+        let source = Source { name: "test".into(), text: "a  =\t[ # b\n\"é#\"] # c\n\n  d".into() };
+        let scanned = scan::scan(&source).unwrap();
+        assert_eq!(scanned.text, "a = [ \"\"]\nd");
+        assert_eq!([6..8, 10..11].map(|bytes| &source.text[scanned.place(bytes).range()]), ["\"é#\"", "d"]);
     }
 
     #[test]

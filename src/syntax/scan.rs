@@ -1,51 +1,76 @@
 //! One pass over the bytes, before the grammar sees them.
 //!
 //! It matches brackets and quotes, so that an error can point at the opener; it enforces the limits that keep the
-//! parser's recursion and memory small; and it turns into spaces whatever the grammar should not see. Every byte
-//! keeps its position.
+//! parser's recursion and memory small; and it drops whatever the grammar should not see, which pest would step over
+//! a character at a time, and more than once.
+
+use std::ops::Range;
 
 use super::Built;
 use crate::diagnostic::{Diagnostic, Source, Span, quote};
 use crate::limits::Limit;
 
+const ESCAPE: u8 = 0x1b;
+
 pub struct Scanned {
-    /// Without comments, tabs, the insides of strings, or line breaks within `(` and `[`.
+    /// Each string is empty. Each run of spaces, comments and line breaks is one character: `\n` if it has a line
+    /// break that is not within `(` or `[`, and otherwise a space.
     pub text: String,
+    /// Where each byte of the text is in the source.
+    origins: Vec<u32>,
     /// The most brackets that are open at once.
     pub nesting: usize,
 }
 
+impl Scanned {
+    /// The place in the source of some bytes of the text. An empty range lies just after the byte before it.
+    pub fn place(&self, bytes: Range<usize>) -> Span {
+        let end = bytes.end.checked_sub(1).map_or(0, |last| self.origins[last] + 1);
+        Span { start: if bytes.is_empty() { end } else { self.origins[bytes.start] }, end }
+    }
+
+    fn push(&mut self, text: &str, origin: usize) {
+        self.text.push_str(text);
+        self.origins.extend(origin as u32..(origin + text.len()) as u32);
+    }
+}
+
 pub fn scan(source: &Source) -> Built<Scanned> {
-    let mut scanner =
-        Scanner { source, bytes: source.text.clone().into_bytes(), open: Vec::new(), nesting: 0 };
+    let (bytes, room) = (source.text.as_bytes(), source.text.len().min(1 << 16));
+    let mut scanned =
+        Scanned { text: String::with_capacity(room), origins: Vec::with_capacity(room), nesting: 0 };
+    let mut scanner = Scanner { source, bytes, open: Vec::new(), nesting: 0 };
     let (mut at, mut tokens) = (0, 0);
-    while let Some(&byte) = scanner.bytes.get(at) {
+    while let Some(&byte) = bytes.get(at) {
         let mut end = at + 1;
         match byte {
-            b' ' => {}
-            b'\t' => scanner.bytes[at] = b' ',
-            b'\n' if scanner.is_in_parentheses() => scanner.bytes[at] = b' ',
-            b'#' => {
-                end = source.text[at..].find('\n').map_or(source.text.len(), |length| at + length);
-                scanner.bytes[at..end].fill(b' ');
+            b' ' | b'\t' | b'\n' | b'#' => {
+                let (end, ends_line) = scanner.gap(at);
+                scanned.push(if ends_line { "\n" } else { " " }, at);
+                at = end;
+                continue;
             }
             b'"' => end = scanner.string(at)?,
             b'(' | b'[' | b'{' => scanner.enter(byte, at)?,
             b')' | b']' | b'}' => scanner.leave(byte, at)?,
             b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | 0x80.. => end = scanner.word(at)?,
+            ESCAPE => return Err(scanner.terminal_code(at).into()),
             _ => {}
         }
-        tokens += usize::from(!matches!(byte, b' ' | b'\t' | b'\n' | b'#' | b',' | b')' | b']' | b'}'));
+        tokens += usize::from(!matches!(byte, b',' | b')' | b']' | b'}'));
         if tokens > Limit::Nodes.most() {
             return Err(Limit::Nodes.passed(None).at(source, Span::new(at..end), "").into());
         }
+        match byte {
+            b'"' => [at, end - 1].into_iter().for_each(|quote| scanned.push("\"", quote)),
+            _ => scanned.push(&source.text[at..end], at),
+        }
         at = end;
     }
-    if let Some((opener, at)) = scanner.innermost() {
-        return Err(scanner.unclosed(opener, at).into());
+    match scanner.innermost() {
+        Some((opener, at)) => Err(scanner.unclosed(opener, at).into()),
+        None => Ok(Scanned { nesting: scanner.nesting, ..scanned }),
     }
-    let text = String::from_utf8(scanner.bytes).expect("only whole characters become spaces");
-    Ok(Scanned { text, nesting: scanner.nesting })
 }
 
 /// Stands among the open brackets for an `if`, `match` or `trial` whose head has not ended, as these nest too.
@@ -53,7 +78,7 @@ const HEAD: u8 = 0;
 
 struct Scanner<'a> {
     source: &'a Source,
-    bytes: Vec<u8>,
+    bytes: &'a [u8],
     open: Vec<(u8, usize)>,
     nesting: usize,
 }
@@ -75,8 +100,34 @@ impl Scanner<'_> {
         self.open.iter().rfind(|(opener, _)| *opener != HEAD).copied()
     }
 
-    fn is_in_parentheses(&self) -> bool {
-        matches!(self.innermost(), Some((b'(' | b'[', _)))
+    /// The end of the spaces, comments and line breaks at `start`, and whether the grammar is to see a line end.
+    fn gap(&self, start: usize) -> (usize, bool) {
+        let (mut at, mut has_break) = (start, false);
+        loop {
+            match self.bytes.get(at) {
+                Some(b' ' | b'\t') => at += 1,
+                Some(b'\n') => (at, has_break) = (at + 1, true),
+                Some(b'#') => at += self.source.text[at..].find('\n').unwrap_or(self.bytes.len() - at),
+                _ => return (at, has_break && !matches!(self.innermost(), Some((b'(' | b'[', _)))),
+            }
+        }
+    }
+
+    /// The error for an escape sequence, which comes with text that is copied from a program's coloured output.
+    #[cold]
+    fn terminal_code(&self, start: usize) -> Diagnostic {
+        let length = match &self.bytes[start + 1..] {
+            [b'[', rest @ ..] => {
+                let numbers = rest.iter().take_while(|byte| (b'0'..=b'?').contains(byte)).count();
+                2 + numbers + usize::from(rest.get(numbers).is_some_and(u8::is_ascii_alphabetic))
+            }
+            _ => 1,
+        };
+        let code = &self.source.text[start..start + length];
+        let kind = if code.ends_with('m') { "colour" } else { "control" };
+        Diagnostic::error(format!("{} is a terminal's {kind} code, not part of a rule file", quote(code)))
+            .at(self.source, Span::new(start..start + length), "")
+            .with_hint("remove each such code, or copy the text again with colours turned off")
     }
 
     fn unclosed(&self, opener: u8, at: usize) -> Diagnostic {
@@ -123,12 +174,13 @@ impl Scanner<'_> {
         }
     }
 
-    /// Blanks the inside of the string at `start`, and gives its end.
-    fn string(&mut self, start: usize) -> Built<usize> {
+    /// Gives the end of the string at `start`.
+    fn string(&self, start: usize) -> Built<usize> {
         let (mut at, mut has_escaped_quote) = (start + 1, false);
         loop {
             match (self.bytes.get(at), self.bytes.get(at + 1)) {
-                (Some(b'"'), _) => break,
+                (Some(b'"'), _) => return Ok(at + 1),
+                (Some(&ESCAPE), _) => return Err(self.terminal_code(at).into()),
                 (Some(b'\\'), Some(&escaped @ (b'\\' | b'"'))) => {
                     has_escaped_quote |= escaped == b'"';
                     at += 2;
@@ -149,8 +201,6 @@ impl Scanner<'_> {
                 _ => at += 1,
             }
         }
-        self.bytes[start + 1..at].fill(b' ');
-        Ok(at + 1)
     }
 
     /// Gives the end of the word at `start`.

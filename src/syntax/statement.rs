@@ -5,7 +5,7 @@ use super::*;
 
 impl Builder<'_> {
     pub(super) fn block(&mut self, pair: Pair) -> Built<Block> {
-        let span = span(&pair);
+        let span = self.span(&pair);
         let (statements, height) =
             self.measure(|this| pair.into_inner().map(|pair| this.statement(pair)).collect())?;
         self.reach(height + 1, span)?;
@@ -25,7 +25,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn statement(&mut self, pair: Pair) -> Built<Stmt> {
-        let (span, rule, mut parts) = (span(&pair), pair.as_rule(), Parts::of(pair));
+        let (span, rule, mut parts) = (self.span(&pair), pair.as_rule(), Parts::of(pair));
         let kind = match rule {
             Rule::let_ => StmtKind::Let(self.name(parts.take()), self.expr(parts.take())?),
             Rule::var => StmtKind::Var(self.name(parts.take()), self.expr(parts.take())?),
@@ -158,13 +158,13 @@ impl Builder<'_> {
             wrapping: self.clause(&mut parts, Rule::wrapping)?,
             carrying: self.clauses(&mut parts, Rule::carrying)?,
             swapping: self.clauses(&mut parts, Rule::swapping)?,
-            leaving: parts.optional(Rule::leaving).as_ref().map(span),
+            leaving: parts.optional(Rule::leaving).map(|pair| self.span(&pair)),
             collision: parts.optional(Rule::collision).and_then(|pair| self.names(pair).pop()),
         })))
     }
 
     fn grid_option(&mut self, pair: Pair) -> Built<(GridOption, Span)> {
-        let span = span(&pair);
+        let span = self.span(&pair);
         let option = match pair.as_rule() {
             Rule::wraps => GridOption::Wrapping(self.names(pair)),
             Rule::dimensions => {
@@ -194,7 +194,7 @@ impl Builder<'_> {
     }
 
     fn symbol(&mut self, pair: Pair) -> Built<Symbol> {
-        let (span, mut parts) = (span(&pair), Parts::of(pair));
+        let (span, mut parts) = (self.span(&pair), Parts::of(pair));
         let first = self.text(parts.take());
         let last = parts.optional(Rule::last).map(|pair| self.text(pair));
         let (mut meanings, mut colours) = (Vec::new(), Vec::new());
@@ -211,7 +211,7 @@ impl Builder<'_> {
     }
 
     fn drawn(&mut self, pair: Pair) -> Built<Drawn> {
-        let (span, mut parts) = (span(&pair), Parts::of(pair));
+        let (span, mut parts) = (self.span(&pair), Parts::of(pair));
         Ok(Drawn {
             value: self.expr(parts.take())?,
             colours: std::iter::from_fn(|| self.optional_text(&mut parts)).collect(),
@@ -222,11 +222,11 @@ impl Builder<'_> {
     }
 
     fn picture(&self, pair: Pair) -> Picture {
-        Picture { span: span(&pair), rows: pair.into_inner().map(|row| self.text(row)).collect() }
+        Picture { span: self.span(&pair), rows: pair.into_inner().map(|row| self.text(row)).collect() }
     }
 
     fn example_entry(&mut self, pair: Pair) -> Built<(ExampleEntry, Span)> {
-        let (span, rule, mut parts) = (span(&pair), pair.as_rule(), Parts::of(pair));
+        let (span, rule, mut parts) = (self.span(&pair), pair.as_rule(), Parts::of(pair));
         let entry = match rule {
             Rule::set => ExampleEntry::Set(self.name(parts.take()), self.expr(parts.take())?),
             Rule::seed => ExampleEntry::Seed(self.whole(&parts.take(), u64::MAX)?),

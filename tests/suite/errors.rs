@@ -20,7 +20,7 @@ fn snapshot(folder: &str, message: impl Fn(&str) -> String) {
     settings.bind(|| {
         insta::glob!("../errors", &format!("{folder}/*.rules"), |path| {
             let text = std::fs::read_to_string(path).unwrap();
-            insta::assert_snapshot!("message", format!("{text}\n{}", message(&text)));
+            insta::assert_snapshot!("message", format!("{}\n{}", text.replace('\x1b', "␛"), message(&text)));
         });
     });
 }
@@ -102,6 +102,13 @@ fn a_file_past_a_limit_gets_one_short_error() {
             message.contains(wanted) && message.matches("error:").count() == 1 && message.len() < 600,
             "{message}"
         );
+    }
+}
+
+#[test]
+fn an_else_that_stands_for_a_value_does_not_hide_nesting() {
+    for head in ["if else + ", "match a@else + ", "trial seed else + "] {
+        assert!(refusal(&format!("let n = {}1", head.repeat(50_000))).contains("found `else`"), "{head}");
     }
 }
 
