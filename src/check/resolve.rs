@@ -6,7 +6,6 @@ use super::builtin;
 use super::faults::Faults;
 use super::names::{Declaration, Kind, Names, Target};
 use crate::diagnostic::{Diagnostic, nearest, quote};
-use crate::stack::deeper;
 use crate::syntax::*;
 
 impl<'a> Names<'a> {
@@ -15,15 +14,15 @@ impl<'a> Names<'a> {
         let mut names = Self { targets: vec![Target::Unknown; count as usize], ..Self::default() };
         names.declarations.reserve(file.statements.len() + 8);
         names.scope.reserve(file.statements.len() + 8);
-        let mut walk = Walk { names: &mut names, faults, sees_all: false, owner: None };
+        let mut walk = Walk::new(&mut names, faults);
         file.statements.iter().for_each(|statement| walk.declare_globals(statement));
-        file.statements.iter().for_each(|statement| walk.statement(statement, true));
+        file.statements.iter().for_each(|statement| walk.statement(statement));
         names
     }
 
     /// Resolves an expression as if it stood at the top of the file.
     pub fn add(&mut self, expr: &'a Expr, faults: &mut Faults<'a>) {
-        Walk { names: self, faults, sees_all: false, owner: None }.expr(expr);
+        Walk::new(self, faults).expr(expr);
     }
 }
 
@@ -41,13 +40,19 @@ enum Position {
 struct Walk<'w, 'a> {
     names: &'w mut Names<'a>,
     faults: &'w mut Faults<'a>,
+    /// Whether this is outside every block.
+    is_top: bool,
     /// `draw` may read a `let` that comes after it.
     sees_all: bool,
     /// The def or graph whose body this is.
     owner: Option<usize>,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'w, 'a> Walk<'w, 'a> {
+    fn new(names: &'w mut Names<'a>, faults: &'w mut Faults<'a>) -> Self {
+        Self { names, faults, is_top: true, sees_all: false, owner: None }
+    }
+
     fn declaration(&mut self, name: &'a Name, kind: Kind<'a>, is_global: bool, visible_from: u32) -> usize {
         let id = self.names.declarations.len();
         self.names.declarations.push(Declaration { name, kind, is_global, is_used: false, visible_from });
@@ -108,22 +113,6 @@ impl<'a> Walk<'_, 'a> {
         self.local(name, kind);
     }
 
-    /// Walks with the binders' names in scope, and then forgets them and whatever else was declared.
-    fn scoped(&mut self, binders: &'a [Binder], walk: impl FnOnce(&mut Self)) {
-        let (outer, first) = (self.names.hidden.len(), self.names.declarations.len());
-        for binder in binders {
-            self.expr(&binder.list);
-            self.distinct(&binder.name, Kind::Loop, first);
-        }
-        deeper(|| walk(self));
-        for (text, hidden) in self.names.hidden.drain(outer..).rev() {
-            match hidden {
-                Some(id) => self.names.scope.insert(text, id),
-                None => self.names.scope.remove(text),
-            };
-        }
-    }
-
     fn name(&mut self, name: &Name, position: Position) {
         let (names, text) = (&*self.names, name.text.as_str());
         let is_visible =
@@ -178,156 +167,79 @@ impl<'a> Walk<'_, 'a> {
         self.faults.add(name.span, "", error);
     }
 
-    fn blocks(&mut self, blocks: impl IntoIterator<Item = &'a Block>) {
-        for block in blocks {
-            self.scoped(&[], |this| {
-                block.statements.iter().for_each(|statement| this.statement(statement, false))
-            });
-        }
-    }
-
-    fn exprs(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
-        exprs.into_iter().for_each(|expr| self.expr(expr));
-    }
-
-    fn statement(&mut self, statement: &'a Stmt, is_top: bool) {
-        match &statement.kind {
-            StmtKind::Grid(grid) => self.exprs(grid.expressions()),
-            StmtKind::Layer(layers) => {
-                for layer in layers {
-                    self.exprs(&layer.index);
-                    if let LayerValues::Range(range) = &layer.values {
-                        self.expr(range);
-                    }
-                    if !is_top {
-                        self.local(&layer.name, Kind::Let);
-                    }
-                }
-            }
-            StmtKind::Legend(symbols) => {
-                for (layer, value) in symbols.iter().flat_map(|symbol| &symbol.meanings) {
-                    self.exprs([layer].into_iter().chain(value));
-                }
-            }
-            StmtKind::Draw(entries) => {
-                self.sees_all = true;
-                for entry in entries {
-                    self.scoped(&entry.each, |this| this.exprs(entry.filter.iter().chain([&entry.value])));
-                }
-                self.sees_all = false;
-            }
-            StmtKind::Input(_) | StmtKind::Example(_) | StmtKind::Show => {}
-            StmtKind::Param(name, value)
-            | StmtKind::Order(name, value)
-            | StmtKind::Let(name, value)
-            | StmtKind::Var(name, value) => {
-                self.expr(value);
-                if !is_top {
-                    self.local(
-                        name,
-                        if matches!(statement.kind, StmtKind::Var(..)) { Kind::Var } else { Kind::Let },
-                    );
-                }
-            }
-            StmtKind::Def(def) => self.def(def, is_top),
-            StmtKind::Rule(_, body) | StmtKind::Settle(body) => self.blocks([body]),
-            StmtKind::Graph(graph) => self.body_of(&graph.name, Kind::Graph(graph), is_top, |this| {
-                this.scoped(&graph.index, |this| this.blocks([&graph.body]));
-            }),
-            StmtKind::Edge(edge) => {
-                self.exprs(edge.to.iter().chain([&edge.step]).chain(&edge.filter).chain(&edge.cost))
-            }
-            StmtKind::Assign(assign) => self.scoped(&assign.each, |this| {
-                this.exprs(assign.targets.iter().chain(&assign.values).chain(&assign.filter));
-            }),
-            StmtKind::Where(mask, body, otherwise) => {
-                self.expr(mask);
-                self.blocks(otherwise.iter().chain([body]));
-            }
-            StmtKind::If(arms, otherwise) => {
-                self.exprs(arms.iter().map(|(condition, _)| condition));
-                self.blocks(arms.iter().map(|(_, body)| body).chain(otherwise));
-            }
-            StmtKind::For(binders, body) => self.scoped(binders, |this| this.blocks([body])),
-            StmtKind::Move(movement) => self.movement(movement),
-            StmtKind::Rotate(value) | StmtKind::Expr(value) => self.expr(value),
-            StmtKind::Run(run) => {
-                self.name(&run.rule, Position::Run);
-                if let Until::Times(value) | Until::Goal(value) = &run.until {
-                    self.expr(value);
-                }
-            }
-            StmtKind::Report(report) => self.exprs(report.index.iter().chain([&report.value])),
-            StmtKind::Require(require) => self.exprs(require.filter.iter().chain([&require.condition])),
-        }
-    }
-
     /// Walks a def or a graph. A local one is in scope in its own body, so that recursion is reported as such.
-    fn body_of(&mut self, name: &'a Name, kind: Kind<'a>, is_top: bool, walk: impl FnOnce(&mut Self)) {
-        if !is_top {
+    fn body_of(&mut self, statement: &'a Stmt, name: &'a Name, kind: Kind<'a>, parameters: &'a [Name]) {
+        if !self.is_top {
             self.local(name, kind);
         }
         let outer = std::mem::replace(&mut self.owner, self.names.declaration(name));
-        self.scoped(&[], walk);
+        self.scope(&[], |this| {
+            let first = this.names.declarations.len();
+            parameters.iter().for_each(|name| this.distinct(name, Kind::Argument, first));
+            this.within_statement(statement);
+        });
         self.owner = outer;
     }
 
-    fn def(&mut self, def: &'a Def, is_top: bool) {
-        self.body_of(&def.name, Kind::Def(def), is_top, |this| {
-            let first = this.names.declarations.len();
-            def.parameters.iter().for_each(|name| this.distinct(name, Kind::Argument, first));
-            match &def.body {
-                DefBody::Formula(formula) => this.expr(formula),
-                DefBody::Block(body) => this.blocks([body]),
+    /// Declares the names of a statement within a block. One that belongs at the top level is refused later.
+    fn declare_locals(&mut self, statement: &'a Stmt) {
+        match &statement.kind {
+            StmtKind::Var(name, _) => self.local(name, Kind::Var),
+            StmtKind::Let(name, _) | StmtKind::Param(name, _) | StmtKind::Order(name, _) => {
+                self.local(name, Kind::Let);
             }
-        });
+            StmtKind::Layer(layers) => layers.iter().for_each(|layer| self.local(&layer.name, Kind::Let)),
+            _ => {}
+        }
     }
+}
 
-    fn movement(&mut self, movement: &'a Move) {
-        let Move { layer, filter, by, into, wrapping, carrying, swapping, .. } = movement;
-        self.exprs(
-            [layer].into_iter().chain(filter).chain(into).chain(wrapping).chain(carrying).chain(swapping),
-        );
-        match by {
-            Direction::Given(step) => self.expr(step),
-            Direction::Picked { binder, with, .. } => {
-                self.scoped(std::slice::from_ref(binder), |this| this.exprs(with))
+impl<'a> Visitor<'a> for Walk<'_, 'a> {
+    fn statement(&mut self, statement: &'a Stmt) {
+        match &statement.kind {
+            // Its values are settings and expected reports, which `ca test` reads.
+            StmtKind::Example(_) => {}
+            StmtKind::Def(def) => self.body_of(statement, &def.name, Kind::Def(def), &def.parameters),
+            StmtKind::Graph(graph) => self.body_of(statement, &graph.name, Kind::Graph(graph), &[]),
+            StmtKind::Draw(_) => {
+                self.sees_all = true;
+                self.within_statement(statement);
+                self.sees_all = false;
             }
+            StmtKind::Run(run) => {
+                self.name(&run.rule, Position::Run);
+                self.within_statement(statement);
+            }
+            _ => self.within_statement(statement),
+        }
+        if !self.is_top {
+            self.declare_locals(statement);
         }
     }
 
     fn expr(&mut self, expr: &'a Expr) {
-        deeper(|| match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Decimal(_) | ExprKind::Text(_) => {}
+        match &expr.kind {
             ExprKind::Name(name) => self.name(name, Position::Value),
-            ExprKind::Group(a) | ExprKind::Not(a) | ExprKind::Negate(a) => self.expr(a),
-            ExprKind::Offset(items) | ExprKind::List(items) => self.exprs(items),
-            ExprKind::ListOf(value, binders, filter) => {
-                self.scoped(binders, |this| this.exprs(filter.as_deref().into_iter().chain([&**value])));
-            }
-            ExprKind::Binary(_, a, b) | ExprKind::Shift(a, b) => self.exprs([&**a, &**b]),
-            ExprKind::Index(value, index) => self.exprs([&**value].into_iter().chain(index)),
-            ExprKind::Call(call) => self.call(call),
-            ExprKind::If(parts) => self.exprs(parts.iter()),
-            ExprKind::Match(subject, arms) => {
-                self.expr(subject);
-                arms.iter().for_each(|(pattern, value)| self.exprs([pattern, value]));
-            }
-            ExprKind::Trial(seed, body) => {
-                self.exprs(seed.as_deref());
-                self.blocks([body]);
-            }
-        });
+            ExprKind::Call(call) => self.name(&call.name, Position::Called),
+            _ => {}
+        }
+        self.within_expr(expr);
     }
 
-    fn call(&mut self, call: &'a Call) {
-        self.name(&call.name, Position::Called);
-        match &call.over {
-            Over::Unstated | Over::Each(_) => {}
-            Over::Around(over) | Over::Per(over) => self.expr(over),
-            Over::Along(step, end) => self.exprs(end.iter().map(|end| &end.stop).chain([step])),
+    fn scope(&mut self, binders: &'a [Binder], within: impl FnOnce(&mut Self)) {
+        let (outer, first) = (self.names.hidden.len(), self.names.declarations.len());
+        let was_top = std::mem::replace(&mut self.is_top, false);
+        for binder in binders {
+            self.exprs([&binder.list]);
+            self.distinct(&binder.name, Kind::Loop, first);
         }
-        let binders = if let Over::Each(binders) = &call.over { &binders[..] } else { &[] };
-        self.scoped(binders, |this| this.exprs(call.arguments.iter().chain(&call.filter)));
+        within(self);
+        self.is_top = was_top;
+        for (text, hidden) in self.names.hidden.drain(outer..).rev() {
+            match hidden {
+                Some(id) => self.names.scope.insert(text, id),
+                None => self.names.scope.remove(text),
+            };
+        }
     }
 }

@@ -1,16 +1,19 @@
 //! A rule file's text in, its syntax tree out. Nothing outside this module sees pest.
 //!
 //! [`scan`] settles what depends on brackets and strings, the grammar in `grammar/rules.pest` finds the
-//! structure, [`mistake`] words the first error if there is one, and a [`Builder`] makes the tree.
+//! structure, [`mistake`] words the first error if there is one, and a [`Builder`] makes the tree. A later pass
+//! goes over it as a [`Visitor`].
 
 mod expression;
 mod mistake;
 mod scan;
 mod statement;
 mod tree;
+mod walk;
 
 use pest::Parser;
 pub use tree::*;
+pub use walk::Visitor;
 
 use crate::diagnostic::{Diagnostic, Source, Span, quote};
 use crate::limits::Limit;

@@ -86,17 +86,6 @@ pub struct Grid {
     pub options: Vec<(GridOption, Span)>,
 }
 
-impl Grid {
-    /// Its sizes, then its shift if it has one.
-    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let shifts = self
-            .options
-            .iter()
-            .filter_map(|(option, _)| if let GridOption::Shifting(_, by) = option { Some(by) } else { None });
-        self.sizes.iter().chain(shifts)
-    }
-}
-
 #[derive(Debug)]
 pub enum GridOption {
     Wrapping(Vec<Name>),
@@ -249,6 +238,12 @@ pub struct Report {
     /// As in `report total[k] = …`.
     pub index: Vec<Expr>,
     pub value: Expr,
+}
+
+impl Report {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.index.iter().chain([&self.value])
+    }
 }
 
 #[derive(Debug)]
