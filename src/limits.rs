@@ -7,7 +7,14 @@ pub enum Limit {
     Brackets,
     Depth,
     Nodes,
+    /// Of a list.
     Entries,
+    /// Of the legend.
+    Characters,
+    /// Of a graph.
+    States,
+    /// Of a graph.
+    Edges,
     Layers,
     Radius,
     /// Of a named neighbourhood. Only three or four dimensions can reach it.
@@ -20,7 +27,7 @@ impl Limit {
             Self::Brackets => 200,
             Self::Depth => 2_000,
             Self::Nodes => 1_000_000,
-            Self::Entries | Self::Rows => 65_536,
+            Self::Entries | Self::Characters | Self::States | Self::Edges | Self::Rows => 65_536,
             Self::Layers => 4_096,
             Self::Radius => 500,
         }
@@ -35,7 +42,10 @@ impl Limit {
             Self::Depth => format!("this nests {value} deep"),
             Self::Nodes => format!("the rule file expands to {value} nodes"),
             Self::Entries => format!("this list has {value} entries"),
-            Self::Layers => format!("the rule file has {value} layers"),
+            Self::Characters => format!("this brings the legend to {value} characters"),
+            Self::States => format!("this brings the graph to {value} states"),
+            Self::Edges => format!("this brings the graph to {value} edges"),
+            Self::Layers => format!("this brings the rule file to {value} layers"),
             Self::Radius => format!("this has radius {value}"),
             Self::Rows => format!("this neighbourhood has {value} rows"),
         };

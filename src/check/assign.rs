@@ -67,10 +67,8 @@ impl<'a> Checker<'a> {
                 quote(&name.text),
                 declaration.kind.noun()
             ));
-            return Err(self.blame(
-                name.span,
-                error.at(self.faults.source, declaration.name.span, "declared here").with_hint(hint),
-            ));
+            let declared = (declaration.name.span, "declared here");
+            return Err(self.blame_with(name.span, error.with_hint(hint), &[declared]));
         }
         let bound = self.bound(id, name.span)?;
         match (bound.home, bound.value, index) {
@@ -245,7 +243,8 @@ impl<'a> Checker<'a> {
             let first = this.as_term(&first, "a bool, a number or an enum", value.span)?;
             let (node, ty) = (this.scalar(first, "a `var`", value.span)?, first.ty);
             let role = if is_global { Role::Declared } else { Role::Scratch };
-            let (var, read) = this.var(name.text.clone(), role, ty, this.range_of(ty));
+            let name = this.copied(&name.text);
+            let (var, read) = this.var(name, role, ty, this.range_of(ty));
             this.flush(false);
             this.out.push(Stmt::Set(vec![(var, node)]));
             Ok((Term::new(read, ty).into(), Home::Var(var)))

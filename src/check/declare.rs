@@ -98,12 +98,12 @@ impl<'a> Checker<'a> {
         let (ty, range) = self.layer_values(&layer.values)?;
         let keys = self.family_keys(layer)?;
         self.layers += keys.len();
-        if self.layers > Limit::Layers.most() {
-            let stop = self.blame(layer.name.span, Limit::Layers.passed(Some(self.layers as u128)));
-            self.faults.is_halted = true;
-            return Err(stop);
+        self.within_or_halt(Limit::Layers, self.layers, layer.name.span)?;
+        let first = self.slots.len() as u32;
+        let home = Home::Layer(SlotId(first));
+        if matches!(ty, Ty::Enum(_)) {
+            self.holders.entry(ty).or_default().extend((first..).take(keys.len()).map(SlotId));
         }
-        let home = Home::Layer(SlotId(self.slots.len() as u32));
         let member = |key: &Key| {
             let name = if key.is_empty() {
                 layer.name.text.clone()
@@ -149,7 +149,7 @@ impl<'a> Checker<'a> {
         for index in &layer.index {
             let list = self.expr(index)?;
             let count = self.length(&list, index.span)?.saturating_mul(keys.len() as u128);
-            self.within(Limit::Layers, count, index.span)?;
+            self.within(Limit::Layers, count.saturating_add(self.layers as u128), index.span)?;
             self.spend(count as usize * keys.first().map_or(0, Vec::len), index.span)?;
             let items = self.items(&list, index.span)?;
             for shorter in std::mem::take(&mut keys) {

@@ -31,7 +31,7 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ExprKind::Int(value) => Ok(self.int(*value).into()),
             ExprKind::Decimal(value) => Ok(Value::Decimal(*value)),
-            ExprKind::Text(text) => Ok(Value::Text(text.as_str().into())),
+            ExprKind::Text(text) => Ok(Value::Text(self.copied(text).into())),
             ExprKind::Name(name) => self.name(name),
             ExprKind::Group(inner) => self.expr(inner),
             ExprKind::Offset(coordinates) => self.tuple(coordinates, span),

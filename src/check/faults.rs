@@ -1,7 +1,7 @@
 //! The errors found so far, one for each place, and the limits that end checking early.
 
 use super::Checker;
-use crate::diagnostic::{Diagnostic, Place, Source, Span, nearest, quote};
+use crate::diagnostic::{Diagnostic, Source, Span, nearest, quote};
 use crate::limits::Limit;
 
 /// After so many errors, or so many warnings, more would help nobody.
@@ -34,11 +34,19 @@ impl<'a> Faults<'a> {
         self.found.is_empty()
     }
 
-    /// Records an error at `span`, unless an earlier pass of a loop has put one there.
-    pub fn add(&mut self, span: Span, label: &str, mut diagnostic: Diagnostic) -> Stop {
-        if !self.is_halted && self.found.iter().all(|&(other, _)| other != span) {
-            diagnostic.places.insert(0, Place::of(self.source, span, label));
-            self.push(span, diagnostic);
+    /// Records an error at `span`, unless an earlier pass of a loop has put one there. Finding a place's line takes
+    /// a pass over the file, so the `related` ones come as spans and labels.
+    pub fn add(&mut self, span: Span, diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
+        self.add_labelled((span, ""), diagnostic, related)
+    }
+
+    fn add_labelled(&mut self, main: (Span, &str), diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
+        if !self.is_halted && self.found.iter().all(|&(other, _)| other != main.0) {
+            let places = [&main].into_iter().chain(related);
+            self.push(
+                main.0,
+                places.fold(diagnostic, |error, &(span, label)| error.at(self.source, span, label)),
+            );
         }
         Stop::Failed
     }
@@ -51,10 +59,7 @@ impl<'a> Faults<'a> {
 
     /// Records that something may occur only once.
     pub fn clash(&mut self, message: String, span: Span, first: Span) -> Stop {
-        if self.is_halted {
-            return Stop::Failed;
-        }
-        self.add(span, "again here", Diagnostic::error(message).at(self.source, first, "first here"))
+        self.add_labelled((span, "again here"), Diagnostic::error(message), &[(first, "first here")])
     }
 
     /// The errors in the file's order.
@@ -94,13 +99,16 @@ impl Checker<'_> {
         self.blame(span, Diagnostic::error(message).with_hint(hint))
     }
 
+    #[cold]
+    pub fn blame(&mut self, span: Span, diagnostic: Diagnostic) -> Stop {
+        self.blame_with(span, diagnostic, &[])
+    }
+
     /// Records an error. Within a def that takes arguments, it also shows the call that gave them.
     #[cold]
-    pub fn blame(&mut self, span: Span, mut diagnostic: Diagnostic) -> Stop {
-        if let Some(call) = self.context.call.filter(|_| !self.faults.is_halted) {
-            diagnostic = diagnostic.at(self.faults.source, call, "in this call");
-        }
-        self.faults.add(span, "", diagnostic)
+    pub fn blame_with(&mut self, span: Span, diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
+        let call = self.context.call.map(|call| (call, "in this call"));
+        self.faults.add(span, diagnostic, &[related, call.as_slice()].concat())
     }
 
     /// Fails if `value` is past the limit.
@@ -108,9 +116,14 @@ impl Checker<'_> {
         if value <= limit.most() as u128 { Ok(()) } else { Err(self.blame(span, limit.passed(Some(value)))) }
     }
 
+    /// As [`Self::within`], for a count of the whole file, which each further declaration would pass again.
+    pub fn within_or_halt(&mut self, limit: Limit, value: usize, span: Span) -> Lowered<()> {
+        self.within(limit, value as u128, span).inspect_err(|_| self.faults.is_halted = true)
+    }
+
     #[cold]
     pub fn halt(&mut self, limit: Limit, span: Span) -> Stop {
-        self.faults.add(span, "", limit.passed(None));
+        self.faults.add(span, limit.passed(None), &[]);
         self.faults.is_halted = true;
         Stop::Failed
     }
@@ -123,6 +136,12 @@ impl Checker<'_> {
             return Err(self.halt(Limit::Nodes, span));
         }
         Ok(())
+    }
+
+    /// A copy of a name or a string, which counts as work if it is long.
+    pub fn copied(&mut self, text: &str) -> String {
+        self.work += text.len() / 64;
+        text.to_owned()
     }
 
     /// Goes one level down the expanded file.

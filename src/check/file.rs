@@ -176,6 +176,9 @@ impl<'a> Checker<'a> {
     fn check_unused(&mut self) {
         for id in self.names.unreached() {
             let declaration = self.names.declarations[id];
+            if declaration.was_expanded {
+                continue;
+            }
             let (span, grid) = (declaration.name.span, self.grid);
             let is_formula =
                 matches!(declaration.kind, Kind::Def(def) if matches!(def.body, DefBody::Formula(_)));

@@ -38,7 +38,8 @@ impl<'a> Checker<'a> {
     pub fn search(&mut self, query: Query, arguments: &'a [Expr], span: Span) -> Lowered<Value> {
         let (search, keys) = self.apart(|this| this.question(query, arguments))?;
         self.shallow(search.operands(), span)?;
-        self.spend(search.states * search.links.len() / 32, span)?;
+        // The node for each state has every link and every state's start among its operands.
+        self.spend(search.states * (search.links.len() + search.states) / 32, span)?;
         let (search, mut members) = (Arc::new(search), Vec::new());
         self.nodes.span = span;
         for state in 0..search.states {
@@ -125,7 +126,7 @@ impl<'a> Checker<'a> {
             };
             let key = graph.index.iter().map(atom).collect::<Lowered<Key>>()?;
             this.add_key(&mut links.keys, key, graph.name.span)?;
-            this.within(Limit::Entries, links.keys.len() as u128, graph.name.span)
+            this.within(Limit::States, links.keys.len() as u128, graph.name.span)
         })?;
         if links.keys.is_empty() {
             return Err(self.fail(graph.name.span, "this graph's index is an empty list"));
@@ -234,7 +235,7 @@ impl<'a> Checker<'a> {
             }
             links.links.push(Link { from: links.from, to, step: choice.step, open, cost });
         }
-        self.within(Limit::Entries, links.links.len() as u128, span)
+        self.within(Limit::Edges, links.links.len() as u128, span)
     }
 
     fn cost(&mut self, cost: &'a Expr) -> Lowered<NodeId> {

@@ -68,11 +68,12 @@ impl<'a> Checker<'a> {
         if characters.is_empty() {
             return Err(self.fail(span, "this range of characters runs backwards"));
         }
-        self.within(Limit::Entries, (self.legend.len() + characters.clone().count()) as u128, span)?;
+        self.within_or_halt(Limit::Characters, self.legend.len() + characters.clone().count(), span)?;
         characters.map(|character| self.character(character.encode_utf8(&mut [0; 4]), span)).collect()
     }
 
     fn symbol(&mut self, symbol: &'a Symbol, seen: &mut FxHashMap<char, Span>) -> Lowered<()> {
+        self.spend(1, symbol.span)?;
         let characters = self.characters(&symbol.first, symbol.last.as_ref())?;
         let gradient = self.gradient(&symbol.colours, symbol.last.is_some())?;
         let mut meanings: Vec<(SlotId, Vec<i64>, Span)> = Vec::new();
@@ -170,12 +171,9 @@ impl<'a> Checker<'a> {
     /// The one layer that can hold an enum's value.
     fn owner(&mut self, variant: usize, span: Span) -> Lowered<(SlotId, Vec<i64>)> {
         let name = &self.names.declarations[variant].name.text;
-        self.spend(self.slots.len() / 16, span)?;
-        let mut owners = (0..).map(SlotId).zip(&self.slots).filter_map(|(id, slot)| match &slot.ty {
-            Type::Enum(names) => {
-                names.iter().position(|other| other == name).map(|position| (id, vec![position as i64]))
-            }
-            _ => None,
+        self.spend(self.variants.get(&variant).map_or(0, Vec::len) / 16, span)?;
+        let mut owners = self.variants.get(&variant).into_iter().flatten().flat_map(|(ty, position)| {
+            self.holders.get(ty).into_iter().flatten().map(|&slot| (slot, vec![*position]))
         });
         match (owners.next(), owners.next()) {
             (Some(only), None) => Ok(only),

@@ -95,6 +95,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
         hidden: Vec::new(),
         enums: IndexSet::default(),
         variants: FxHashMap::default(),
+        holders: FxHashMap::default(),
         orders: Vec::new(),
         layers: 0,
         drawn: &[],
@@ -146,6 +147,8 @@ struct Checker<'a> {
     enums: IndexSet<Arc<[String]>, FxBuildHasher>,
     /// For each declaration of an enum's value, the enums that have it and its position there.
     variants: FxHashMap<usize, Vec<(value::Ty, i64)>>,
+    /// The layers of each enum.
+    holders: FxHashMap<value::Ty, Vec<SlotId>>,
     orders: Vec<Order>,
     layers: usize,
     drawn: &'a [Drawn],

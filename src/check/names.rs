@@ -20,6 +20,8 @@ pub struct Declaration<'a> {
     pub kind: Kind<'a>,
     pub is_global: bool,
     pub is_used: bool,
+    /// Whether the body of a def, a rule or a graph has been lowered.
+    pub was_expanded: bool,
     /// The name means this only from here on.
     pub visible_from: u32,
 }
@@ -78,7 +80,7 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    /// The defs and graphs that no statement or rule leads to.
+    /// The defs and graphs that no statement or rule leads to, starting with those that nothing names.
     pub fn unreached(&mut self) -> Vec<usize> {
         self.mentions.sort_unstable();
         let (mut is_reached, mut owners) = (vec![false; self.declarations.len()], vec![None]);
@@ -88,9 +90,10 @@ impl<'a> Names<'a> {
                 owners.extend((!std::mem::replace(&mut is_reached[id], true)).then_some(Some(id)));
             }
         }
-        (0..is_reached.len())
-            .filter(|&id| !is_reached[id] && self.declarations[id].kind.is_expanded())
-            .collect()
+        let is_unreached = |&id: &usize| !is_reached[id] && self.declarations[id].kind.is_expanded();
+        let (named, unnamed): (Vec<usize>, Vec<usize>) =
+            (0..is_reached.len()).filter(is_unreached).partition(|&id| self.declarations[id].is_used);
+        [unnamed, named].concat()
     }
 
     pub fn target(&self, name: &Name) -> Target {

@@ -55,7 +55,14 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn declaration(&mut self, name: &'a Name, kind: Kind<'a>, is_global: bool, visible_from: u32) -> usize {
         let id = self.names.declarations.len();
-        self.names.declarations.push(Declaration { name, kind, is_global, is_used: false, visible_from });
+        self.names.declarations.push(Declaration {
+            name,
+            kind,
+            is_global,
+            is_used: false,
+            was_expanded: false,
+            visible_from,
+        });
         self.names.targets[name.id as usize] = Target::Declared(id);
         id
     }
@@ -150,13 +157,12 @@ impl<'w, 'a> Walk<'w, 'a> {
         let (names, shown) = (&*self.names, quote(&name.text));
         if let Some(&later) = names.scope.get(name.text.as_str()) {
             let error = Diagnostic::error(format!("{shown} is used before it is declared"))
-                .at(self.faults.source, names.declarations[later].name.span, "declared here")
                 .with_hint("a `let` or a `var` is visible from the next statement on");
-            self.faults.add(name.span, "", error);
+            self.faults.add(name.span, error, &[(names.declarations[later].name.span, "declared here")]);
             return;
         }
         let (noun, near) = match position {
-            Position::Run => ("rule", nearest(&name.text, names.rules.keys().copied())),
+            Position::Run => ("rule", nearest(&name.text, names.rules.keys().copied().take(MOST_CANDIDATES))),
             _ => {
                 let own = nearest(&name.text, names.scope.keys().copied().take(MOST_CANDIDATES));
                 ("name", own.or_else(|| nearest(&name.text, builtin::NAMES.split(' '))))
@@ -164,7 +170,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         };
         let mut error = Diagnostic::error(format!("unknown {noun} {shown}"));
         error.hints.extend(near.map(|near| format!("did you mean {}?", quote(near))));
-        self.faults.add(name.span, "", error);
+        self.faults.add(name.span, error, &[]);
     }
 
     /// Walks a def or a graph. A local one is in scope in its own body, so that recursion is reported as such.

@@ -197,10 +197,7 @@ impl<'a> Checker<'a> {
                 _ => {
                     let error =
                         Diagnostic::error(format!("{} has no value yet when this is first used", shown()));
-                    self.blame(
-                        span,
-                        error.at(self.faults.source, declaration.name.span, "it gets its value here"),
-                    )
+                    self.blame_with(span, error, &[(declaration.name.span, "it gets its value here")])
                 }
             }),
             Binding::Unset | Binding::Failed => Err(Stop::Failed),
@@ -235,15 +232,15 @@ impl<'a> Checker<'a> {
         if matches!(self.bindings[id], Binding::Busy) {
             let name = self.names.declarations[id].name;
             let error = Diagnostic::error(format!("{} uses itself", quote(&name.text)))
-                .at(self.faults.source, name.span, "declared here")
                 .with_hint("nothing may recurse; repeat with `for`, `settle` or `run`");
             self.bindings[id] = Binding::Failed;
-            return Err(self.faults.add(span, "", error));
+            return Err(self.faults.add(span, error, &[(name.span, "declared here")]));
         }
         if matches!(self.bindings[id], Binding::Failed) {
             return Err(Stop::Failed);
         }
         self.bindings[id] = Binding::Busy;
+        self.names.declarations[id].was_expanded = true;
         let result = expand(self);
         if matches!(self.bindings[id], Binding::Busy) {
             self.bindings[id] = Binding::Unset;

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                 Until::Goal { prelude, goal }
             }
         };
-        let otherwise = run.otherwise.as_ref().map(|text| text.value.clone());
+        let otherwise = run.otherwise.as_ref().map(|text| self.copied(&text.value));
         self.flush(false);
         self.out.push(Stmt::Run(Run { rule: expansion?.rule, until, otherwise, span }));
         Ok(())
@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
     pub fn report(&mut self, report: &'a syntax::Report, span: Span) -> Lowered<()> {
         self.may_print("report", span)?;
         self.has_begun = true;
-        let mut name = report.name.text.clone();
+        let mut name = self.copied(&report.name.text);
         self.in_each_rotation(span, &mut |this| {
             if !report.index.is_empty() {
                 let key = this.key(&report.index, None)?;

@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
         let cells = require.filter.as_ref().map_or(Ok(NodeId::TRUE), |filter| self.condition(filter))?;
         let holds = self.guarded(cells, |this| this.condition(&require.condition))?;
         let message = match &require.message {
-            Some(text) => text.value.clone(),
+            Some(text) => self.copied(&text.value),
             None => format!("the rules require {}", self.quoted(require.condition.span)),
         };
         let span = span.to(require.filter.as_ref().unwrap_or(&require.condition).span);

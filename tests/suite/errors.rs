@@ -94,6 +94,17 @@ fn a_file_past_a_limit_gets_one_short_error() {
             numbered(60, |k, next| format!("let l{next} = [l{k}, l{k}]")).replacen("l0", "1", 2),
             "131,072 entries",
         ),
+        ("graph g[k in 1..65536] { }; let n = reach(g, true)".into(), nodes),
+        ("graph g[i in 1..256, j in 0..256] { }".into(), "65,537 states; the most is 65,536"),
+        (
+            "graph g { edge moore(128) - moore(15); edge moore(15) }".into(),
+            "66,048 edges; the most is 65,536",
+        ),
+        (format!("for k in 1..9000 {{ require x < 9 else \"{}\" }}", "m".repeat(9000)), nodes),
+        (
+            "layer a; legend { \"\u{20000}\"..\"\u{2ffff}\" a, \"a\"..\"c\" a, \"d\" a }".into(),
+            "65,539 characters; the most is 65,536",
+        ),
         ("grid plane in 4d; let n = moore(500)".into(), "1,003,003,001 rows; the most is 65,536"),
     ];
     for (text, wanted) in cases {
@@ -103,6 +114,13 @@ fn a_file_past_a_limit_gets_one_short_error() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_chain_of_unused_defs_is_expanded_once_and_still_checked() {
+    let chain = numbered(900, |k, next| format!("def f{next} = f{k} + 1"));
+    Rules::parse(&format!("def f0 = x\n{chain}")).unwrap();
+    assert!(refusal(&format!("def f0 = x + N\n{chain}")).contains("expected a number, found a direction"));
 }
 
 #[test]
