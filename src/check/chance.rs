@@ -11,6 +11,8 @@ const PRECISION: u32 = 32;
 /// How many more bits a draw takes than its outcomes need, which bounds its bias.
 const SPARE_BITS: u32 = 16;
 const MOST_BITS: u32 = 62;
+/// A range that one draw cannot cover evenly is cut into blocks of `2^BLOCK_BITS` numbers, which one draw can.
+const BLOCK_BITS: u32 = 64 + SPARE_BITS - MOST_BITS;
 
 /// The draws of one rule, or of the statements outside any rule.
 pub struct Draws {
@@ -33,13 +35,18 @@ impl Draws {
 }
 
 impl Checker<'_> {
-    /// A fresh field of numbers below `2^bits`.
-    pub fn draw(&mut self, bits: u32) -> NodeId {
+    /// The key of the next draw.
+    fn next_key(&mut self) -> NodeId {
         let (seed, step) = (self.nodes.var(VarId::SEED, Interval::FULL), self.step());
         let site = self.nodes.constant(Op::Mix.apply(self.draws.name, self.draws.ordinal));
-        self.draws.ordinal += 1;
         let parts = [step, site].into_iter().chain(self.draws.passes.iter().copied());
-        let key = parts.fold(seed, |key, part| self.nodes.binary(Op::Mix, key, part));
+        parts.fold(seed, |key, part| self.nodes.binary(Op::Mix, key, part))
+    }
+
+    /// A fresh field of numbers below `2^bits`.
+    pub fn draw(&mut self, bits: u32) -> NodeId {
+        let key = self.next_key();
+        self.draws.ordinal += 1;
         self.nodes.add(Node::Random { key, bits })
     }
 
@@ -57,6 +64,36 @@ impl Checker<'_> {
         let fraction = self.draw(bits + SPARE_BITS);
         let scaled = self.nodes.binary(Op::Mul, fraction, count);
         self.with_constant(Op::Div, scaled, 1 << (bits + SPARE_BITS))
+    }
+
+    /// A fresh field of numbers from `low` to `high`, whose count fits in one draw with bits to spare.
+    fn draw_within(&mut self, low: NodeId, high: NodeId) -> NodeId {
+        let spread = self.nodes.binary(Op::Sub, high, low);
+        let count = self.nodes.binary(Op::Add, spread, NodeId::TRUE);
+        let above = self.draw_below(count);
+        self.nodes.binary(Op::Add, low, above)
+    }
+
+    /// As [`Self::draw_within`], for any range. Where it is wide, this draws a block and then a number in it. The
+    /// blocks at the ends may overhang, and the nearest end stands in for what they add: at most one draw in `2^27`.
+    fn draw_between(&mut self, low: NodeId, high: NodeId) -> NodeId {
+        let [first, last] = [low, high].map(|end| self.with_constant(Op::Div, end, 1 << BLOCK_BITS));
+        let blocks = self.nodes.binary(Op::Sub, last, first);
+        let is_narrow = self.with_constant(Op::Lt, blocks, 1 << (MOST_BITS - SPARE_BITS - BLOCK_BITS));
+        if is_narrow == NodeId::TRUE {
+            return self.draw_within(low, high);
+        }
+        // Both parts count as one draw. No loop has a pass of -1, so no other draw has this key.
+        let key = self.next_key();
+        let key = self.with_constant(Op::Mix, key, -1);
+        let place = self.nodes.add(Node::Random { key, bits: BLOCK_BITS });
+        let (from, to) = (self.nodes.select(is_narrow, low, first), self.nodes.select(is_narrow, high, last));
+        let drawn = self.draw_within(from, to);
+        let start = self.with_constant(Op::Mul, drawn, 1 << BLOCK_BITS);
+        let wide = self.nodes.binary(Op::Add, start, place);
+        let number = self.nodes.select(is_narrow, drawn, wide);
+        let number = self.nodes.binary(Op::Max, number, low);
+        self.nodes.binary(Op::Min, number, high)
     }
 
     pub fn chance(&mut self, probability: Operand) -> Lowered<Value> {
@@ -84,13 +121,8 @@ impl Checker<'_> {
             return Err(self.fail(span, "the range is empty"));
         }
         self.forbid(is_empty, span, "the range is empty");
-        let spread = self.numbers(Operator::Subtract, high, low, span);
-        let count = self.numbers(Operator::Add, spread, Term::int(NodeId::TRUE), span);
-        if self.fixed(count).is_some_and(|count| count > 1 << MOST_BITS) {
-            return Err(self.fail(span, format!("`random` takes a range of at most 2^{MOST_BITS} numbers")));
-        }
-        let above = self.draw_below(count.node);
-        Ok(Term { node: self.nodes.binary(Op::Add, low.node, above), ..count }.into())
+        let known = self.and(low.known, high.known);
+        Ok(Term { known, ..Term::int(self.draw_between(low.node, high.node)) }.into())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::builtin::{self, Builtin};
 use super::scope::Home;
-use super::value::{Atom, Key, Term, Value};
+use super::value::{Key, Term, Value};
 use super::{Checker, Lowered};
 use crate::diagnostic::{Span, quote};
 use crate::geometry::{AXES, Edge, ORIGIN, Point};
@@ -176,13 +176,8 @@ impl<'a> Checker<'a> {
     pub fn key(&mut self, index: &'a [Expr], like: Option<&Key>) -> Lowered<Key> {
         let mut key = Key::with_capacity(index.len());
         for (position, part) in index.iter().enumerate() {
-            let mut value = self.expr(part)?;
-            if let (&Value::Variant(id), Some(&Atom::Number(ty, _))) =
-                (&value, like.and_then(|key| key.get(position)))
-            {
-                value = self.variant(id, Some(ty)).into();
-            }
-            key.push(self.as_atom(&value, part.span)?);
+            let value = self.expr(part)?;
+            key.push(self.as_atom_like(&value, like.and_then(|key| key.get(position)), part.span)?);
         }
         Ok(key)
     }

@@ -8,7 +8,7 @@ use super::names::Kind;
 use super::operator::OVERFLOW;
 use super::pending::problem;
 use super::scope::{Home, tolerate};
-use super::value::{Family, Key, Keys, Term, Ty, Value};
+use super::value::{Atom, Family, Key, Keys, Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::Span;
 use crate::limits::Limit;
@@ -208,13 +208,7 @@ impl<'a> Checker<'a> {
         if open == NodeId::FALSE {
             return Ok(());
         }
-        let to = match &edge.to[..] {
-            [] => links.from,
-            index @ [first, ..] => {
-                let key = self.key(index, links.keys.first())?;
-                self.position(&links.keys, &key, first.span.to(index[index.len() - 1].span))?
-            }
-        };
+        let targets = self.targets(&edge.to, links)?;
         let (steps, span) = (self.expr(&edge.step)?, edge.step.span);
         let steps = match steps.is_list() {
             true => self
@@ -225,6 +219,11 @@ impl<'a> Checker<'a> {
                 .concat(),
             false => self.steps(&steps, span)?,
         };
+        self.within(
+            Limit::Edges,
+            links.links.len() as u128 + steps.len() as u128 * targets.len() as u128,
+            span,
+        )?;
         for choice in steps {
             let (open, mark) = (self.and(open, choice.when), self.pending.len());
             let cost = edge.cost.as_ref().map_or(Ok(NodeId::TRUE), |cost| self.cost(cost))?;
@@ -233,9 +232,29 @@ impl<'a> Checker<'a> {
                 let is_edge = self.and(open, is_on_grid);
                 self.guard(mark, is_edge);
             }
-            links.links.push(Link { from: links.from, to, step: choice.step, open, cost });
+            let from = links.from;
+            links.links.extend(targets.iter().map(|&to| Link { from, to, step: choice.step, open, cost }));
         }
-        self.within(Limit::Edges, links.links.len() as u128, span)
+        Ok(())
+    }
+
+    /// The states that an edge's `to` names: every combination, if some of its indices are lists.
+    fn targets(&mut self, index: &'a [Expr], links: &Links) -> Lowered<Vec<usize>> {
+        let Some((first, last)) = index.first().zip(index.last()) else { return Ok(vec![links.from]) };
+        let (mut keys, span) = (vec![Key::new()], first.span.to(last.span));
+        for (position, part) in index.iter().enumerate() {
+            let value = self.expr(part)?;
+            let items = if value.is_list() { self.items(&value, part.span)? } else { vec![value] };
+            let like = links.keys.first().and_then(|key| key.get(position));
+            let atoms = items.iter().map(|item| self.as_atom_like(item, like, part.span));
+            let atoms = atoms.collect::<Lowered<Vec<_>>>()?;
+            let count = keys.len() as u128 * atoms.len() as u128;
+            self.within(Limit::Edges, links.links.len() as u128 + count, span)?;
+            self.spend(count as usize * position / 8, span)?;
+            let longer = |key: &Key, atom: &Atom| [key, std::slice::from_ref(atom)].concat();
+            keys = keys.iter().flat_map(|key| atoms.iter().map(move |atom| longer(key, atom))).collect();
+        }
+        keys.iter().map(|key| self.position(&links.keys, key, span)).collect()
     }
 
     fn cost(&mut self, cost: &'a Expr) -> Lowered<NodeId> {

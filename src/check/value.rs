@@ -339,6 +339,15 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// As [`Self::as_atom`], where a name that several enums share is of the same one as `like`.
+    pub fn as_atom_like(&mut self, value: &Value, like: Option<&Atom>, span: Span) -> Lowered<Atom> {
+        if let (&Value::Variant(id), Some(&Atom::Number(ty, _))) = (value, like) {
+            let term = self.variant(id, Some(ty));
+            return self.as_atom(&term.into(), span);
+        }
+        self.as_atom(value, span)
+    }
+
     pub fn term(&mut self, expr: &'a Expr) -> Lowered<Term> {
         let value = self.expr(expr)?;
         self.as_term(&value, "a bool, a number or an enum", expr.span)

@@ -324,3 +324,34 @@ fn draws_differ_by_step_pass_and_seed_but_not_by_other_rules() {
         outcome(&format!("rule q {{ a = chance(0.1) }}\n{rule} b = chance(0.2); {checksum}"))
     );
 }
+
+#[test]
+fn a_draw_covers_a_range_of_any_width_evenly() {
+    for kind in ["let", "var"] {
+        let counts = numbers(&format!(
+            "grid box(100, 100)
+            {kind} top = 9223372036854775807
+            let full = random(-top - 1..top); let most = random(-2 ^ 62..top); let end = random(top - 2..top)
+            report a = count(full < 0); report b = count(odd(full)); report c = count(most < 0)
+            report d = count(most >= 2 ^ 62); report e = count(end == top); report f = count(end == top - 2)
+            report g = count(random(0..top) % 3 == 0); report outside = count(most < -2 ^ 62 or end < top - 2)"
+        ));
+        let odds = [[0.5; 2].as_slice(), &[1.0 / 3.0; 5]].concat();
+        counts.iter().zip(odds).for_each(|(&count, probability)| assert_likely(count, 10_000, probability));
+        assert_eq!(counts[7], 0);
+    }
+}
+
+#[test]
+fn an_edge_leads_to_every_combination_of_the_lists_after_to() {
+    row(
+        "graph g[d in cardinal, k in 1..3] { edge [E, 2 * E] to [left(d), right(d)], k + 1..3 cost k }
+        let far = distance(g[N, 1], x == 0)",
+        &[
+            ("far[E, 2]", "-1 1 1 -1"),
+            ("far[W, 3]", "-1 1 1 -1"),
+            ("far[S, 3]", "-1 -1 3 3"),
+            ("far", "0 1 1 3"),
+        ],
+    );
+}
