@@ -218,12 +218,28 @@ impl<'a> Checker<'a> {
 
     pub fn let_statement(&mut self, name: &Name, value: &'a Expr, span: Span) -> Lowered<()> {
         self.define(name, |this, is_global| {
-            let value = this.head(value)?;
+            let value = this.for_any_rotation(value.span, &mut |this| this.unchanging(value))?;
             let role = if is_global { Role::Kept } else { Role::Scratch };
             let value = this.absent_where_failing(value);
             this.trace_statement(span, Event::Value);
             Ok((this.take(&value, Taking { role, ..Taking::scratch(&name.text, span) })?, Home::Taken))
         })
+    }
+
+    /// The value of an expression, in which an order gives way to its items as they are rotated now.
+    fn unchanging(&mut self, expr: &'a Expr) -> Lowered<Value> {
+        let value = self.expr(expr)?;
+        self.without_orders(&value, expr.span)
+    }
+
+    fn without_orders(&mut self, value: &Value, span: Span) -> Lowered<Value> {
+        match value {
+            Value::Order(_) => self.items(value, span).and_then(|items| self.list(items, span)),
+            Value::Cases(cases) if cases.iter().any(|(_, case)| matches!(case, Value::Order(_))) => {
+                self.cases(value, span, &mut |this, case| this.without_orders(case, span))
+            }
+            _ => Ok(value.clone()),
+        }
     }
 
     /// A `where` block excuses errors outside its mask, but a stored field can still be read there with `@`.

@@ -73,6 +73,8 @@ pub enum Word {
     Bool,
     Blank,
     Endless,
+    Stable,
+    Repeat,
     Anything,
 }
 
@@ -82,6 +84,7 @@ impl Word {
             Self::Int | Self::Bool => "after the `:` of a layer",
             Self::Blank => "in the legend",
             Self::Endless => "among the sizes of a grid",
+            Self::Stable | Self::Repeat => "alone after the `until` of a `run`",
             Self::Anything => "before the `=>` of a `match`",
         }
     }
@@ -163,5 +166,7 @@ builtins! {
     "bool" => B::Word(Word::Bool),
     "blank" => B::Word(Word::Blank),
     "endless" => B::Word(Word::Endless),
+    "stable" => B::Word(Word::Stable),
+    "repeat" => B::Word(Word::Repeat),
     "_" => B::Word(Word::Anything),
 }

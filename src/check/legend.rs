@@ -76,6 +76,11 @@ impl<'a> Checker<'a> {
         self.spend(1, symbol.span)?;
         let characters = self.characters(&symbol.first, symbol.last.as_ref())?;
         let gradient = self.gradient(&symbol.colours, symbol.last.is_some())?;
+        if let Some((colour, (layer, _))) = symbol.colours.first().zip(symbol.meanings.last())
+            && colour.span < layer.span
+        {
+            return Err(self.fail(colour.span, "a colour comes last in its entry"));
+        }
         let mut meanings: Vec<(SlotId, Vec<i64>, Span)> = Vec::new();
         match &symbol.meanings[..] {
             [] => {

@@ -114,7 +114,9 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// Declares one of several names that must differ. Those from `first` on are its fellows.
     fn distinct(&mut self, name: &'a Name, kind: Kind<'a>, first: usize) {
-        if let Some(&fellow) = self.names.scope.get(name.text.as_str()).filter(|&&id| id >= first) {
+        if let Some(&fellow) =
+            self.names.scope.get(name.text.as_str()).filter(|&&id| id >= first && name.text != "_")
+        {
             self.clash(name, fellow);
         }
         self.local(name, kind);
@@ -135,6 +137,8 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             (Position::Called, _) => builtin().or_else(value).or_else(rule),
             (Position::Run, _) => rule().or_else(value),
+            // A file may declare `_` for a value that it ignores, and still end a `match` with it.
+            (Position::Value, _) if text == "_" => builtin(),
             // `step` is too natural a name for a rule to cost a file its count of steps.
             (Position::Value, _) if text == "step" => value().or_else(builtin),
             (Position::Value, _) => value().or_else(rule).or_else(builtin),

@@ -1,6 +1,6 @@
 //! Lowers what the script carries out: rules and their runs, loops of the run, trials and reports.
 
-use super::builtin::Reducer;
+use super::builtin::{Builtin, Reducer, Word};
 use super::chance::Draws;
 use super::emit::Taking;
 use super::names::Kind;
@@ -80,17 +80,19 @@ impl<'a> Checker<'a> {
         });
         let until = match &run.until {
             syntax::Until::Once => Until::Times(NodeId::TRUE),
-            syntax::Until::Stable => Until::Stable,
-            syntax::Until::Repeat if expansion?.reads_time => {
-                let message =
-                    format!("{} reads `step` or chance, so it has no repeat", quote(&run.rule.text));
-                return Err(self.advise(
-                    span,
-                    message,
-                    "keep a phase in a `var`, or run it a number of `times`",
-                ));
+            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Stable)) => Until::Stable,
+            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Repeat)) => {
+                if expansion?.reads_time {
+                    let message =
+                        format!("{} reads `step` or chance, so it has no repeat", quote(&run.rule.text));
+                    return Err(self.advise(
+                        span,
+                        message,
+                        "keep a phase in a `var`, or run it a number of `times`",
+                    ));
+                }
+                Until::Repeat
             }
-            syntax::Until::Repeat => Until::Repeat,
             syntax::Until::Times(count) => {
                 let times = self.head(count)?;
                 let times = self.as_type(&times, Ty::Int, count.span)?;

@@ -132,12 +132,8 @@ impl Builder<'_> {
         let rule = self.name(parts.take());
         let until = match parts.0.next() {
             None => Until::Once,
-            Some(pair) => match pair.as_rule() {
-                Rule::ending if pair.as_str() == "stable" => Until::Stable,
-                Rule::ending => Until::Repeat,
-                Rule::until_goal => Until::Goal(self.expr(Parts::of(pair).take())?),
-                _ => Until::Times(self.expr(pair)?),
-            },
+            Some(pair) if pair.as_rule() == Rule::until => Until::Goal(self.expr(Parts::of(pair).take())?),
+            Some(pair) => Until::Times(self.expr(pair)?),
         };
         Ok(StmtKind::Run(Box::new(Run { rule, until, otherwise: self.optional_text(&mut parts) })))
     }

@@ -227,8 +227,7 @@ pub struct Run {
 pub enum Until {
     Once,
     Times(Expr),
-    Stable,
-    Repeat,
+    /// A condition, or the name `stable` or `repeat`.
     Goal(Expr),
 }
 

@@ -229,6 +229,8 @@ fn an_order_is_read_as_it_is_rotated() {
     row(&format!("{order}; for k in o {{ m = 10 * m + k }}"), &[("m", "231 231 231 231")]);
     row(&format!("{order}; for k in o {{ rotate o; m = 10 * m + o[0] }}"), &[("m", "312 312 312 312")]);
     row(&format!("{order}; let first = o[0]; rotate o"), &[("10 * first + o[n % 3]", "23 21 22 23")]);
+    row(&format!("{order}; let now = o; rotate o"), &[("10 * now[n % 3] + o[n % 3]", "23 31 12 23")]);
+    row(&format!("{order}; def spin(list) {{ rotate list }}; spin(o)"), &[("o[n % 3]", "3 1 2 3")]);
     let goal =
         "grid box(1, 1); order o = [N, E, S]; rule r { rotate o }; run r until o[0] == S; report n = step";
     assert_eq!(outcome(goal), "2");
@@ -354,4 +356,14 @@ fn an_edge_leads_to_every_combination_of_the_lists_after_to() {
             ("far", "0 1 1 3"),
         ],
     );
+}
+
+#[test]
+fn a_declared_name_hides_a_built_in_one_except_for_the_default_of_a_match() {
+    let climb =
+        "grid box(1, 1); layer n: 0..5; rule r { n = min(n + 1, 5) }; run r until stable; report s = step";
+    assert_eq!(outcome(climb), "6");
+    assert_eq!(outcome(&format!("{climb}; def stable = all(n == 2)")), "2");
+    row("let count = n + 1; def abs(v) = 7", &[("count + count(n > 1) + abs(n)", "10 11 12 13")]);
+    row("for _ in 1..2, _ in 1..2 { m += match n { 0 => 1, _ => 2 } }", &[("m", "4 8 8 8")]);
 }
