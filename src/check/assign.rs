@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::emit::Taking;
 use super::faults::counted;
 use super::names::{Kind, Target};
 use super::pending::problem;
 use super::scope::{Home, tolerate};
+use super::take::Taking;
 use super::value::{Family, Term, Value};
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::{Diagnostic, Span, quote};

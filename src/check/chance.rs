@@ -1,6 +1,7 @@
 //! Draws. Each has a key that depends only on the seed, the step, the rule, the draw's ordinal and the loops' passes.
 
 use super::operator::Operand;
+use super::spell::spell_decimal;
 use super::value::{Term, Value};
 use super::{Checker, Lowered};
 use crate::program::{Interval, Node, NodeId, Op, VarId};
@@ -124,10 +125,4 @@ impl Checker<'_> {
         let known = self.and(low.known, high.known);
         Ok(Term { known, ..Term::int(self.draw_between(low.node, high.node)) }.into())
     }
-}
-
-/// A decimal as a file would write it.
-pub fn spell_decimal(decimal: f64) -> String {
-    let text = decimal.to_string();
-    if text.contains('.') { text } else { text + ".0" }
 }

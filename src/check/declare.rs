@@ -4,11 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::builtin::{Builtin, Word};
-use super::chance::spell_decimal;
 use super::faults::{Faults, suggest};
 use super::names::Kind;
 use super::scope::{Binding, Context, Home, Within};
-use super::value::{Atom, Family, Key, Keys, Term, Ty, Value, spell_offset};
+use super::value::{Family, Key, Keys, Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::{Diagnostic, Source, Span, quote};
 use crate::limits::Limit;
@@ -259,23 +258,5 @@ impl<'a> Checker<'a> {
                 format!("{} has no param named {}", quote(&self.faults.source.name), quote(setting.name));
             self.faults.push(Span::default(), Diagnostic::error(message).with_hint(hint));
         }
-    }
-
-    /// A constant as a file would write it, if a param can have it.
-    fn spell(&self, value: &Value) -> Option<String> {
-        let number = |term: &Term| self.fixed(*term).map(|number| self.spell_number(term.ty, number));
-        crate::stack::deeper(|| match value {
-            Value::Term(term) => number(term),
-            Value::Decimal(decimal) => Some(spell_decimal(*decimal)),
-            Value::Text(text) => Some(self.spell_key(&vec![Atom::Text(text.clone())])),
-            Value::Offset(offset) => Some(spell_offset(*offset)),
-            Value::Variant(id) => Some(self.names.declarations[*id].name.text.clone()),
-            Value::Range(low, high) => Some(format!("{}..{}", number(low)?, number(high)?)),
-            Value::List(entries) => {
-                let items: Option<Vec<String>> = entries.items.iter().map(|item| self.spell(item)).collect();
-                Some(format!("[{}]", items?.join(", ")))
-            }
-            _ => None,
-        })
     }
 }

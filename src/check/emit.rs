@@ -1,10 +1,8 @@
-//! Writes statements and actions: batches, storage for values that are taken, and the masks of `where` blocks.
-
-use std::rc::Rc;
+//! Writes statements and actions: batches, the lives of scratch slots, and the masks of `where` blocks.
 
 use rustc_hash::FxHashSet;
 
-use super::value::{Family, List, Term, Ty, Value};
+use super::value::Ty;
 use super::{Checker, Lowered};
 use crate::diagnostic::Span;
 use crate::program::*;
@@ -17,30 +15,6 @@ pub struct Mask {
     stored: Option<(SlotId, BatchId)>,
     is_read: bool,
     span: Span,
-}
-
-/// What to store a value as.
-#[derive(Clone, Copy)]
-pub struct Taking<'n> {
-    pub name: &'n str,
-    pub role: Role,
-    /// Whether to copy even what nothing changes, because it is about to go.
-    pub copies: bool,
-    pub span: Span,
-}
-
-impl<'n> Taking<'n> {
-    pub fn scratch(name: &'n str, span: Span) -> Self {
-        Self { name, role: Role::Scratch, copies: false, span }
-    }
-}
-
-/// The storage that one value has been given.
-#[derive(Default)]
-struct Stores {
-    slots: Vec<(SlotId, NodeId)>,
-    vars: Vec<(VarId, NodeId)>,
-    terms: usize,
 }
 
 impl Checker<'_> {
@@ -209,103 +183,5 @@ impl Checker<'_> {
                     Mask { node: load, layers: Vec::new(), stored, is_read: false, span };
             }
         }
-    }
-
-    /// Stores the parts of a value that the run could change, and gives the value as it is stored.
-    pub fn take(&mut self, value: &Value, taking: Taking) -> Lowered<Value> {
-        let mut stores = Stores::default();
-        let taken = self.take_value(value, taking, &mut stores)?;
-        if !stores.slots.is_empty() {
-            self.flush(true);
-            if taking.role == Role::Scratch && !taking.copies {
-                self.scratch.extend(stores.slots.iter().map(|&(slot, _)| slot));
-            }
-            self.act(Action::Assign(stores.slots, taking.span));
-        }
-        self.flush(stores.vars.is_empty());
-        if !stores.vars.is_empty() {
-            self.out.push(Stmt::Set(stores.vars));
-        }
-        Ok(taken)
-    }
-
-    fn take_value(&mut self, value: &Value, taking: Taking, stores: &mut Stores) -> Lowered<Value> {
-        self.spend(value.bulk().0 / 16, taking.span)?;
-        if self.is_constant(value) {
-            return Ok(value.clone());
-        }
-        let mut term = |this: &mut Self, term: Term| this.take_term(term, taking, stores);
-        Ok(match value {
-            Value::Term(one) => Value::Term(term(self, *one)),
-            Value::Cells(mask) => Value::Cells(term(self, *mask)),
-            Value::Range(low, high) => Value::Range(term(self, *low), term(self, *high)),
-            Value::Bounds(sides) => Value::Bounds(sides.iter().map(|&side| term(self, side)).collect()),
-            Value::Family(family) => {
-                let members = family.members.iter().map(|&member| term(self, member)).collect();
-                Value::Family(Rc::new(Family { keys: family.keys.clone(), members, whole: family.whole }))
-            }
-            Value::List(list) => {
-                let take = |item| self.descend(taking.span, |this| this.take_value(item, taking, stores));
-                let items = list.items.iter().map(take).collect::<Lowered<_>>()?;
-                Value::List(Rc::new(List { items, ..**list }))
-            }
-            Value::Cases(cases) => {
-                let take = |(when, case): &(NodeId, Value)| {
-                    Ok((
-                        self.take_term(Term::bool(*when), taking, stores).node,
-                        self.take_value(case, taking, stores)?,
-                    ))
-                };
-                Value::Cases(cases.iter().map(take).collect::<Lowered<_>>()?)
-            }
-            _ => value.clone(),
-        })
-    }
-
-    fn take_term(&mut self, Term { mut node, known, ty }: Term, taking: Taking, stores: &mut Stores) -> Term {
-        let name = match stores.terms {
-            0 => taking.name.to_owned(),
-            later => format!("{}[{later}]", taking.name),
-        };
-        stores.terms += 1;
-        if known == NodeId::TRUE {
-            return Term::new(self.take_node(node, ty, name, taking, stores), ty);
-        }
-        // Nothing checks the arithmetic on an absent value, so it may have left its range.
-        if matches!(self.nodes[node], Node::Binary(..) | Node::Select(..)) {
-            let Interval { low, high } = self.nodes.range(node);
-            let filler = self.nodes.constant(0.clamp(low, high));
-            node = self.nodes.select(known, node, filler);
-        }
-        let known = self.take_node(known, Ty::Bool, format!("known({name})"), taking, stores);
-        Term { node: self.take_node(node, ty, name, taking, stores), known, ty }
-    }
-
-    fn take_node(
-        &mut self,
-        node: NodeId,
-        ty: Ty,
-        name: String,
-        taking: Taking,
-        stores: &mut Stores,
-    ) -> NodeId {
-        let is_lasting = self.taken.get(&node).is_some_and(|&role| role == Role::Kept || role == taking.role);
-        if self.nodes.value(node).is_some() || (is_lasting && !taking.copies) {
-            return node;
-        }
-        let range = self.nodes.range(node);
-        let stored = if self.is_field(node) {
-            let (slot, load) = self.slot(name, taking.role, ty, range);
-            stores.slots.push((slot, node));
-            load
-        } else {
-            // `draw` and `--steps` may read a kept variable while it still holds its first 0.
-            let range = if taking.role == Role::Kept { range.hull(Interval::exactly(0)) } else { range };
-            let (var, read) = self.var(name, taking.role, ty, range);
-            stores.vars.push((var, node));
-            read
-        };
-        self.taken.insert(stored, taking.role);
-        stored
     }
 }

@@ -5,8 +5,8 @@
 //! the arguments that it is given.
 //!
 //! [`resolve`] resolves every name first. One [`Checker`] then settles the declarations and lowers the statements in
-//! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`pending`] and
-//! [`emit`] hold what those parts share.
+//! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`pending`],
+//! [`emit`] and [`take`] hold what those parts share.
 
 mod assign;
 mod builtin;
@@ -35,7 +35,9 @@ mod reduce;
 mod resolve;
 mod scope;
 mod script;
+mod spell;
 mod statement;
+mod take;
 mod trace;
 mod value;
 
@@ -45,11 +47,11 @@ mod tests;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::geometry::{Edge, Shape};
-use crate::program::{Action, Block, LegendEntry, NodeId, Nodes, Program, Role, Rule, Slot, SlotId, Var};
+use crate::program::{Action, Block, LegendEntry, NodeId, Nodes, Program, Rule, Slot, SlotId, Var};
 use crate::syntax::{self, Drawn};
 use chance::Draws;
 use declare::{Order, Setting};
@@ -58,7 +60,7 @@ use grid::KnownGrid;
 use names::Names;
 use scope::{Binding, Context};
 #[cfg(feature = "cli")]
-pub use value::spell_offset;
+pub use spell::spell_offset;
 
 #[derive(Default)]
 pub struct Options {
@@ -109,7 +111,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
         pending: Vec::new(),
         out: Vec::new(),
         scratch: Vec::new(),
-        taken: FxHashMap::default(),
+        taken: FxHashSet::default(),
         expansions: FxHashMap::default(),
         reports: FxHashMap::default(),
         nodes: Nodes::default(),
@@ -170,8 +172,8 @@ struct Checker<'a> {
     out: Block,
     /// The scratch slots that enclosing scopes have yet to drop.
     scratch: Vec<SlotId>,
-    /// The nodes that read storage which is written only once, with its role.
-    taken: FxHashMap<NodeId, Role>,
+    /// The nodes that read storage which is written only once.
+    taken: FxHashSet<NodeId>,
     expansions: FxHashMap<(usize, KnownGrid), script::Expansion>,
     reports: FxHashMap<String, Span>,
 

@@ -2,11 +2,11 @@
 
 use super::builtin::{Builtin, Reducer, Word};
 use super::chance::Draws;
-use super::emit::Taking;
 use super::names::Kind;
 use super::pending::Pending;
 use super::reduce::Part;
 use super::scope::{Context, Home, Within};
+use super::take::Taking;
 use super::value::{Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::{Span, quote};
@@ -176,7 +176,7 @@ impl<'a> Checker<'a> {
     /// The slot that holds a loop's one cell.
     fn one_cell(&mut self, binder: &Binder) -> (SlotId, Value) {
         let (cell, load) = self.slot(binder.name.text.clone(), Role::Scratch, Ty::Bool, Interval::BOOL);
-        self.taken.insert(load, Role::Scratch);
+        self.taken.insert(load);
         self.scratch.push(cell);
         (cell, Term::bool(load).into())
     }

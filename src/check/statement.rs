@@ -1,9 +1,9 @@
 //! Lowers statements. Those that drive a whole run are in [`super::script`].
 
 use super::choice::Arm;
-use super::emit::Taking;
 use super::names::{Kind, Target};
 use super::scope::{Home, tolerate};
+use super::take::Taking;
 use super::value::Value;
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::Span;

@@ -1,7 +1,7 @@
 //! The shape of what the checker lowers, and its warnings. The meanings are tested in tests/suite/language.rs.
 
 use super::*;
-use crate::program::{Node, Stmt};
+use crate::program::{Node, Role, Stmt};
 
 fn checked(text: &str, settings: &[(&str, &str)]) -> Result<Checked, Vec<Diagnostic>> {
     let source = Source { name: "test".into(), text: text.into() };
@@ -83,6 +83,37 @@ fn params_are_listed_as_they_would_be_set() {
     let params = checked(text, &settings).ok().unwrap().program.params;
     let values: Vec<&str> = params.iter().map(|(_, value)| value.as_str()).collect();
     assert_eq!(values, ["1.0", "[3, 6..8]", "(2, -1)", "true", "v"]);
+}
+
+/// The names that a save has for the `let` named `v`: its fields, and after a `|` its scalars.
+fn kept(value: &str) -> String {
+    let world = "layer a, n: 0..9, f[[N, (2, 0)]]; order o = [N, S]; graph g[d in [E, W]] { edge d }";
+    let program = accepted(&format!("{world}; let earlier = a; let v = {value}")).program;
+    let slots = program.slots.iter().filter(|slot| slot.role == Role::Kept).map(|slot| &*slot.name).skip(1);
+    let vars = program.vars.iter().filter(|var| var.role == Role::Kept).map(|var| &*var.name);
+    format!("{} | {}", slots.collect::<Vec<_>>().join("; "), vars.collect::<Vec<_>>().join("; "))
+}
+
+#[test]
+fn the_names_that_a_save_keeps_never_change() {
+    let cases = [
+        ("n + 1", "v | "),
+        ("earlier", "v | "),
+        ("cells(a)", "v | "),
+        ("count(a)", " | v"),
+        ("[3, N, 0.5, n > 9]", " | "),
+        ("min(n where a)", " | known(v); v"),
+        ("f", "v[N]; v[(2, 0)] | "),
+        ("distance(g, a)", "known(v[E]); v[E]; known(v[W]); v[W] | "),
+        ("[1, n, [n > 9, step], 0..n]", "v[1]; v[3].high | v[2][1]"),
+        ("bounds(a)", " | v.x.low; v.x.high; v.y.low; v.y.high"),
+        ("if a then N else if n > 2 then (2, 1) else N", "v is N; v is (2, 1) | "),
+        ("o", " | v is [N, S]; v is [S, N]"),
+        ("if a then [n] else [\"s\"]", "v is case 0; v.case0[0]; v is [\"s\"] | "),
+    ];
+    for (value, names) in cases {
+        assert_eq!(kept(value), names, "{value}");
+    }
 }
 
 #[test]

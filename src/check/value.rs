@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::builtin::{self, Builtin, Reducer};
+use super::builtin::Reducer;
 use super::{Checker, Lowered, Stop};
 use crate::diagnostic::{Diagnostic, Span, quote};
 use crate::geometry::Point;
@@ -159,15 +159,6 @@ impl Value {
             .map(Self::bulk)
             .fold((0, 1), |(weight, height), item| (weight + item.0.max(1), height.max(item.1 + 1)))
     }
-}
-
-/// An offset as a file would write it.
-pub fn spell_offset(offset: Point) -> String {
-    let is_it = |name: &&str| matches!(builtin::named(name), Some(Builtin::Direction(x, y)) if builtin::direction(x, y) == offset);
-    builtin::NAMES.split(' ').find(is_it).map(str::to_owned).unwrap_or_else(|| {
-        let axes = offset.iter().rposition(|&c| c != 0).map_or(2, |last| last.max(1) + 1);
-        format!("({})", offset[..axes].iter().map(i64::to_string).collect::<Vec<_>>().join(", "))
-    })
 }
 
 impl<'a> Checker<'a> {
@@ -382,22 +373,5 @@ impl<'a> Checker<'a> {
             ));
         }
         Ok(self.present(term, span))
-    }
-
-    pub fn spell_number(&self, ty: Ty, number: i64) -> String {
-        match ty {
-            Ty::Bool => (number != 0).to_string(),
-            Ty::Int => number.to_string(),
-            Ty::Enum(id) => self.enums[id as usize][number as usize].clone(),
-        }
-    }
-
-    pub fn spell_key(&self, key: &Key) -> String {
-        let spell = |atom: &Atom| match *atom {
-            Atom::Number(ty, number) => self.spell_number(ty, number),
-            Atom::Offset(offset) => spell_offset(offset),
-            Atom::Text(ref text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
-        };
-        key.iter().map(spell).collect::<Vec<_>>().join(", ")
     }
 }

@@ -196,6 +196,7 @@ fn a_direction_can_be_chosen_cell_by_cell() {
         "let d = if even(n) then E else W",
         &[("n@d", "1 0 3 2"), ("n@-d", "0 2 1 0"), ("sum(n along d)", "6 0 3 3"), ("d[0]", "1 -1 1 -1")],
     );
+    row("let d = if n == 0 then E else if n == 3 then W else E", &[("n@d", "1 2 3 2")]);
     row("move n by if n == 3 then W else E on collision merge", &[("n", "0 0 4 2")]);
 }
 
