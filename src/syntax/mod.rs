@@ -185,6 +185,23 @@ mod tests {
     }
 
     #[test]
+    fn a_block_is_told_from_a_clause_whatever_its_heading_holds() {
+        let blocks = [
+            "where c\n{ }",
+            "where c\n  and d { }",
+            "for d in e,\n  f in g { }",
+            "where if c\n  then\n d else\n e { }",
+            "where match c { _ => d } { }",
+        ];
+        for block in blocks {
+            assert_eq!(statements(&format!("a = b\n{block}")), ["a = b", block]);
+        }
+        for text in ["a = b\n  where match c {\n _ => trial { d }\n}", "if c { a = b\n  where d } else { }"] {
+            assert_eq!(statements(text), [text]);
+        }
+    }
+
+    #[test]
     fn a_brace_restores_line_ends_within_parentheses() {
         assert_eq!(statements("let a = sum(\n  trial {\n    b = c\n    d\n  }\n  for k in 1..2)").len(), 1);
     }
