@@ -154,13 +154,19 @@ impl<'a> Checker<'a> {
             _ => Edge::Wrap,
         };
         let mut shape = Shape::new(dimensions, edge);
-        for (option, _) in &grid.options {
-            for name in if let GridOption::Wrapping(axes) = option { &axes[..] } else { &[] } {
-                shape.edges[self.axis(name, shape)?] = Edge::Wrap;
-            }
-        }
         for axis in (0..dimensions).filter(|&axis| sizes > 0 && self.stated_side(grid, axis).is_none()) {
             shape.edges[axis] = Edge::Endless;
+        }
+        for (option, _) in &grid.options {
+            for name in if let GridOption::Wrapping(axes) = option { &axes[..] } else { &[] } {
+                let axis = self.axis(name, shape)?;
+                let objection = match std::mem::replace(&mut shape.edges[axis], Edge::Wrap) {
+                    Edge::Wall => continue,
+                    Edge::Wrap => "is named twice",
+                    Edge::Endless => "is endless, so it cannot wrap",
+                };
+                return Err(self.fail(name.span, format!("the axis `{}` {objection}", name.text)));
+            }
         }
         Ok(shape)
     }

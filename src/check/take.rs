@@ -165,10 +165,10 @@ impl Checker<'_> {
             load
         } else {
             // `draw` and `--steps` may read a kept variable while it still holds its first 0.
-            let range = if role == Role::Kept { range.hull(Interval::exactly(0)) } else { range };
-            let (var, read) = self.var(name, role, ty, range);
+            let held = if role == Role::Kept { range.hull(Interval::exactly(0)) } else { range };
+            let (var, read) = self.var(name, role, ty, held);
             stores.vars.push((var, node));
-            read
+            self.clamped(read, range)
         };
         self.taken.insert(stored);
         stored

@@ -368,3 +368,8 @@ fn a_declared_name_hides_a_built_in_one_except_for_the_default_of_a_match() {
     row("let count = n + 1; def abs(v) = 7", &[("count + count(n > 1) + abs(n)", "10 11 12 13")]);
     row("for _ in 1..2, _ in 1..2 { m += match n { 0 => 1, _ => 2 } }", &[("m", "4 8 8 8")]);
 }
+
+#[test]
+fn a_top_level_let_keeps_the_range_of_its_value() {
+    row("let k = 1 + count(n > 1) % 3", &[("match k { 1..2 => n, 3 => -n }", "0 -1 -2 -3")]);
+}
