@@ -177,7 +177,8 @@ pub fn quote(text: &str) -> String {
     format!("`{}`", escape(&shorten(text, QUOTED_CHARS)).replace('\t', "\\t"))
 }
 
-fn shorten(text: &str, chars: usize) -> String {
+/// At most so many characters, and then `…` if there were more.
+pub fn shorten(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text.to_owned(),

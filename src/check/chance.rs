@@ -51,7 +51,7 @@ impl Checker<'_> {
         self.nodes.add(Node::Random { key, bits })
     }
 
-    /// A fresh field of numbers below `count`.
+    /// A fresh field of numbers below `count`. They depend on the top of its range, so pinned worlds do too.
     pub fn draw_below(&mut self, count: NodeId) -> NodeId {
         let most = self.nodes.range(count).high.max(1);
         let bits = 64 - (most - 1).leading_zeros();

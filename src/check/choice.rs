@@ -34,41 +34,6 @@ impl Arms {
 }
 
 impl<'a> Checker<'a> {
-    /// Folds nodes as a balanced tree, so that a long list makes no deep one.
-    pub fn folded(
-        &mut self,
-        nodes: &[NodeId],
-        start: NodeId,
-        join: &impl Fn(&mut Self, NodeId, NodeId) -> NodeId,
-    ) -> NodeId {
-        match *nodes {
-            [] => start,
-            [node] => node,
-            _ => {
-                let (early, late) = nodes.split_at(nodes.len() / 2);
-                let (early, late) = (self.folded(early, start, join), self.folded(late, start, join));
-                join(self, early, late)
-            }
-        }
-    }
-
-    pub fn joined(&mut self, op: Op, nodes: &[NodeId], start: NodeId) -> NodeId {
-        self.folded(nodes, start, &|this, a, b| this.nodes.binary(op, a, b))
-    }
-
-    /// The value of the first pair whose condition holds, or else of the last.
-    pub fn first_of(&mut self, pairs: &[(NodeId, NodeId)]) -> NodeId {
-        let (early, late) = match *pairs {
-            [] => return NodeId::FALSE,
-            [(_, value)] => return value,
-            _ => pairs.split_at(if pairs.len() <= 8 { 1 } else { pairs.len() / 2 }),
-        };
-        let is_early =
-            self.joined(Op::Or, &early.iter().map(|pair| pair.0).collect::<Vec<_>>(), NodeId::FALSE);
-        let (early, late) = (self.first_of(early), self.first_of(late));
-        self.nodes.select(is_early, early, late)
-    }
-
     /// Applies `lower` to a value, or to each of its cases.
     pub fn cases(
         &mut self,
@@ -320,14 +285,5 @@ impl<'a> Checker<'a> {
         };
         let arms = (0..).zip(items).map(arm).collect();
         self.choose(arms)
-    }
-
-    /// Where a node is not in a range.
-    pub fn outside(&mut self, node: NodeId, range: Interval) -> NodeId {
-        if range.covers(self.nodes.range(node)) {
-            return NodeId::FALSE;
-        }
-        let is_inside = self.nodes.member(node, [range]);
-        self.nodes.not(is_inside)
     }
 }

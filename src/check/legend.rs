@@ -255,17 +255,6 @@ impl<'a> Checker<'a> {
         self.legend = legend;
         self.first_of(&pairs)
     }
-
-    /// The nearest value within a range.
-    pub fn clamped(&mut self, mut node: NodeId, range: Interval) -> NodeId {
-        if self.nodes.range(node).low < range.low {
-            node = self.with_constant(Op::Max, node, range.low);
-        }
-        if self.nodes.range(node).high > range.high {
-            node = self.with_constant(Op::Min, node, range.high);
-        }
-        node
-    }
 }
 
 /// Groups the entries, so that a range of characters costs one test and not one for each.

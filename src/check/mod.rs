@@ -5,10 +5,11 @@
 //! the arguments that it is given.
 //!
 //! [`resolve`] resolves every name first. One [`Checker`] then settles the declarations and lowers the statements in
-//! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`pending`],
-//! [`emit`] and [`take`] hold what those parts share.
+//! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`build`],
+//! [`pending`], [`emit`] and [`take`] hold what those parts share.
 
 mod assign;
+mod build;
 mod builtin;
 mod call;
 mod chance;

@@ -67,6 +67,7 @@ impl<'a> Checker<'a> {
         self.operate(Operator::Multiply, (&minus_one, span), (value, span), span)
     }
 
+    /// Any operator but `and` and `or`, whose right operands are guarded.
     pub fn operate(&mut self, operator: Operator, a: Operand, b: Operand, span: Span) -> Lowered<Value> {
         use Operator::*;
         let is_step = matches!(operator, Add | Subtract);
@@ -77,7 +78,7 @@ impl<'a> Checker<'a> {
             (_, _, Value::Cases(_)) => {
                 self.cases(b.0, span, &mut |this, case| this.operate(operator, a, (case, b.1), span))
             }
-            (And | Or | Xor, ..) => {
+            (Xor, ..) => {
                 let (p, q) = (self.as_condition(a.0, a.1)?, self.as_condition(b.0, b.1)?);
                 let same = self.nodes.binary(Op::Eq, p, q);
                 Ok(Term::bool(self.nodes.not(same)).into())

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::value::Term;
 use super::{Checker, Lowered};
 use crate::diagnostic::Span;
-use crate::program::{Action, Check, Node, NodeId, Op, Problem, Reduction, Stmt};
+use crate::program::{Action, Check, NodeId, Op, Problem, Stmt};
 
 /// The most evaluations of nodes that start-up spends on showing one check to be needless.
 const EFFORT: u64 = 1 << 14;
@@ -23,33 +23,6 @@ pub enum Pending {
 }
 
 impl Checker<'_> {
-    pub fn and(&mut self, a: NodeId, b: NodeId) -> NodeId {
-        match (a, b) {
-            (NodeId::TRUE, other) | (other, NodeId::TRUE) => other,
-            _ => self.nodes.and(a, b),
-        }
-    }
-
-    pub fn and_not(&mut self, a: NodeId, b: NodeId) -> NodeId {
-        let unless = self.nodes.not(b);
-        self.and(a, unless)
-    }
-
-    /// Compares a node with a constant.
-    pub fn with_constant(&mut self, op: Op, node: NodeId, value: i64) -> NodeId {
-        let value = self.nodes.constant(value);
-        self.nodes.binary(op, node, value)
-    }
-
-    /// A scalar: whether the condition holds at any cell.
-    pub fn anywhere(&mut self, condition: NodeId) -> NodeId {
-        if self.is_field(condition) {
-            self.nodes.add(Node::Reduce(Reduction::ANY, condition))
-        } else {
-            condition
-        }
-    }
-
     /// Stops the run where `failing` holds.
     #[inline]
     pub fn forbid(&mut self, failing: NodeId, span: Span, message: &str) {

@@ -4,6 +4,7 @@ use super::Checker;
 use super::builtin::{self, Builtin};
 use super::value::{Atom, Key, Term, Ty, Value};
 use crate::geometry::Point;
+use crate::syntax::Text;
 
 impl Checker<'_> {
     /// A number, a name, a direction, a string, or a list of these.
@@ -12,7 +13,7 @@ impl Checker<'_> {
         crate::stack::deeper(|| match value {
             Value::Term(term) => number(term),
             Value::Decimal(decimal) => Some(spell_decimal(*decimal)),
-            Value::Text(text) => Some(self.spell_key(&vec![Atom::Text(text.clone())])),
+            Value::Text(text) => Some(Text::spell(text)),
             Value::Offset(offset) => Some(spell_offset(*offset)),
             Value::Variant(id) => Some(self.names.declarations[*id].name.text.clone()),
             Value::Range(low, high) => Some(format!("{}..{}", number(low)?, number(high)?)),
@@ -36,7 +37,7 @@ impl Checker<'_> {
         let spell = |atom: &Atom| match *atom {
             Atom::Number(ty, number) => self.spell_number(ty, number),
             Atom::Offset(offset) => spell_offset(offset),
-            Atom::Text(ref text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+            Atom::Text(ref text) => Text::spell(text),
         };
         key.iter().map(spell).collect::<Vec<_>>().join(", ")
     }

@@ -102,10 +102,7 @@ impl<'a> Checker<'a> {
     }
 
     fn form(&self, expr: &Expr, value: &Value) -> Form {
-        let declaration = |name: &Name| match self.names.target(name) {
-            Target::Declared(id) => Some(self.names.declarations[id]),
-            _ => None,
-        };
+        let declaration = |name: &Name| self.names.declaration(name).map(|id| self.names.declarations[id]);
         let is_def = |name| declaration(name).is_some_and(|found| matches!(found.kind, Kind::Def(_)));
         match &expr.kind {
             ExprKind::Name(name) if is_def(name) => Form::Def,

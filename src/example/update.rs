@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Example, Mismatch, Outcome};
-use crate::syntax::Picture;
+use crate::syntax::{Picture, Text};
 
 /// Some bytes of the text, and what replaces them.
 type Edit = (Range<usize>, String);
@@ -56,8 +56,7 @@ fn add_reports(text: &str, example: Range<usize>, reports: &[(String, String)]) 
 
 /// Puts other rows in the picture of the entry that starts at byte `entry`.
 fn redraw(text: &str, picture: &Picture, entry: usize, rows: &[String]) -> Vec<Edit> {
-    let rows: Vec<String> =
-        rows.iter().map(|row| format!("\"{}\"", row.replace('\\', "\\\\").replace('"', "\\\""))).collect();
+    let rows: Vec<String> = rows.iter().map(|row| Text::spell(row)).collect();
     if rows.len() == picture.rows.len() {
         return picture.rows.iter().map(|old| old.span.range()).zip(rows).collect();
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Source, Span, escape};
+use crate::diagnostic::{Source, Span, escape, shorten};
 use crate::geometry::{Grid, Point, Rect};
 use crate::memory::Budget;
 use crate::program::note::{Form, Meaning, Part, Reading};
@@ -167,11 +167,7 @@ impl<'a> Probe<'a> {
         }
         text += &self.source.text[done..span.end as usize];
         let words: Vec<&str> = text.lines().flat_map(|line| uncommented(line).split_whitespace()).collect();
-        let text = words.join(" ");
-        match text.char_indices().nth(QUOTED_CHARS) {
-            Some((cut, _)) => escape(&text[..cut]) + "…",
-            None => escape(&text),
-        }
+        escape(&shorten(&words.join(" "), QUOTED_CHARS))
     }
 }
 

@@ -31,6 +31,11 @@ impl Text {
     pub fn inside(&self) -> Span {
         Span { start: self.span.start + 1, end: self.span.end - 1 }
     }
+
+    /// The quoted string that has this value.
+    pub fn spell(value: &str) -> String {
+        format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+    }
 }
 
 #[derive(Debug)]
