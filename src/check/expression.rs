@@ -36,6 +36,7 @@ impl<'a> Checker<'a> {
             ExprKind::Group(inner) => self.expr(inner),
             ExprKind::Offset(coordinates) => self.tuple(coordinates, span),
             ExprKind::List(entries) => {
+                self.within(Limit::Entries, entries.len() as u128, span)?;
                 let items = entries.iter().map(|entry| self.expr(entry)).collect::<Lowered<_>>()?;
                 self.list(items, span)
             }
