@@ -9,6 +9,8 @@ use crate::sheet::Sheet;
 
 /// Nobody reads more characters than this. It is a 32768 by 32768 grid.
 const MOST_PRINTED_CELLS: u64 = 1 << 30;
+/// A longer row is written in pieces.
+const MOST_HELD_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -90,6 +92,9 @@ impl fmt::Display for Rows<'_> {
                 line.push(
                     if is_on_grid { self.frame.glyphs[glyph as usize] } else { self.frame.outside }.character,
                 );
+                if line.len() >= MOST_HELD_BYTES {
+                    f.write_str(&std::mem::take(&mut line))?;
+                }
             }
             writeln!(f, "{line}")?;
         }

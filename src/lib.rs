@@ -57,6 +57,7 @@ mod format;
 mod frame;
 mod geometry;
 mod grid_text;
+mod impostor;
 mod limits;
 mod load;
 mod memory;

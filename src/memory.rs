@@ -17,6 +17,8 @@ pub struct Budget(Arc<Ledger>);
 #[derive(Debug, Default)]
 struct Ledger {
     limit: Option<u64>,
+    /// Stands in for the share of the machine, if it is less.
+    lower_default: OnceLock<u64>,
     claimed: AtomicU64,
 }
 
@@ -37,7 +39,16 @@ pub struct OutOfMemory {
 impl Budget {
     /// A budget of `limit` bytes, or else of half the machine's memory.
     pub fn new(limit: Option<u64>) -> Self {
-        Self(Arc::new(Ledger { limit, claimed: AtomicU64::new(0) }))
+        Self(Arc::new(Ledger { limit, ..Ledger::default() }))
+    }
+
+    pub fn stated_limit(&self) -> Option<u64> {
+        self.0.limit
+    }
+
+    /// From now on allows at most `bytes`, unless a limit was stated.
+    pub fn lower_default(&self, bytes: u64) {
+        self.0.lower_default.get_or_init(|| bytes);
     }
 
     /// Tests that `bytes` more would fit.
@@ -46,7 +57,7 @@ impl Budget {
         let limit = match self.0.limit {
             Some(limit) => limit,
             None if needed <= ALWAYS_SAFE_BYTES => return Ok(()),
-            None => share_of_machine(),
+            None => share_of_machine().min(*self.0.lower_default.get().unwrap_or(&u64::MAX)),
         };
         if needed > limit { Err(OutOfMemory { needed, limit }) } else { Ok(()) }
     }
@@ -66,12 +77,14 @@ impl Drop for Claim {
 
 impl std::fmt::Display for OutOfMemory {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "this needs at least {} of memory, and the maximum is {}",
-            size(self.needed),
-            size(self.limit)
-        )
+        match [self.needed, self.limit].map(size) {
+            [needed, limit] if needed == limit => {
+                write!(f, "this needs more than {limit} of memory, which is the maximum")
+            }
+            [needed, limit] => {
+                write!(f, "this needs at least {needed} of memory, and the maximum is {limit}")
+            }
+        }
     }
 }
 
@@ -88,7 +101,7 @@ fn size(bytes: u64) -> String {
     format!("{}{}{}", amount.trim_end_matches(".0"), if power == 0 { " " } else { "" }, units[power])
 }
 
-/// Half of the machine's memory, or of its control group's if that is less.
+/// Half of the machine's memory, or of what its control group or `ulimit` allows if that is less.
 fn share_of_machine() -> u64 {
     static SHARE: OnceLock<u64> = OnceLock::new();
     let first_number = |path: &str| -> Option<u64> {
@@ -96,7 +109,13 @@ fn share_of_machine() -> u64 {
     };
     *SHARE.get_or_init(|| {
         let machine = first_number("/proc/meminfo").map(|kilobytes| kilobytes << 10);
-        let total = machine.into_iter().chain(first_number("/sys/fs/cgroup/memory.max")).min();
+        let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
+        let ulimit = |name: &str| limits.split_once(name)?.1.split_whitespace().next()?.parse().ok();
+        let group = first_number("/sys/fs/cgroup/memory.max");
+        let total = [machine, group, ulimit("Max address space"), ulimit("Max data size")]
+            .into_iter()
+            .flatten()
+            .min();
         total.map_or(FALLBACK_BYTES, |bytes| bytes / 2).max(ALWAYS_SAFE_BYTES)
     })
 }

@@ -1,11 +1,13 @@
 //! A checked rule file, from which worlds are made.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Source, nearest, quote};
 use crate::error::{Error, ErrorKind};
 use crate::program::{Program, RuleId};
+use crate::script::Discard;
 use crate::text;
 use crate::world::{Options, World};
 
@@ -14,7 +16,8 @@ use crate::world::{Options, World};
 pub struct Rules {
     pub(crate) source: Arc<Source>,
     pub(crate) program: Arc<Program>,
-    settings: Vec<(String, String)>,
+    /// The params that have been set, with their values.
+    pub(crate) settings: Vec<(String, String)>,
 }
 
 impl Rules {
@@ -67,19 +70,23 @@ impl Rules {
         Ok(Self { source: Arc::new(source), program: Arc::new(program), settings: options.settings })
     }
 
-    /// A world that starts from the text of a grid or a pattern, with the file's set-up carried out.
+    /// A world that starts from the text of a grid or a pattern, with the file's set-up carried out. The text of
+    /// a [save](World::save) continues where that left off.
     pub fn world(&self, input: &str) -> Result<World, Error> {
         self.world_with(Some(input), &Options::default())
     }
 
     /// A world with options. Without an input it starts from the file's `input` block, or else blank.
     pub fn world_with(&self, input: Option<&str>, options: &Options) -> Result<World, Error> {
-        let mut world = match input {
-            Some(text) => crate::load::from_text(self, text, options)?,
-            None => World::from_grid(self, None, options)?,
-        };
-        world.set_up(&mut crate::script::Discard)?;
-        Ok(world)
+        match input {
+            Some(text) => self.read_world(text.as_bytes(), options),
+            None => World::from_grid(self, None, options)?.set_up(&mut Discard),
+        }
+    }
+
+    /// A world from the bytes of a file, which may be gzipped or in UTF-16. A pattern is read a piece at a time.
+    pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
+        crate::load::read(self, input, options)
     }
 
     /// The named rule, or else the first.

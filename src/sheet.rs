@@ -149,14 +149,15 @@ impl Sheet {
     /// The smallest rectangle around the cells that differ from the background.
     pub fn bounds(&self) -> Rect {
         self.tiles().fold(Rect::EMPTY, |bounds, ([x, y, z, w], squares)| {
-            let (columns, rows) = (0..64).fold((0u64, 0u64), |(columns, rows), row| {
-                let word = occupied(squares, row);
-                (columns | word, rows | u64::from(word != 0) << row)
-            });
-            let first = |word: u64| i64::from(word.trailing_zeros());
-            let end = |word: u64| 64 - i64::from(word.leading_zeros());
-            let low = [x + first(columns), y + first(rows), z, w];
-            bounds.hull(&Rect { low, high: [x + end(columns), y + end(rows), z + 1, w + 1] })
+            let used = squares
+                .iter()
+                .fold([0; 64], |used: Square, square| std::array::from_fn(|row| used[row] | square[row]));
+            let columns = used.iter().fold(0, |columns, word| columns | word);
+            let Some(top) = used.iter().position(|&word| word != 0) else { return bounds };
+            let bottom = used.iter().rposition(|&word| word != 0).unwrap_or(top) + 1;
+            let low = [x + i64::from(columns.trailing_zeros()), y + top as i64, z, w];
+            let high = [x + 64 - i64::from(columns.leading_zeros()), y + bottom as i64, z + 1, w + 1];
+            bounds.hull(&Rect { low, high })
         })
     }
 

@@ -1,14 +1,15 @@
 //! The flags that several commands share, and the readers of their values.
 
-use std::num::NonZero;
+use std::num::{IntErrorKind, NonZero, ParseIntError};
 use std::path::Path;
+use std::str::FromStr;
 use std::time::Duration;
 
 use crate::error::Error;
 use crate::geometry::{MAX_COORDINATE, Rect};
-use crate::load::{self, Opened, Request};
+use crate::load::{self, Request};
 use crate::script::Output;
-use crate::world::{Engine, Options};
+use crate::world::{Engine, Options, World};
 
 // How a world is made.
 #[derive(clap::Args, Clone)]
@@ -24,9 +25,9 @@ pub struct WorldFlags {
     #[arg(long, default_value = "planes")]
     engine: EngineName,
     /// The most threads to use [default: one for each core]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = positive::<NonZero<usize>>)]
     threads: Option<NonZero<usize>>,
-    /// The most memory that cells may take, such as 64M or 2G [default: half of the machine's]
+    /// The most memory that cells, inputs and pictures may take, such as 64M or 2G [default: half of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = size, allow_negative_numbers = true)]
     max_memory: Option<u64>,
 }
@@ -58,7 +59,7 @@ impl WorldFlags {
         input: Option<&Path>,
         options: &Options,
         output: &mut dyn Output,
-    ) -> Result<Opened, Error> {
+    ) -> Result<World, Error> {
         load::open(&Request { rules, input, settings: &self.settings, options }, output)
     }
 }
@@ -67,8 +68,8 @@ impl WorldFlags {
 #[derive(clap::Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// Fail rather than take a world more than N steps
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    /// Fail rather than compute more than N steps of one world
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = steps)]
     pub max_steps: Option<u64>,
     /// Fail once the run has lasted this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
@@ -82,6 +83,20 @@ pub fn setting(text: &str) -> Result<(String, String), &'static str> {
         return Err("give a name and a value, as in `rounds=10`");
     }
     Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// A number of steps, which may hold `_` as in a rule file.
+pub fn steps(text: &str) -> Result<u64, String> {
+    let steps = text.replace('_', "").parse::<i64>().ok().and_then(|steps| steps.try_into().ok());
+    steps.ok_or_else(|| format!("give a whole number from 0 to {}", i64::MAX))
+}
+
+/// A number that cannot be 0.
+pub fn positive<T: FromStr<Err = ParseIntError>>(text: &str) -> Result<T, &'static str> {
+    text.replace('_', "").parse().map_err(|cause: ParseIntError| match cause.kind() {
+        IntErrorKind::PosOverflow => "the number is too large",
+        _ => "give a whole number, from 1",
+    })
 }
 
 /// Bytes, with a unit that is a power of 1024.
@@ -101,7 +116,12 @@ fn size(text: &str) -> Result<u64, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = text
+        .strip_suffix('s')
+        .unwrap_or(text)
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("give a positive number of seconds, as in `10` or `0.5`")
 }
 

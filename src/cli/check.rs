@@ -6,7 +6,7 @@ use super::{Exit, arguments, rule_files, terminal};
 use crate::error::{Error, ErrorKind};
 use crate::rules::Rules;
 use crate::world::{Options, World};
-use crate::{check, syntax};
+use crate::{check, example, syntax};
 
 pub const EXAMPLES: &str = "Examples:
   ca check mine.rules
@@ -28,6 +28,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
         let checked = syntax::parse(&source).and_then(|file| check::check(&source, &file, &options));
         let checked = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?;
         terminal::explain(&checked.warnings);
+        example::read(&source)?;
         // An `input` block is read only when a world is made from it.
         if checked.program.input.is_some() {
             World::from_grid(&Rules::compile(source, options.settings.clone())?, None, &Options::default())?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{LimitFlags, WorldFlags, coordinates};
+use super::arguments::{LimitFlags, WorldFlags, coordinates, steps};
 use super::monitor::Monitor;
 use super::{Exit, terminal};
 use crate::error::Error;
@@ -21,13 +21,13 @@ pub struct Arguments {
     rules: PathBuf,
     /// A grid, a pattern or a save; `-` is standard input
     input: Option<PathBuf>,
-    /// The step to explain, from 1; 0 is the top-level statements before any step
-    #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
-    step: u64,
+    /// The step to explain, from 1; 0 is the top-level statements before any step [default: the next]
+    #[arg(long, value_name = "N", value_parser = steps, allow_negative_numbers = true)]
+    step: Option<u64>,
     /// The cell's column and row, which may be negative, then its z and w if it has them
     #[arg(long, value_name = "X,Y", value_parser = cell, allow_hyphen_values = true)]
     cell: Point,
-    /// The rule to step [default: the first]
+    /// The rule to step [default: the first, or a save's own]
     #[arg(long, value_name = "NAME")]
     rule: Option<String>,
     #[command(flatten)]
@@ -50,9 +50,9 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let question = Question { step: arguments.step, cell: arguments.cell, rule: arguments.rule.as_deref() };
     let mut explainer = Explainer::new(question, &options);
     let opened = arguments.world.open(&arguments.rules, arguments.input.as_deref(), &options, &mut explainer);
-    let outcome = opened.and_then(|opened| {
-        terminal::explain(&opened.warnings);
-        explainer.follow(opened.world)
+    let outcome = opened.and_then(|world| {
+        terminal::explain(&world.warnings);
+        explainer.follow(world)
     });
     monitor.stop();
     terminal::print_text(explainer)?;

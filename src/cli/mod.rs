@@ -7,6 +7,7 @@
 //! - [`terminal`]: standard output, messages and colour
 //! - [`destination`]: files that are written whole or not at all
 //! - [`monitor`]: progress, the time limit and Ctrl-C
+//! - [`spool`]: inputs that are read more than once
 
 mod arguments;
 mod check;
@@ -20,6 +21,7 @@ mod rule_files;
 mod run;
 mod shipped;
 mod side_by_side;
+mod spool;
 mod terminal;
 mod test;
 mod watch;

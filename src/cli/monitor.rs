@@ -113,6 +113,10 @@ impl Watch for State {
         self.before_pass(step)
     }
 
+    fn allows_leap(&self, step: i64) -> bool {
+        !self.is_interrupted.load(Relaxed) && self.before_pass(step).is_ok()
+    }
+
     fn before_pass(&self, step: i64) -> Result<(), Error> {
         self.step.store(step, Relaxed);
         if !self.has_thread.load(Relaxed) && self.started.elapsed() > TICK {

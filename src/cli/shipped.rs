@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, destination, terminal};
+use super::{Exit, destination, terminal, usage};
 use crate::diagnostic::{escape, quote};
 use crate::error::Error;
 use crate::{load, shipped};
@@ -49,6 +49,11 @@ pub fn show(arguments: &Show) -> Result<Exit, Error> {
 }
 
 pub fn new(arguments: &New) -> Result<Exit, Error> {
+    if arguments.file.as_os_str() == "-" {
+        return Err(
+            usage("`ca new` needs a file's name").with_hint("`ca show NAME` prints to standard output")
+        );
+    }
     destination::create(&arguments.file, load::rule_source(&arguments.from)?.text.as_bytes())?;
     if terminal::is_screen(&std::io::stderr()) {
         let name = quote(&arguments.file.to_string_lossy());

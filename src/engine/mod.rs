@@ -20,6 +20,9 @@ use crate::memory::OutOfMemory;
 use crate::program::{BatchId, Check, NodeId, Problem, Slot, SlotId};
 use crate::sheet::Sheet;
 
+/// How many steps an engine may take at once. It is even.
+pub const LEAP_STEPS: u64 = 8;
+
 /// The values of the program's variables.
 pub type Vars = [i64];
 
@@ -31,6 +34,13 @@ pub type Outcome<T = ()> = Result<T, Fault>;
 pub trait Engine: Send + Sync {
     /// Carries out a batch of actions. After a fault, those before the failing one have taken effect.
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome;
+
+    /// Carries out a batch up to [`LEAP_STEPS`] times, if it can do so faster than one by one, and says how often.
+    /// It stops before a time that would fail or at which the scalar `goal` holds, and takes none if either of them
+    /// reads `step`.
+    fn leap(&mut self, _batch: BatchId, _goal: Option<NodeId>, _: &Vars) -> u64 {
+        0
+    }
 
     /// The value of a `Reduce` or a `Bound`.
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64>;

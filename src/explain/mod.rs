@@ -38,8 +38,8 @@ const LAST_TOLD: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    /// From 1, or 0 for the top-level statements.
-    pub step: u64,
+    /// From 1, or 0 for the top-level statements. Otherwise it is the world's next step.
+    pub step: Option<u64>,
     pub cell: Point,
     pub rule: Option<&'a str>,
 }
@@ -73,11 +73,16 @@ impl<'a> Explainer<'a> {
         if rule.is_some() {
             world.rules.rule(rule)?;
         }
+        let step = step.unwrap_or(world.steps() + 1);
         if self.is_about_script(&world.machine) { self.script(world) } else { self.step(world, step) }
     }
 
     fn is_about_script(&self, machine: &Machine) -> bool {
-        self.question.step == 0 || (self.question.step == 1 && machine.program.steppable.is_empty())
+        match self.question.step {
+            Some(0) => true,
+            None | Some(1) => machine.program.steppable.is_empty(),
+            _ => false,
+        }
     }
 
     /// Explains the top-level statements up to the first that steps a rule.
@@ -101,7 +106,7 @@ impl<'a> Explainer<'a> {
 
     fn step(&mut self, mut world: World, step: u64) -> Result<(), Error> {
         let (program, cell) = (world.rules.program.clone(), self.question.cell);
-        let rule = &program.rules[world.rules.rule(self.question.rule)?.index()];
+        let rule = &program.rules[world.rule_id(self.question.rule)?.index()];
         let (Some(earlier), Ok(number)) = ((step - 1).checked_sub(world.steps()), i64::try_from(step)) else {
             let (first, last) = (world.steps() + 1, i64::MAX);
             let message =
@@ -144,7 +149,7 @@ impl<'a> Explainer<'a> {
         }
         let mut plain = World::blank(&world.rules.traced(false)?, world.machine.grid, self.options)?;
         copy(world, &mut plain)?;
-        plain.advance(self.question.rule, steps)?;
+        plain.advance(self.question.rule.or(world.rule.as_deref()), steps)?;
         copy(&plain, world)
     }
 

@@ -7,21 +7,11 @@ use super::layout::{Layout, Spelling, indent, most_common};
 use super::legend::Legend;
 use super::{Fault, pack};
 use crate::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::impostor;
 
 /// How many rows at the top may be a title, and how many are searched for signs of another kind of file.
 const TITLE_ROWS: usize = 8;
 const SEARCHED_ROWS: usize = 200;
-
-const PAGE_MARKS: [&str; 6] = ["<!doctype", "<html", "<head", "<body", "<?xml", "<pre"];
-const REPLY_MARKS: [&str; 7] = [
-    "please log in",
-    "please don't repeatedly request",
-    "404 not found",
-    "404: not found",
-    "400 bad request",
-    "403 forbidden",
-    "internal server error",
-];
 
 pub(super) fn file(source: &Source, layout: &Layout, legend: &Legend, first: Fault) -> Diagnostic {
     other_kind_of_file(source, layout)
@@ -38,17 +28,9 @@ fn other_kind_of_file(source: &Source, layout: &Layout) -> Option<Diagnostic> {
             (Some("legend" | "rule"), _) => line.contains('{'),
             _ => false,
         };
-        let (kind, hint) = if PAGE_MARKS.iter().any(|mark| line.starts_with(mark)) {
-            ("a web page", "save the grid itself as plain text, not the page that shows it")
-        } else if REPLY_MARKS.iter().any(|mark| line.contains(mark)) {
-            ("a web site's refusal", "the download failed: log in, and fetch the input again")
-        } else if is_statement {
-            ("a rule file", "the rule file comes first, then its input: `ca run RULES INPUT`")
-        } else if line.starts_with("{\\rtf") {
-            ("rich text", "save the file as plain text")
-        } else {
-            return None;
-        };
+        let rule_file =
+            || ("a rule file", "the rule file comes first, then its input: `ca run RULES INPUT`".into());
+        let (kind, hint) = impostor::recognise(&line, "grid").or_else(|| is_statement.then(rule_file))?;
         let message = format!("{} is {kind}, not a grid", source.name);
         Some(Diagnostic::error(message).at(source, row, "").with_hint(hint))
     })

@@ -19,6 +19,9 @@ use crate::sheet_builder::SheetBuilder;
 use layout::{Layout, Spelling};
 use legend::Legend;
 
+/// The least that reading a row takes besides its text: its place, its width and its part of a tile, twice over.
+pub const ROW_BYTES: u64 = 36;
+
 /// The cells of a grid, with its top left at the origin.
 #[derive(Clone, Debug)]
 pub struct Picture {

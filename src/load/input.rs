@@ -1,24 +1,41 @@
 //! Makes a world from an input. What fits the legend is a grid; the rest is a pattern only if it is marked as one.
 
-use super::{Opened, output, read_text};
+use super::{output, read_text};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind};
 use crate::geometry::Grid;
 use crate::grid_text;
+use crate::memory::Budget;
 use crate::pattern::{self, Pattern, Placed, Stream};
 use crate::rules::Rules;
 use crate::rulestring::Bounds;
+use crate::save;
+use crate::script::Output;
 use crate::world::{Options, Start, World};
 
-pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Result<Opened, Error> {
+/// The world after its set-up, which a save has behind it.
+pub fn from_stream(
+    rules: &Rules,
+    mut stream: Stream,
+    options: &Options,
+    output: &mut dyn Output,
+) -> Result<World, Error> {
+    let is_save = save::is_save(stream.head());
     if let Some(format) = stream.format()
+        && !is_save
         && !fits_legend(rules, &mut stream)
     {
-        return from_pattern(rules, pattern::read(stream, format)?, options);
+        return from_pattern(rules, pattern::read(stream, format)?, options)?.set_up(output);
     }
     let text = read_text(&mut stream, ErrorKind::Input)?;
     drop(stream);
-    Ok(Opened { world: World::from_grid(rules, Some(text), options)?, warnings: Vec::new() })
+    let rows = memchr::memchr_iter(b'\n', text.text.as_bytes()).count();
+    Budget::new(options.max_memory).allows(text.text.len() as u64 + rows as u64 * grid_text::ROW_BYTES)?;
+    if is_save {
+        save::read(&text, rules, options)
+    } else {
+        World::from_grid(rules, Some(text), options)?.set_up(output)
+    }
 }
 
 /// The start of the text nearly always settles this, so a huge pattern is not read into memory.
@@ -31,7 +48,8 @@ fn fits_legend(rules: &Rules, stream: &mut Stream) -> bool {
         && read_text(stream, ErrorKind::Input).is_ok_and(|text| grid_text::read(&text, &legend).is_ok())
 }
 
-pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Result<Opened, Error> {
+/// The set-up is still to run.
+pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Result<World, Error> {
     let (program, bad_input) = (&rules.program, |fault| Error::of(ErrorKind::Input, fault));
     pattern.check_states(program.legend.len()).map_err(bad_input)?;
     let (step, named) = (pattern.generation, pattern.rule.clone());
@@ -47,7 +65,9 @@ pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Resul
         warnings.insert(0, warning);
     }
     let start = Start { states, size: [grid.size[0], grid.size[1]], is_framed: false, step };
-    Ok(Opened { world: World::from_states(rules, Some(start), options)?, warnings })
+    let mut world = World::from_states(rules, Some(start), options)?;
+    world.warnings = warnings;
+    Ok(world)
 }
 
 fn names_other_grid(rule: &str, grid: &Grid) -> bool {

@@ -8,17 +8,17 @@ mod output;
 mod rules;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Source, nearest, quote};
+use crate::diagnostic::{Source, nearest, quote};
 use crate::error::{Error, ErrorKind};
 use crate::memory::Budget;
 use crate::pattern::Stream;
 use crate::rules::Rules;
-use crate::script::Output;
+use crate::script::{Discard, Output};
+use crate::text;
 use crate::world::{Options, World};
-use crate::{save, text};
 pub use rules::rulestring_source;
 #[cfg(feature = "cli")]
 pub use {output::PatternWriter, rules::rule_source};
@@ -33,14 +33,8 @@ pub struct Request<'a> {
     pub options: &'a Options,
 }
 
-pub struct Opened {
-    /// With its set-up carried out.
-    pub world: World,
-    pub warnings: Vec<Diagnostic>,
-}
-
-/// `output` takes whatever the set-up shows.
-pub fn open(request: &Request, output: &mut dyn Output) -> Result<Opened, Error> {
+/// The world after its set-up. `output` takes whatever that shows.
+pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> {
     let Request { options, input, .. } = *request;
     if is_stdin(request.rules) && input.is_some_and(is_stdin) {
         return Err(Error::new(
@@ -53,29 +47,17 @@ pub fn open(request: &Request, output: &mut dyn Output) -> Result<Opened, Error>
         .and_then(|(source, pattern)| Ok((Rules::compile(source, request.settings.to_vec())?, pattern)));
     let (rules, pattern) = found.map_err(|error| wrong_order(request).unwrap_or(error))?;
     let rules = if options.is_traced { rules.traced(true)? } else { rules };
-    let mut opened = match (pattern, input) {
-        (Some(pattern), _) => input::from_pattern(&rules, pattern, options)?,
-        (None, Some(path)) => match open_file(path, &budget)? {
-            mut stream if save::is_save(stream.head()) => {
-                let text = read_text(&mut stream, ErrorKind::Input)?;
-                drop(stream);
-                let world = save::read(&text, &rules, request.settings, options)?;
-                return Ok(Opened { world, warnings: Vec::new() });
-            }
-            stream => input::from_stream(&rules, stream, options)?,
-        },
-        (None, None) => Opened { world: World::from_grid(&rules, None, options)?, warnings: Vec::new() },
-    };
-    opened.world.set_up(output)?;
-    Ok(opened)
+    match (pattern, input) {
+        (Some(pattern), _) => input::from_pattern(&rules, pattern, options)?.set_up(output),
+        (None, Some(path)) => input::from_stream(&rules, open_file(path, &budget)?, options, output),
+        (None, None) => World::from_grid(&rules, None, options)?.set_up(output),
+    }
 }
 
-/// A world from the text of a grid or a pattern. The set-up is still to run.
-pub fn from_text(rules: &Rules, text: &str, options: &Options) -> Result<World, Error> {
-    let stream = Stream::open(text.as_bytes(), "<input>", &Budget::new(options.max_memory))?;
-    let Opened { mut world, warnings } = input::from_stream(rules, stream, options)?;
-    world.warnings = warnings;
-    Ok(world)
+/// The world, after its set-up, that the bytes of a grid, a pattern or a save start.
+pub fn read(rules: &Rules, input: impl Read, options: &Options) -> Result<World, Error> {
+    let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
+    input::from_stream(rules, stream, options, &mut Discard)
 }
 
 /// The error for arguments that would make sense the other way round.

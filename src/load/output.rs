@@ -3,11 +3,15 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::diagnostic::{Diagnostic, quote};
 use crate::error::{Error, ErrorKind};
+use crate::memory::Budget;
 use crate::pattern::{self, Contents, Output};
+use crate::program::{Role, VarId};
 use crate::rules::Rules;
 use crate::rulestring::Rulestring;
 use crate::sheet::Sheet;
+use crate::shipped::Shipped;
 use crate::world::World;
 
 const SAVE_HINT: &str = "a `.json` save keeps any world";
@@ -32,9 +36,27 @@ impl PatternWriter {
         self.0.check_states(rules.program.legend.len())
     }
 
+    /// A warning, if a run from the pattern would not go on as this world would.
+    pub fn loss(self, world: &World) -> Option<Diagnostic> {
+        let (program, vars) = (&world.rules.program, &world.machine.vars);
+        let is_drawn =
+            |&slot: &_| program.legend.iter().flat_map(|entry| &entry.values).any(|value| value.0 == slot);
+        let layer = program.layers().find(|slot| !is_drawn(slot)).map(|slot| &program.slot(slot).name);
+        let mut declared =
+            program.vars.iter().zip(vars).skip(VarId::BUILT_IN).filter(|(var, _)| var.role == Role::Declared);
+        let var = declared.find(|&(_, &value)| value != 0).map(|(var, _)| &var.name);
+        let param = world.rules.settings.first().map(|(name, _)| name);
+        let seed = (vars[VarId::SEED.index()] != 0).then(|| "the seed".into());
+        let lost = layer.or(var).or(param).map(|name| quote(name)).or(seed)?;
+        Some(
+            Diagnostic::warning(format!("a pattern keeps only the legend's cells, and not {lost}"))
+                .with_hint(SAVE_HINT),
+        )
+    }
+
     /// If the world cannot be a pattern, nothing is written and the result wraps an [`Error`] that says why.
-    pub fn write(self, world: &World, out: &mut dyn Write) -> io::Result<()> {
-        self.0.write(self.contents(world).map_err(io::Error::other)?, out)
+    pub fn write(self, world: &World, budget: &Budget, out: &mut dyn Write) -> io::Result<()> {
+        self.0.write(self.contents(world).map_err(io::Error::other)?, budget, out)
     }
 
     fn contents(self, world: &World) -> Result<Contents, Error> {
@@ -85,8 +107,15 @@ pub fn rulestring(rules: &Rules) -> Option<&str> {
         .filter(|name| Rulestring::is_meant(name) || name.contains('/'))
 }
 
-/// A rulestring, or a rule file's stem.
+/// A rulestring, or a rule file's stem. The ending stays where the stem alone would name other rules.
 fn rule_name(rules: &Rules) -> String {
-    let stem = || Path::new(&rules.source.name).file_stem().unwrap_or_default().to_string_lossy();
-    rulestring(rules).map_or_else(|| stem().replace(|c: char| c.is_control() || c == '=', "_"), str::to_owned)
+    if let Some(rulestring) = rulestring(rules) {
+        return rulestring.to_owned();
+    }
+    let stem = Path::new(&rules.source.name).file_stem().unwrap_or_default().to_string_lossy();
+    let is_taken = match Shipped::named(&stem) {
+        Some(shipped) => shipped.source().text != rules.source.text,
+        None => Rulestring::parse(&stem).is_ok(),
+    };
+    stem.replace(|c: char| c.is_control() || c == '=', "_") + if is_taken { ".rules" } else { "" }
 }

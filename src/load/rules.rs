@@ -5,12 +5,15 @@ use std::path::Path;
 use super::{ORDER_HINT, folder, is_stdin, open_file, read_text, suggest_file};
 use crate::diagnostic::{Diagnostic, Source, quote};
 use crate::error::{Error, ErrorKind};
+use crate::impostor;
 use crate::memory::Budget;
-use crate::pattern::{self, Excerpt, Format, Pattern};
+use crate::pattern::{self, Excerpt, Format, Pattern, Stream};
 use crate::rulestring::Rulestring;
 use crate::save;
 use crate::shipped::{self, Shipped};
 
+/// No rule file within the limits of the language needs to be longer.
+const MOST_RULE_FILE_BYTES: usize = 64 << 20;
 /// The rule of a pattern that names none.
 const DEFAULT_RULE: &str = "B3/S23";
 /// Endings by which Golly adds states to a rulestring, to mark where cells have been.
@@ -43,13 +46,7 @@ pub(super) fn find(
         return Err(Error::new(ErrorKind::Usage, message).with_hint(ORDER_HINT));
     }
     match stream.format().filter(|_| !has_rules_extension(argument)) {
-        None => match read_text(&mut stream, ErrorKind::Rules)? {
-            source if source.text.trim().is_empty() => {
-                Err(Error::new(ErrorKind::Rules, format!("{} is empty", source.name))
-                    .with_hint("`ca show life` prints a rule file to start from"))
-            }
-            source => Ok((source, None)),
-        },
+        None => Ok((read_rules(&mut stream)?, None)),
         Some(format) if is_alone => {
             let pattern = pattern::read(stream, format)?;
             Ok((named_by(&pattern, argument, budget)?, Some(pattern)))
@@ -58,6 +55,27 @@ pub(super) fn find(
             Err(Error::new(ErrorKind::Usage, format!("{} is a pattern, so it takes no input", quote(&name)))
                 .with_hint(ORDER_HINT))
         }
+    }
+}
+
+fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
+    let name = stream.name.clone();
+    if stream.is_longer_than(MOST_RULE_FILE_BYTES)? {
+        let message =
+            format!("{name} has more than {MOST_RULE_FILE_BYTES} bytes, the maximum for a rule file");
+        return Err(Error::new(ErrorKind::Rules, message));
+    }
+    let source = read_text(stream, ErrorKind::Rules)?;
+    if source.text.trim().is_empty() {
+        let error = Error::new(ErrorKind::Rules, format!("{name} is empty"));
+        return Err(error.with_hint("`ca show life` prints a rule file to start from"));
+    }
+    let first = source.text.trim_start().lines().next().filter(|line| !line.starts_with('#'));
+    match first.and_then(|line| impostor::recognise(line, "rule file")) {
+        Some((kind, hint)) if crate::syntax::parse(&source).is_err() => {
+            Err(Error::new(ErrorKind::Rules, format!("{name} is {kind}, not a rule file")).with_hint(hint))
+        }
+        _ => Ok(source),
     }
 }
 
@@ -98,12 +116,16 @@ fn named_by(pattern: &Pattern, path: &Path, budget: &Budget) -> Result<Source, E
     let stems =
         [rule.text(), without_grid(rule.text())].into_iter().filter(|stem| !stem.contains(['/', '\\']));
     if let Some(beside) =
-        stems.map(|stem| path.with_file_name(format!("{stem}.rules"))).find(|file| file.is_file())
+        stems.map(|stem| path.with_file_name(rule_file_name(stem))).find(|file| file.is_file())
     {
-        return read_text(&mut open_file(&beside, budget)?, ErrorKind::Rules);
+        return read_rules(&mut open_file(&beside, budget)?);
     }
     let shipped = || Shipped::named(without_grid(rule.text())).map(Shipped::source);
     parse(rule, ErrorKind::Input).or_else(|error| shipped().ok_or(error))
+}
+
+fn rule_file_name(name: &str) -> String {
+    if has_rules_extension(Path::new(name)) { name.to_owned() } else { format!("{name}.rules") }
 }
 
 fn without_grid(rule: &str) -> &str {
@@ -118,13 +140,18 @@ fn parse(rule: &Excerpt, kind: ErrorKind) -> Result<Source, Error> {
     let (text, name) = (rule.text(), without_grid(rule.text()));
     let error = match Rulestring::parse(text) {
         Ok(rulestring) => return Ok(rulestring.source()),
-        Err(flaw) if name.is_empty() || (Rulestring::is_meant(text) && !has_marker(text)) => {
+        Err(flaw)
+            if name.is_empty()
+                || (Rulestring::is_meant(text)
+                    && !has_marker(text)
+                    && !has_rules_extension(Path::new(name))) =>
+        {
             flaw.within(rule)
         }
         Err(_) => {
             let message =
                 format!("{} is not a rulestring, and Golly's `.rule` tables are not supported", quote(name));
-            let beside = quote(&format!("{name}.rules"));
+            let beside = quote(&rule_file_name(name));
             let hint = match kind {
                 ErrorKind::Input => format!(
                     "name the rules first, as in `ca run RULES PATTERN`, or put {beside} beside the pattern"

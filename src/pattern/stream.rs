@@ -14,8 +14,12 @@ use crate::text::{self, ByteOrder};
 const HEAD_BYTES: usize = 64 << 10;
 /// Patterns of any size pack to more than this share of their length, unless they are one thing over and over.
 const USUAL_PACKING: u64 = 32;
-/// How much more than that a gzip may unpack to. At worst, this much takes a second to read.
+/// How much more than that a gzip may unpack to, unless a quarter of a stated limit on memory is more still. At
+/// worst, this much takes a second to read.
 const MAX_SURPLUS_BYTES: u64 = 32 << 20;
+/// A few bytes can ask for a tile. So once a gzip has this much surplus, its cells get only so much by default.
+const SUSPECT_SURPLUS_BYTES: u64 = 1 << 20;
+const SUSPECT_MEMORY_BYTES: u64 = 256 << 20;
 
 pub struct Stream<'a> {
     pub name: String,
@@ -72,6 +76,14 @@ impl<'a> Stream<'a> {
         Ok(&self.head)
     }
 
+    /// Whether the text has more than so many bytes. It reads at most twice that many.
+    pub fn is_longer_than(&mut self, bytes: usize) -> Result<bool, Error> {
+        while self.rest.is_some() && self.head.len() <= bytes {
+            self.read_more(self.head.len().max(HEAD_BYTES))?;
+        }
+        Ok(self.head.len() > bytes)
+    }
+
     /// Adds `bytes` to the head, or all that is left if that is less.
     pub(super) fn read_more(&mut self, bytes: usize) -> Result<(), Error> {
         let Some(rest) = &mut self.rest else { return Ok(()) };
@@ -112,11 +124,16 @@ impl<R: Read> Unpacker<R> {
         let packed = u64::MAX - self.decoder.get_ref().limit();
         let surplus = self.unpacked.saturating_sub(USUAL_PACKING * packed);
         self.budget.allows(surplus)?;
-        if surplus > MAX_SURPLUS_BYTES {
-            let most = USUAL_PACKING * packed + MAX_SURPLUS_BYTES;
+        if surplus > SUSPECT_SURPLUS_BYTES {
+            self.budget.lower_default(SUSPECT_MEMORY_BYTES);
+        }
+        let most_surplus = MAX_SURPLUS_BYTES.max(self.budget.stated_limit().unwrap_or(0) / 4);
+        if surplus > most_surplus {
+            let most = USUAL_PACKING * packed + most_surplus;
             let message =
                 format!("its first {packed} bytes hold {}, and the maximum is {most}", self.unpacked);
-            return Err(Error::new(ErrorKind::Limit, message).with_hint("if that is right, unpack it first"));
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_hint("if that is right, unpack it first, or raise `--max-memory`"));
         }
         Ok(count)
     }

@@ -30,7 +30,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 fn written(name: &str, contents: Contents) -> Vec<u8> {
     let mut bytes = Vec::new();
-    Output::named(name).unwrap().unwrap().write(contents, &mut bytes).unwrap();
+    Output::named(name).unwrap().unwrap().write(contents, &Budget::default(), &mut bytes).unwrap();
     bytes
 }
 
@@ -163,7 +163,7 @@ fn what_would_outgrow_the_limits_is_refused() {
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([bomb]) {
         let error = read_from("huge.rle", &bytes[..]).unwrap_err();
-        assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("the maximum is"), "{error}");
+        assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("the maximum"), "{error}");
     }
 }
 

@@ -33,11 +33,25 @@ pub struct Film {
     last_step: Option<u64>,
     /// The cells that any of the frames shows.
     rect: Rect,
+    is_animated: bool,
 }
 
 impl Film {
     pub fn new(window: Option<Rect>, scale: Option<u32>, budget: Budget) -> Self {
-        Self { window, scale, budget, frames: Vec::new(), last_step: None, rect: Rect::EMPTY }
+        Self {
+            window,
+            scale,
+            budget,
+            frames: Vec::new(),
+            last_step: None,
+            rect: Rect::EMPTY,
+            is_animated: false,
+        }
+    }
+
+    /// Says that the film is to be a GIF, whose encoder takes all of a frame's pixels at once.
+    pub fn animate(&mut self) {
+        self.is_animated = true;
     }
 
     /// Tests, before a run, that a picture the size of this frame can be painted.
@@ -54,7 +68,7 @@ impl Film {
             let hint = "raise `--every`, lower `--scale`, or paint a part with `--window`";
             return Err(Error::new(ErrorKind::Limit, message).with_hint(hint));
         }
-        Ok(self.budget.allows(width * height)?)
+        Ok(self.budget.allows(width * height * if self.is_animated { 2 + scale * scale } else { 1 })?)
     }
 
     /// Adds a world as one of `frames` frames, unless its step already has one.

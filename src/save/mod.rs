@@ -6,7 +6,6 @@ mod cells;
 mod read;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +25,9 @@ struct Save {
     version: u64,
     /// The rule file's name or the rulestring, for people to read.
     rules: String,
+    /// The rule that was being stepped, if one was chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rule: Option<String>,
     step: u64,
     seed: u64,
     grid: SavedGrid,
@@ -60,9 +62,11 @@ struct Field {
     tiles: String,
 }
 
-pub fn write(world: &World, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, &Save::of(world).map_err(io::Error::other)?)?;
-    writeln!(out)
+impl World {
+    /// The whole world as text, as `ca run -o FILE.json` writes it. [`Rules::world`] continues from it exactly.
+    pub fn save(&self) -> Result<String, Error> {
+        Ok(serde_json::to_string_pretty(&Save::of(self)?).expect("every key is a string") + "\n")
+    }
 }
 
 impl Save {
@@ -88,6 +92,7 @@ impl Save {
             format: FORMAT.into(),
             version: VERSION,
             rules: world.rules.short_name(),
+            rule: world.rule.clone(),
             step: world.steps(),
             seed: machine.vars[VarId::SEED.index()] as u64,
             grid: SavedGrid::of(&machine.grid),

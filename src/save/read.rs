@@ -23,22 +23,18 @@ pub fn is_save(head: &[u8]) -> bool {
         && String::from_utf8_lossy(head).contains(&format!("\"{FORMAT}\""))
 }
 
-/// The saved world, whose set-up is not to be run again. `settings` and the options' seed replace the save's own.
-pub fn read(
-    source: &Source,
-    rules: &Rules,
-    settings: &[(String, String)],
-    options: &Options,
-) -> Result<World, Error> {
+/// The saved world, whose set-up is not to be run again. Params that are set and the options' seed replace the save's own.
+pub fn read(source: &Source, rules: &Rules, options: &Options) -> Result<World, Error> {
     let mut reader = Reader { source, budget: Budget::new(options.max_memory), writer: String::new() };
     let save = reader.parse()?;
     reader.writer = quote(&save.rules);
-    let rules = &with_saved_params(rules, &save, settings)?;
+    let rules = &with_saved_params(rules, &save)?;
     let program = &rules.program;
     reader.test_layers(&save, rules)?;
     let options = Options { seed: options.seed.or(Some(save.seed)), ..options.clone() };
     let mut world = World::blank(rules, reader.grid(&save.grid, rules)?, &options)?;
 
+    world.rule = save.rule.clone();
     let vars = &mut world.machine.vars;
     vars[VarId::STEP.index()] = save.step.try_into().map_err(|_| reader.damaged("its step is too large"))?;
     for (var, value) in program.vars.iter().zip(vars).skip(VarId::BUILT_IN) {
@@ -55,7 +51,8 @@ pub fn read(
     Ok(world)
 }
 
-fn with_saved_params(rules: &Rules, save: &Save, settings: &[(String, String)]) -> Result<Rules, Error> {
+fn with_saved_params(rules: &Rules, save: &Save) -> Result<Rules, Error> {
+    let settings = &rules.settings;
     let unset =
         || rules.program.params.iter().filter(|(name, _)| settings.iter().all(|(set, _)| set != name));
     if unset().all(|(name, value)| save.params.get(name).is_none_or(|saved| saved == value)) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::program::{Action, Check, Drawing, NodeId, Program, RuleId, Stmt, Until, VarId};
+use crate::program::{Action, Check, Drawing, NodeId, Program, RuleId, SlotId, Stmt, Until, VarId};
 use crate::stack::deeper;
 
 #[derive(Default)]
@@ -33,8 +33,13 @@ impl Effects {
 
     /// Every variable that is read.
     pub fn reads(&self, program: &Program) -> Vec<VarId> {
+        self.inputs(program).1
+    }
+
+    /// Every slot and variable that is read.
+    pub fn inputs(&self, program: &Program) -> (Vec<SlotId>, Vec<VarId>) {
         let nodes = self.decisive.iter().chain(&self.incidental).chain(self.sources.values().flatten());
-        program.nodes.reads(nodes.copied()).1
+        program.nodes.reads(nodes.copied())
     }
 
     /// The variables that can affect the layers or the goal. The others are tallies.

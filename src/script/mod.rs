@@ -43,6 +43,12 @@ impl Output for Discard {
 pub trait Watch: Send + Sync {
     /// Called before each step, when `step` steps are complete and the world is whole.
     fn before_step(&self, step: i64) -> Result<(), Error>;
+    /// Whether up to [`LEAP_STEPS`](crate::engine::LEAP_STEPS) steps may be taken with no call before each.
+    fn allows_leap(&self, step: i64) -> bool {
+        self.before_pass(step).is_ok()
+    }
+    /// Called after so many steps were taken in that way.
+    fn after_leap(&self, _steps: u64) {}
     /// Called before each pass of a loop, which may be within a step.
     fn before_pass(&self, step: i64) -> Result<(), Error>;
 }

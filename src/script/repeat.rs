@@ -6,11 +6,11 @@
 use super::effects::Effects;
 use super::{Machine, Output, Stop};
 use crate::diagnostic::Span;
-use crate::engine::{Fault, Snapshot};
+use crate::engine::{Fault, LEAP_STEPS, Snapshot};
 use crate::program::{NodeId, Program, Role, RuleId, Run, Stmt, Until, VarId};
 
 /// Most loops never repeat, so states are compared only this often, which finds a multiple of the period.
-const COMPARE_EVERY: u64 = 8;
+const COMPARE_EVERY: u64 = LEAP_STEPS;
 /// And not before this many steps, so that short loops pay nothing.
 const FIRST_MARK: u64 = 32;
 
@@ -36,10 +36,10 @@ impl<F: FnOnce() -> Option<Vec<VarId>>> Lookout<F> {
         Self { choose: Some(choose), compared: None, mark: None, count: 0 }
     }
 
-    /// Counts one more round, and gives a multiple of the period if the world has come round again.
+    /// Counts more rounds, and gives a multiple of the period if the world has come round again.
     #[inline]
-    fn observe(&mut self, machine: &mut Machine) -> Result<Option<u64>, Stop> {
-        self.count += 1;
+    fn observe(&mut self, machine: &mut Machine, rounds: u64) -> Result<Option<u64>, Stop> {
+        self.count += rounds;
         if self.count < FIRST_MARK || !self.count.is_multiple_of(COMPARE_EVERY) {
             Ok(None)
         } else {
@@ -117,6 +117,22 @@ impl Machine {
         self.count_steps(1, span)
     }
 
+    /// Takes several steps at once, if a rule is one batch and the engine can, and says how many. `count` steps of
+    /// the loop have gone before, and none is leapt over at which states are compared.
+    #[inline]
+    fn leap(&mut self, body: &[Stmt], goal: Option<NodeId>, count: u64, span: Span) -> Result<u64, Stop> {
+        let ([Stmt::Act(batch)], step) = (body, self.step()) else { return Ok(0) };
+        if !count.is_multiple_of(COMPARE_EVERY)
+            || step.checked_add_unsigned(LEAP_STEPS).is_none()
+            || self.watch.as_ref().is_some_and(|watch| !watch.allows_leap(step))
+        {
+            return Ok(0);
+        }
+        let steps = self.engine.leap(*batch, goal, &self.vars);
+        self.watch.iter().for_each(|watch| watch.after_leap(steps));
+        self.count_steps(steps, span).map(|()| steps)
+    }
+
     fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
         let overflow =
             || self.stop(Fault::new("the number of steps does not fit in 64 bits", span, None, None));
@@ -135,9 +151,13 @@ impl Machine {
         });
         let mut left = steps;
         while left > 0 {
-            self.tick(&rule.body, rule.span)?;
-            left -= 1;
-            if let Some(period) = lookout.observe(self)? {
+            let leapt =
+                if left >= LEAP_STEPS { self.leap(&rule.body, None, lookout.count, rule.span)? } else { 0 };
+            if leapt == 0 {
+                self.tick(&rule.body, rule.span)?;
+            }
+            left -= leapt.max(1);
+            if let Some(period) = lookout.observe(self, leapt.max(1))? {
                 self.count_steps(left - left % period, rule.span)?;
                 left %= period;
             }
@@ -172,20 +192,26 @@ impl Machine {
             (!effects.reads(&program).contains(&VarId::STEP)).then(|| effects.influential(&program))
         });
         loop {
-            if let Some(goal) = goal {
-                self.execute(prelude, output)?;
-                if self.scalar(goal)? != 0 {
-                    return Ok(());
+            let is_plain = goal.is_some() && prelude.is_empty();
+            let leapt = if is_plain { self.leap(body, goal, lookout.count, run.span)? } else { 0 };
+            match goal {
+                _ if leapt > 0 => {}
+                Some(goal) => {
+                    self.execute(prelude, output)?;
+                    if self.scalar(goal)? != 0 {
+                        return Ok(());
+                    }
+                    self.tick(body, run.span)?;
                 }
-                self.tick(body, run.span)?;
-            } else {
-                let mut before = self.engine.snapshot();
-                self.tick(body, run.span)?;
-                if self.has_layers_of(&mut before)? {
-                    return Ok(());
+                None => {
+                    let mut before = self.engine.snapshot();
+                    self.tick(body, run.span)?;
+                    if self.has_layers_of(&mut before)? {
+                        return Ok(());
+                    }
                 }
             }
-            if lookout.observe(self)?.is_some() {
+            if lookout.observe(self, leapt.max(1))?.is_some() {
                 break;
             }
         }
@@ -206,7 +232,7 @@ impl Machine {
         let mut lookout = Lookout::new(|| Some(compared.clone()));
         while {
             self.tick(body, run.span)?;
-            lookout.observe(self)?.is_none()
+            lookout.observe(self, 1)?.is_none()
         } {}
         let period = lookout.period(self, |machine| machine.tick(body, run.span))?;
 
@@ -245,7 +271,7 @@ impl Machine {
                 return Ok(());
             }
             drop(before);
-            if lookout.observe(self)?.is_some() {
+            if lookout.observe(self, 1)?.is_some() {
                 let period = every(lookout.period(self, round)?, "pass", "passes");
                 return Err(self.stop(Fault::new(
                     format!("the world repeats {period}, and never settles"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::engine::LEAP_STEPS;
 use crate::error::{Error, ErrorKind};
 use crate::script::Watch;
 use crate::world::Options;
@@ -44,6 +45,17 @@ impl Watch for Limits {
         }
         self.test_clock(step)?;
         self.options.watch.as_ref().map_or(Ok(()), |watch| watch.before_step(step))
+    }
+
+    fn allows_leap(&self, step: i64) -> bool {
+        let taken = self.computed.load(Ordering::Relaxed).min(step as u64);
+        self.options.max_steps.is_none_or(|most| taken + LEAP_STEPS <= most)
+            && self.test_clock(step).is_ok()
+            && self.options.watch.as_ref().is_none_or(|watch| watch.allows_leap(step))
+    }
+
+    fn after_leap(&self, steps: u64) {
+        self.computed.fetch_add(steps, Ordering::Relaxed);
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {

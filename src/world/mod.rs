@@ -1,6 +1,7 @@
 //! A world: a rule file's layers and variables, from its input on.
 
 mod blame;
+mod late;
 pub(crate) mod limits;
 mod options;
 mod start;
@@ -15,7 +16,7 @@ use crate::error::{Error, ErrorKind};
 use crate::frame::Frame;
 use crate::geometry::{Point, Rect};
 use crate::grid_text::Picture;
-use crate::program::{NodeId, Role, SlotId};
+use crate::program::{NodeId, Role, RuleId, SlotId};
 use crate::rules::Rules;
 use crate::script::{Machine, Output, Stop};
 use crate::sheet::Sheet;
@@ -25,6 +26,8 @@ use crate::value::Value;
 pub struct World {
     pub(crate) rules: Rules,
     pub(crate) machine: Machine,
+    /// The rule to step in place of the first, which a save keeps.
+    pub(crate) rule: Option<String>,
     /// The text that the cells were read from, for a failed `require` to point into.
     input: Option<Arc<(Arc<Source>, Picture)>>,
     /// Whether it started blank, for want of an input.
@@ -33,7 +36,7 @@ pub struct World {
 }
 
 impl World {
-    /// Steps the file's first rule so many times.
+    /// Steps the file's first rule so many times, or the rule that the world's save names.
     pub fn step(&mut self, steps: u64) -> Result<(), Error> {
         self.advance(None, steps)
     }
@@ -104,9 +107,9 @@ impl World {
     }
 
     /// Carries out the statements before the first one that runs or reports.
-    pub(crate) fn set_up(&mut self, output: &mut dyn Output) -> Result<(), Error> {
+    pub(crate) fn set_up(mut self, output: &mut dyn Output) -> Result<Self, Error> {
         let outcome = self.machine.execute(&self.rules.program.setup, output);
-        self.conclude(outcome)
+        self.conclude(outcome).map(|()| self)
     }
 
     /// Carries out the statements after the set-up.
@@ -115,12 +118,17 @@ impl World {
         self.conclude(outcome)
     }
 
-    /// Steps the named rule, or else the first. No steps need no rule.
+    /// The named rule, or else the one that [`Self::step`] steps.
+    pub(crate) fn rule_id(&self, name: Option<&str>) -> Result<RuleId, Error> {
+        self.rules.rule(name.or(self.rule.as_deref()))
+    }
+
+    /// Steps the named rule, or else the usual one. No steps need no rule.
     pub(crate) fn advance(&mut self, rule: Option<&str>, steps: u64) -> Result<(), Error> {
         if steps == 0 && rule.is_none() {
             return Ok(());
         }
-        let outcome = self.machine.advance(self.rules.rule(rule)?, steps);
+        let outcome = self.machine.advance(self.rule_id(rule)?, steps);
         self.conclude(outcome)
     }
 
@@ -147,6 +155,7 @@ impl Clone for World {
         Self {
             rules: self.rules.clone(),
             machine: self.machine.fork(true),
+            rule: self.rule.clone(),
             input: self.input.clone(),
             lacks_input: self.lacks_input,
             warnings: self.warnings.clone(),

@@ -71,7 +71,8 @@ impl Options {
 
     pub(crate) fn tuning(&self) -> Result<Tuning, Error> {
         let unknown = |name: &str| {
-            let names: Vec<String> = Level::available().map(|(name, _)| quote(name)).collect();
+            let mut names: Vec<String> = Level::available().map(|(name, _)| quote(name)).collect();
+            names.dedup();
             Error::new(
                 ErrorKind::Usage,
                 format!("CA_SIMD is {}, and this CPU has no such kernels", quote(name)),

@@ -97,7 +97,14 @@ impl World {
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
         machine.watch = super::limits::watch(options);
-        Ok(Self { rules: rules.clone(), machine, input: None, lacks_input: false, warnings: Vec::new() })
+        Ok(Self {
+            rules: rules.clone(),
+            machine,
+            rule: None,
+            input: None,
+            lacks_input: false,
+            warnings: Vec::new(),
+        })
     }
 
     pub(crate) fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {

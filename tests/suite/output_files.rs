@@ -21,11 +21,42 @@ fn rows_and_traces_go_to_the_file_and_a_summary_to_standard_output() {
 
 #[test]
 fn an_unwritable_output_is_reported_before_the_input_is_read() {
-    let ca = ca().file("folder/inside", "").copy("rules/life.rules");
+    let ca = ca().file("folder/inside", "");
     for path in ["absent/out", "folder", "new/", "old/out", &"long".repeat(99)] {
         ca.run(&format!("run life missing --steps 1 -o {path}")).fails(2, "cannot write");
     }
-    ca.run("run rules/life.rules glider --steps 1 -o rules/life.rules").fails(2, "holds the rules");
+}
+
+#[test]
+fn an_output_never_replaces_rules_or_belies_its_name() {
+    let ca = ca().file("mine", "layer on\nrule tick { on = on@W }");
+    ca.run("run mine glider --steps 1 -o mine").fails(2, "holds the rules");
+    ca.run(&format!("{WRITE} other.rules")).fails(2, "`.rules` file");
+    ca.run(&format!("{WRITE} save.json.gz")).fails(2, "only a pattern is written gzipped");
+}
+
+#[test]
+fn a_pattern_says_what_it_cannot_keep() {
+    ca().run("run day23 glider --steps 3 -o elves.rle").fails(0, "and not `look`");
+    ca().run("run day23 glider --steps 4 -o elves.rle").prints("");
+    ca().run("run life glider --steps 4 --seed 2 -o life.rle").fails(0, "and not the seed");
+}
+
+#[test]
+fn a_pattern_from_a_variant_does_not_run_under_the_shipped_rule_of_that_name() {
+    let ca = ca().file("v/life.rules", "grid plane\nlayer on\nrule tick { on = false }");
+    ca.run("run v/life.rules glider --steps 0 -o out.rle").prints("");
+    ca.run("run out.rle --steps 1").fails(2, "put `life.rules` beside");
+    ca.write("v/out.rle", ca.read("out.rle"));
+    ca.run("run v/out.rle --steps 1 --summary").prints("step: 1\npopulation: 0\n");
+}
+
+#[test]
+fn a_row_longer_than_a_buffer_is_printed_whole() {
+    let row = format!("{}###.", ".".repeat(70_000));
+    let line = "run life glider --steps 0 --window -70000,2,70004,1";
+    ca().run(line).prints(&format!("{row}\n"));
+    assert!(ca().run(&format!("{line} --json")).succeeds().contains(&format!("[\"{row}\"]")));
 }
 
 #[test]

@@ -105,3 +105,31 @@ fn a_full_disk_is_trouble() {
         Ran::from(ca.command(line).stdout(full).output().unwrap()).fails(2, "No space left");
     }
 }
+
+#[test]
+fn stepping_warns_of_a_name_that_the_set_up_leaves_blank() {
+    let rules =
+        "grid box(1, 1)\nlayer n: 0..9\nreport early = 1\nvar k = 5\nrule tick { n = k }\nrun tick\nshow";
+    let ca = Ca::new().file("a.rules", rules);
+    ca.run("run a.rules").prints("early: 1\n5\n");
+    assert_eq!(ca.run("run a.rules --steps 1").fails(0, "`k` gets its value after the set-up").stdout, "0\n");
+}
+
+#[test]
+fn rules_that_report_nothing_point_to_steps() {
+    assert_eq!(Ca::new().run("run life").fails(0, "`--steps N`").stdout, "");
+}
+
+#[test]
+fn a_page_or_a_refusal_is_not_taken_for_a_pattern_or_rules() {
+    let ca = Ca::new().file("a.rle", "404: Not Found").file("a.rules", "<!DOCTYPE html>\n<html>");
+    ca.run("run a.rle --steps 1").fails(2, "a web site's refusal, not a pattern");
+    ca.run("run a.rules").fails(2, "a web page, not a rule file");
+}
+
+#[test]
+fn a_pattern_that_is_cut_off_gets_a_warning() {
+    let ca = Ca::new().file("a.rle", "x = 3, y = 3\nbo$2bo$o").file("a.mc", "[M2]\n**$\n.*$\n");
+    ca.run("run a.rle --steps 0").fails(0, "stops in row 3 of 3");
+    ca.run("run a.mc --steps 0").fails(0, "leaves out 1 of the others");
+}

@@ -60,6 +60,28 @@ fn max_memory_refuses_a_grid_that_is_too_large() {
 }
 
 #[test]
+fn max_memory_covers_a_tall_grid_and_what_is_written() {
+    let ca = Ca::new().file("tall", ".#\n".repeat(50_000));
+    ca.run("run life tall --steps 0 --summary --max-memory 1M").fails(1, "the maximum is 1M");
+    ca.run("run life --steps 0 --scale 400 -o big.gif --max-memory 1M").fails(1, "the maximum is 1M");
+    let ca = ca.file("a.rules", "grid box(1500, 1500)\nlayer on\non = chance(0.5)");
+    ca.run("run a.rules --steps 0 -o soup.rle --max-memory 2M").prints("");
+    ca.run("run a.rules --steps 0 -o soup.mc --max-memory 2M").fails(1, "maximum");
+}
+
+#[test]
+fn a_limit_stops_a_large_world_between_the_steps_of_a_leap() {
+    let rules =
+        Rules::parse("grid torus(900, 900)\nlayer on\non = chance(0.5)\nrule tick { on = on@N xor on@W }")
+            .unwrap();
+    let [mut limited, mut free] = [Options::default().max_steps(21), Options::default()]
+        .map(|options| rules.world_with(None, &options).unwrap());
+    assert_eq!(limited.step(40).unwrap_err().kind(), ErrorKind::Limit);
+    (0..21).for_each(|_| free.step(1).unwrap());
+    assert!(limited.save().unwrap() == free.save().unwrap());
+}
+
+#[test]
 fn a_library_user_has_the_same_limits() {
     let life = Rules::shipped("life").unwrap();
     let mut world = life.world_with(Some(GLIDER), &Options::default().max_steps(4)).unwrap();

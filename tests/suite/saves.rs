@@ -29,6 +29,26 @@ fn seven_steps_and_then_thirteen_equal_twenty_on_either_engine() {
 }
 
 #[test]
+fn a_save_goes_on_with_the_rule_that_was_chosen() {
+    let ca =
+        Ca::new().file("a.rules", "grid box(1, 1)\nlayer n: 0..9\nrule one { n += 1 }\nrule two { n += 2 }");
+    ca.run("run a.rules --rule two --steps 1 -o save.json").prints("");
+    ca.run("run a.rules save.json --steps 2").prints("6\n");
+    ca.run("run a.rules save.json --steps 2 --rule one").prints("4\n");
+    assert!(ca.run("explain a.rules save.json --cell 0,0").succeeds().starts_with("Step 2 of `two`"));
+}
+
+#[test]
+fn a_library_user_saves_and_continues() {
+    let rules = cellrule::Rules::shipped("day23").unwrap();
+    let mut world = rules.read_world(&b"###\r\n###\r\n"[..], &Default::default()).unwrap();
+    world.step(1).unwrap();
+    let mut twin = rules.world(&world.save().unwrap()).unwrap();
+    world.step(2).and_then(|()| twin.step(2)).unwrap();
+    assert_eq!((twin.steps(), twin.to_string()), (3, world.to_string()));
+}
+
+#[test]
 fn a_save_is_known_by_its_content_and_keeps_cells_in_place() {
     let ca = ca().file("glider", GLIDER);
     ca.run("run life glider --steps 400 -o save.json").prints("");

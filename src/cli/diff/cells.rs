@@ -56,10 +56,12 @@ impl Basis {
         Ok(Self(aspects))
     }
 
-    pub fn compare(&self, worlds: [&World; 2]) -> Result<Option<Difference<'_>>, Error> {
+    /// Adds to `bytes` the size of what it compares.
+    pub fn compare(&self, worlds: [&World; 2], bytes: &mut u64) -> Result<Option<Difference<'_>>, Error> {
         let mut sheets = Vec::new();
         for aspect in &self.0 {
             let both = [aspect.read(worlds, 0)?, aspect.read(worlds, 1)?];
+            *bytes += both[0].bytes();
             if both[0] != both[1] {
                 sheets.push((aspect, both));
             }

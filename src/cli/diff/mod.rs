@@ -23,10 +23,11 @@ use crate::geometry::Rect;
 use crate::world::{Options, World, limits};
 
 const DEFAULT_STEPS: u64 = 10_000;
-/// Steps alone do not bound the time of a world that keeps growing. Variants that agree use all of their time for
-/// stepping, so that is short; a file that is carried out nearly always ends by itself.
-const STEPPING_TIME: Duration = Duration::from_secs(1);
-const RUNNING_TIME: Duration = Duration::from_secs(5);
+/// Steps alone do not bound the work on a large or growing world. So by default, stepping also ends once this much
+/// has been compared, which takes about a second and is the same on every machine.
+const DEFAULT_BYTES: u64 = 128 << 20;
+/// For a step or a `settle` that never ends.
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
 pub const EXAMPLES: &str = "Examples:
   ca diff day23 elves.rules input.txt
@@ -35,7 +36,7 @@ pub const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(mut_arg("max_steps", |flag| flag.help("The most steps to take each variant [default: 10000]")))]
 #[command(mut_arg("timeout", |flag| {
-    flag.help("The longest to step both, and to run each [default: 1 and 5, or none with --max-steps]")
+    flag.help("The longest to step both, and to run each [default: 10, or none with --max-steps]")
 }))]
 pub struct Arguments {
     /// A rule file, a shipped rule's name, or a rulestring
@@ -61,28 +62,25 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
 fn diff(arguments: &Arguments) -> Result<Exit, Error> {
     let monitor = Monitor::start(LimitFlags::default(), |_| ());
     let LimitFlags { max_steps, timeout } = arguments.limits;
-    let time = |default: Duration| timeout.or(max_steps.is_none().then_some(default));
+    let bytes = if max_steps.is_none() && timeout.is_none() { DEFAULT_BYTES } else { u64::MAX };
+    let timeout = timeout.or(max_steps.is_none().then_some(DEFAULT_TIME));
     let steps = max_steps.unwrap_or(DEFAULT_STEPS);
-    let options = Options { timeout: time(RUNNING_TIME), ..monitor.over(arguments.world.options()) };
+    let options = Options { timeout, ..monitor.over(arguments.world.options()) };
     let worlds = open::worlds(arguments, &options)?;
-    let copy = |side: usize, max_steps: Option<u64>, timeout: Option<Duration>| {
+    let copy = |side: usize, max_steps: Option<u64>| {
         let mut world = worlds[side].clone();
-        world.machine.watch = limits::watch(&Options { max_steps, timeout, ..options.clone() });
+        world.machine.watch = limits::watch(&Options { max_steps, ..options.clone() });
         world
     };
     let names = [&arguments.rules_a, &arguments.rules_b].map(|path| escape(&path.to_string_lossy()));
     let names = names.each_ref().map(String::as_str);
 
-    let (worlds_agree, text) = step_both(
-        [0, 1].map(|side| copy(side, None, time(STEPPING_TIME))),
-        arguments.rule.as_deref(),
-        steps,
-        names,
-    )?;
+    let (worlds_agree, text) =
+        step_both([0, 1].map(|side| copy(side, None)), arguments.rule.as_deref(), (steps, bytes), names)?;
     terminal::print_text(text)?;
     let finish = |side: usize| {
         let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Results::of(copy(side, Some(steps), options.timeout), deadline)
+        Results::of(copy(side, Some(steps)), deadline)
     };
     let results = [finish(0)?, finish(1)?];
     monitor.stop();
@@ -91,11 +89,11 @@ fn diff(arguments: &Arguments) -> Result<Exit, Error> {
     Ok(if worlds_agree { verdict } else { Exit::Failure })
 }
 
-/// Whether the worlds agree for so many steps, and the text that says so. One without a rule stays as it is.
+/// Whether the worlds agree for so many steps or bytes, and the text that says so. One without a rule stays as it is.
 fn step_both(
     mut worlds: [World; 2],
     rule: Option<&str>,
-    steps: u64,
+    (steps, most_bytes): (u64, u64),
     names: [&str; 2],
 ) -> Result<(bool, String), Error> {
     if rule.is_some() {
@@ -103,17 +101,17 @@ fn step_both(
     }
     let has_rule = |world: &World| !world.rules.program.steppable.is_empty();
     let basis = Basis::of(worlds.each_ref())?;
-    let mut step = worlds[0].steps();
+    let (mut step, mut bytes) = (worlds[0].steps(), 0);
     let last = step.saturating_add(steps);
     loop {
-        if let Some(difference) = basis.compare(worlds.each_ref())? {
+        if let Some(difference) = basis.compare(worlds.each_ref(), &mut bytes)? {
             return Ok((false, parting(&worlds, &difference, step, names)?));
         }
         if !worlds.iter().any(has_rule) {
             return Ok((true, "The worlds agree after the set-up, and neither has a rule to step.\n".into()));
         }
         let so_far = || format!("The worlds agree up to step {step}");
-        if step == last {
+        if step == last || bytes > most_bytes {
             return Ok((
                 true,
                 format!("{}. Later steps were not compared; `--max-steps` sets how many are.\n", so_far()),

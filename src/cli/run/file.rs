@@ -14,7 +14,6 @@ use crate::error::{Error, ErrorKind};
 use crate::load::PatternWriter;
 use crate::memory::Budget;
 use crate::picture::{Film, MOST_FRAMES};
-use crate::save;
 use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +35,11 @@ impl Format {
                 let hint = "pictures are written as `.png`, and animations as `.gif`";
                 return Err(usage(format!("cannot write a `.{ending}` file")).with_hint(hint));
             }
+            "rules" => return Err(usage("`-o` writes a world, and will not put one in a `.rules` file")),
+            "gz" => Self::Pattern(PatternWriter::for_file(path)?.ok_or_else(|| {
+                usage("only a pattern is written gzipped")
+                    .with_hint("leave out `.gz`, and gzip the file afterwards")
+            })?),
             _ => PatternWriter::for_file(path)?.map_or(Self::Rows, Self::Pattern),
         })
     }
@@ -78,7 +82,7 @@ impl OutputFile {
             if monitor.has_yielded() { Ok(()) } else { outcome }
         };
         let (rows, file) = (View::Rows(stepping.window), self.destination);
-        let mut film = Film::new(stepping.window, stepping.scale.map(NonZero::get), budget);
+        let mut film = Film::new(stepping.window, stepping.scale.map(NonZero::get), budget.clone());
         match self.format {
             Format::Rows if stepping.trace => file.write(|out| {
                 let mut shown = None;
@@ -96,12 +100,14 @@ impl OutputFile {
             }
             Format::Save => {
                 conclude(stepping.at_once(world))?;
-                file.write(|out| save::write(world, out))
+                let save = world.save()?;
+                file.write(|out| out.write_all(save.as_bytes()))
             }
             Format::Pattern(writer) => {
                 writer.check(&world.rules)?;
                 conclude(stepping.at_once(world))?;
-                file.write(|out| writer.write(world, out))
+                terminal::explain(writer.loss(world).as_slice());
+                file.write(|out| writer.write(world, &budget, out))
             }
             Format::Png => {
                 if stepping.window.is_some() || !world.machine.grid.shape.is_endless() {
@@ -113,6 +119,7 @@ impl OutputFile {
             }
             Format::Gif => {
                 let frames = frames(stepping)?;
+                film.animate();
                 film.add(world, frames)?;
                 conclude(stepping.in_strides(world, |world| film.add(world, frames)))?;
                 film.add(world, frames)?;

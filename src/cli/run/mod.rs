@@ -44,9 +44,9 @@ pub struct Arguments {
 #[command(next_help_heading = "Stepping")]
 struct Stepping {
     /// Step one rule N times and print the world, in place of the reports
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = arguments::steps, allow_negative_numbers = true)]
     steps: Option<u64>,
-    /// The rule to step [default: the first]
+    /// The rule to step [default: the first, or a save's own]
     #[arg(long, value_name = "NAME", requires = "steps")]
     rule: Option<String>,
     /// The rectangle to print; X and Y may be negative
@@ -64,9 +64,11 @@ struct Stepping {
     output: Option<PathBuf>,
     /// The steps from one frame of a trace or an animation to the next [default: 1]
     #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
+    #[arg(value_parser = arguments::positive::<NonZero<u64>>)]
     every: Option<NonZero<u64>>,
     /// The pixels along a cell's side in a picture [default: up to 16, to fit 800 pixels]
     #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
+    #[arg(value_parser = arguments::positive::<NonZero<u32>>)]
     scale: Option<NonZero<u32>>,
 }
 
@@ -87,12 +89,19 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
         arguments.world.open(&arguments.rules, arguments.input.as_deref(), &options, &mut printer.clone())?;
     terminal::explain(&opened.warnings);
     // The process is about to end, which frees memory faster than destructors do.
-    let world: &mut World = &mut ManuallyDrop::new(opened.world);
+    let world: &mut World = &mut ManuallyDrop::new(opened);
 
     let Some(steps) = stepping.steps else {
         world.finish(&mut printer.clone())?;
+        if !printer.has_results() && !printer.is_json() && !world.rules.program.steppable.is_empty() {
+            terminal::note("these rules report nothing; `--steps N` prints the world after N steps");
+        }
         return Ok(Exit::Success);
     };
+    world.rule = stepping.rule.clone().or(world.rule.take());
+    if steps > 0 || stepping.rule.is_some() {
+        terminal::explain(world.late_names(world.rule_id(None)?).as_slice());
+    }
     monitor.expect(world, steps);
     if let Some(file) = file {
         monitor.catch_interrupt(world, &options)?;
@@ -122,7 +131,7 @@ impl Stepping {
     }
 
     fn at_once(&self, world: &mut World) -> Result<(), Error> {
-        let outcome = world.advance(self.rule.as_deref(), self.steps.unwrap_or_default());
+        let outcome = world.step(self.steps.unwrap_or_default());
         // A copy shares the cells, and leaves behind the planes that were kept for the next step.
         *world = world.clone();
         outcome
@@ -141,7 +150,7 @@ impl Stepping {
         let mut left = self.steps.unwrap_or_default();
         loop {
             let stride = left.min(self.stride());
-            world.advance(self.rule.as_deref(), stride)?;
+            world.step(stride)?;
             look(world)?;
             left -= stride;
             if left == 0 {

@@ -17,6 +17,9 @@ use crate::script::Output;
 use crate::value::Value;
 use crate::world::World;
 
+/// A longer row is written in pieces.
+const PIECE_CELLS: i64 = 1 << 16;
+
 /// Its clones print as one.
 #[derive(Clone)]
 pub struct Printer(Arc<Mutex<State>>);
@@ -26,6 +29,8 @@ struct State {
     /// `None` for text.
     object: Option<Object>,
     has_traced: bool,
+    /// Whether a report or a `show` has come.
+    has_results: bool,
 }
 
 /// A JSON object that is partly written.
@@ -41,7 +46,7 @@ struct Object {
 
 impl Printer {
     pub fn new(is_json: bool) -> Self {
-        Self(Arc::new(Mutex::new(State { object: is_json.then(Object::default), has_traced: false })))
+        Self(Arc::new(Mutex::new(State { object: is_json.then(Object::default), ..State::default() })))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -50,6 +55,10 @@ impl Printer {
 
     pub fn is_json(&self) -> bool {
         self.state().object.is_some()
+    }
+
+    pub fn has_results(&self) -> bool {
+        self.state().has_results
     }
 
     /// Prints the world that the steps led to.
@@ -101,6 +110,7 @@ impl Printer {
 
 impl Output for Printer {
     fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
+        self.state().has_results = true;
         let Some(object) = &mut self.state().object else {
             return terminal::print_text(format_args!("{name}: {value}\n"));
         };
@@ -114,6 +124,7 @@ impl Output for Printer {
 
     fn show(&mut self, frame: &Frame) -> Result<(), Error> {
         let rows = frame.rows(None)?;
+        self.state().has_results = true;
         let Some(object) = &mut self.state().object else { return terminal::print_text(rows) };
         let lead = object.next_item("shown");
         terminal::print(|out| {
@@ -172,8 +183,14 @@ fn write_json_rows(out: &mut dyn Write, frame: &Frame, rect: Rect) -> io::Result
     let axes = frame.grid.shape.dimensions.max(2);
     write!(out, "\"origin\":{},\"size\":{},\"rows\":[", json!(rect.low[..axes]), json!(rect.size()[..axes]))?;
     for start @ [_, y, z, w] in rect.rows() {
-        let row: String = (rect.low[0]..rect.high[0]).map(|x| frame.glyph([x, y, z, w]).character).collect();
-        write!(out, "{}{}", if start == rect.low { "" } else { "," }, Json::String(row))?;
+        write!(out, "{}\"", if start == rect.low { "" } else { "," })?;
+        for left in (rect.low[0]..rect.high[0]).step_by(PIECE_CELLS as usize) {
+            let columns = left..rect.high[0].min(left + PIECE_CELLS);
+            let piece =
+                Json::String(columns.map(|x| frame.glyph([x, y, z, w]).character).collect()).to_string();
+            out.write_all(&piece.as_bytes()[1..piece.len() - 1])?;
+        }
+        write!(out, "\"")?;
     }
     write!(out, "]")
 }

@@ -164,7 +164,10 @@ impl Writer<'_> {
                 5 | 6 => "count(a around moore)".into(),
                 7 => self.dice.pick(&["k", "step", "width", "height"]).into(),
                 8 => self.dice.pick(&["x", "y"]).into(),
-                _ => self.dice.pick(&["random(0..3)", "random(-2..4)"]).into(),
+                _ => self
+                    .dice
+                    .pick(&["random(0..3)", "random(-2..4)", "(random(0..9_000_000_000_000_000_000) % 7)"])
+                    .into(),
             };
         };
         match self.dice.below(if self.is_local { 12 } else { 18 }) {

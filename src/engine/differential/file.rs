@@ -82,8 +82,9 @@ impl Writer<'_> {
             self.direction()
         );
         let h = format!(
-            "graph h[d in [E, W]] {{ edge d where {open}; edge {} to -d where a cost {cost} }}",
-            self.direction()
+            "graph h[d in [E, W]] {{ edge d where {open}; edge {} to {} where a cost {cost} }}",
+            self.direction(),
+            self.dice.pick(&["-d", "[E, W]"])
         );
         let body = self.block(2, 3);
         let main = self.script(body.contains("border") || body.contains("leaving"));
@@ -93,7 +94,7 @@ impl Writer<'_> {
     /// The statements after the set-up.
     fn script(&mut self, needs_edges: bool) -> String {
         let total = self.storing(false, |writer| format!("sum({} where {})", writer.int(1), writer.mask(1)));
-        match self.dice.below(6) {
+        match self.dice.below(8) {
             0 => format!("report total = {total}"),
             1 => format!("report total = trial {{ run tick 2 times; {total} }}\nreport after = count(a and b)"),
             2 => "report total = sum(trial { b = b or c; run tick 1 times; count(b and a) } for c in cells(a and x < 3 and x >= 0 and y == 0))".into(),
@@ -102,6 +103,7 @@ impl Writer<'_> {
                 let grid = self.dice.pick(&["box(width + 3, 5)", "torus(7, height)", "plane"][..if needs_edges { 2 } else { 3 }]);
                 format!("report total = trial {{ grid {grid}; run tick 1 times; count(a and b) }}")
             }
+            6 | 7 if !self.is_endless => "run tick 19 times\nreport after = count(a)".into(),
             _ => "run tick until step >= 9 or any(n == 1)\nreport steps = step".into(),
         }
     }

@@ -1,5 +1,6 @@
 //! Carries out batches of actions, fused where they can be, and one by one to find which of them failed.
 
+use super::cache::Key;
 use super::compile::plan::Purpose;
 use super::compile::task::Task;
 use super::kernel::{Fields, Kernel};
@@ -7,7 +8,7 @@ use super::store::field::{Field, is_zero};
 use super::{Attempt, Planes};
 use crate::engine::{Engine, Fault, Outcome, Vars};
 use crate::geometry::{ORIGIN, Rect};
-use crate::program::{Action, BatchId};
+use crate::program::{Action, BatchId, Interval, Node, NodeId, Reduction, SlotId};
 
 impl Planes {
     #[inline]
@@ -17,6 +18,9 @@ impl Planes {
             .take_batch(batch)
             .unwrap_or_else(|| Task::split(&self.program, batch).into_iter().map(Kernel::new).collect());
         let outcome = kernels.iter_mut().try_for_each(|kernel| {
+            if let Task::Findings(pairs) = &kernel.task {
+                return self.persist(|engine| engine.adopt_findings(pairs, vars));
+            }
             if self.persist(|engine| engine.attempt(kernel, vars)).unwrap_or(false) {
                 return Ok(());
             }
@@ -25,6 +29,35 @@ impl Planes {
         });
         self.cache.put_batch(batch, kernels);
         outcome
+    }
+
+    /// As [`Engine::leap`], for a batch that is one kernel, and a goal that a bool hold somewhere or nowhere.
+    pub(super) fn take_leap(&mut self, batch: BatchId, goal: Option<NodeId>, vars: &Vars) -> u64 {
+        let nodes = &self.program.nodes;
+        let goal = goal.map(|id| if let Node::Not(inner) = nodes[id] { (inner, false) } else { (id, true) });
+        let goal = match goal.map(|(id, is_wanted)| (&nodes[id], is_wanted)) {
+            None => None,
+            Some((&Node::Reduce(Reduction::ANY, value), is_wanted))
+                if nodes.range(value) == Interval::BOOL =>
+            {
+                let Some(kernel) = self.cache.kernel(Key::Node(value)).take() else { return 0 };
+                Some((value, kernel, is_wanted))
+            }
+            Some(_) => return 0,
+        };
+        let mut steps = 0;
+        if let Some(mut kernels) = self.cache.take_batch(batch) {
+            if let [kernel] = &mut kernels[..] {
+                let goal = goal.as_ref().map(|(_, kernel, is_wanted)| (&**kernel, *is_wanted));
+                // A single step meets the same trouble, and knows what to make of it.
+                steps = kernel.leap(self, goal, vars).unwrap_or(0);
+            }
+            self.cache.put_batch(batch, kernels);
+        }
+        if let Some((value, kernel, _)) = goal {
+            *self.cache.kernel(Key::Node(value)) = Some(kernel);
+        }
+        steps
     }
 
     /// Carries out a kernel's actions, unless a check fails.
@@ -39,6 +72,16 @@ impl Planes {
             self.commit(kernel, fields);
         }
         Ok(passes)
+    }
+
+    /// Assigns what searches have found, by sharing their fields.
+    fn adopt_findings(&mut self, pairs: &[(SlotId, NodeId)], vars: &Vars) -> Attempt {
+        let fields: Vec<_> = pairs.iter().map(|&(_, id)| self.leaf(id, vars)).collect::<Attempt<_>>()?;
+        for (&(slot, _), field) in pairs.iter().zip(fields) {
+            (self.state.occupied, self.state.is_tight) = (self.state.occupied.hull(&field.rect), false);
+            self.state.slots[slot.index()] = Some(field);
+        }
+        Ok(())
     }
 
     #[cold]

@@ -1,8 +1,10 @@
 //! Evaluates nodes through kernels and queries, and keeps each result for as long as what it read stays the same.
 
+use std::hash::BuildHasherDefault;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::compile::task::{Task, is_wired};
@@ -51,7 +53,8 @@ struct Entry {
 #[derive(Default)]
 pub struct Cache {
     batches: Vec<Option<Vec<Kernel>>>,
-    kernels: FxHashMap<Key, Option<Box<Kernel>>>,
+    /// A kernel is taken out while it runs.
+    kernels: IndexMap<Key, Option<Box<Kernel>>, BuildHasherDefault<FxHasher>>,
     results: FxHashMap<Key, Entry>,
     /// By rectangle, and by whether the padding is joined.
     pub masks: FxHashMap<(Rect, bool), Arc<Field>>,
@@ -61,6 +64,12 @@ impl Cache {
     #[inline]
     pub fn take_batch(&mut self, batch: BatchId) -> Option<Vec<Kernel>> {
         self.batches.get_mut(batch.index())?.take()
+    }
+
+    /// The place of the kernel that is kept under a key, which is empty if there is none.
+    pub fn kernel(&mut self, key: Key) -> &mut Option<Box<Kernel>> {
+        let index = self.kernels.get_index_of(&key).unwrap_or_else(|| self.kernels.insert_full(key, None).0);
+        &mut self.kernels[index]
     }
 
     #[inline]
@@ -137,12 +146,12 @@ impl Planes {
         task: impl FnOnce() -> (Vec<NodeId>, Span),
         work: impl FnOnce(&mut Kernel, &mut Self) -> T,
     ) -> T {
-        let mut kernel = self.cache.kernels.get_mut(&key).and_then(Option::take).unwrap_or_else(|| {
+        let mut kernel = self.cache.kernel(key).take().unwrap_or_else(|| {
             let (roots, span) = task();
             Box::new(Kernel::new(Task::fields(&self.program.nodes, roots, matches!(key, Key::Raw(_)), span)))
         });
         let result = work(&mut kernel, self);
-        self.cache.kernels.insert(key, Some(kernel));
+        *self.cache.kernel(key) = Some(kernel);
         result
     }
 

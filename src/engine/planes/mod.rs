@@ -146,6 +146,10 @@ impl Engine for Planes {
         self.carry_out(batch, vars)
     }
 
+    fn leap(&mut self, batch: BatchId, goal: Option<NodeId>, vars: &Vars) -> u64 {
+        self.take_leap(batch, goal, vars)
+    }
+
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {
         self.persist(|engine| engine.total(node, vars))
     }

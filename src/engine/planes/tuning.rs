@@ -13,20 +13,25 @@ pub struct Tuning {
     pub shared_work: usize,
     /// A dense space of no more words than this is one block, and what changes in it is not worth listing.
     pub small_words: usize,
+    /// From this many words in a row, a block holds only a few rows.
+    pub long_row_words: usize,
+    /// Steps are taken several at once only on planes of more words than this.
+    pub leap_words: usize,
     /// A plane whose window has no more cells than this is never cut into tiles.
     pub dense_cells: u64,
 }
 
 impl Tuning {
-    /// As measured on Zen 5: two thirds of a 48 KB cache, and about 50 µs of work for a thread.
+    /// As measured on Zen 5 and Skylake: two thirds of the first-level cache, and about 50 µs of work for a thread.
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            cache_words: 4096,
+            cache_words: if level.has_large_cache() { 4096 } else { 2560 },
             smallest_block_words: 192,
             shared_work: 1_000_000,
             small_words: 768,
-
+            long_row_words: 48,
+            leap_words: 8192,
             dense_cells: 1 << 16,
         }
     }

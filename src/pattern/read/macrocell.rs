@@ -5,6 +5,7 @@
 
 use super::lines::{Lines, words};
 use super::pen::{Overflow, check_reach};
+use crate::diagnostic::Diagnostic;
 use crate::error::Error;
 use crate::geometry::{MAX_COORDINATE, Rect};
 use crate::memory::Budget;
@@ -62,6 +63,10 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
             _ => tree.0.push(tree.read_branch(lines, pattern)?),
         }
         lines.budget().allows(size_of_val(&tree.0[..]) as u64)?;
+    }
+    if let strays @ 1.. = tree.strays() {
+        let message = format!("the last node of {} leaves out {strays} of the others", pattern.name);
+        pattern.warnings.push(Diagnostic::warning(message).with_hint("was the file cut off?"));
     }
     pattern.cells = tree.expand(lines.budget()).map_err(|overflow| lines.overflow(lines.text(), overflow))?;
     Ok(())
@@ -128,6 +133,17 @@ impl Tree {
             }
             Some(child) => Ok(if child.squares == 0 { 0 } else { number }),
         }
+    }
+
+    /// How many nodes with cells, the last apart, are no other node's child.
+    fn strays(&self) -> usize {
+        let mut is_stray: Vec<bool> = self.0.iter().map(|node| node.squares > 0).collect();
+        for node in &self.0 {
+            if let Content::Children(children) = node.content {
+                children.into_iter().for_each(|child| is_stray[child as usize] = false);
+            }
+        }
+        is_stray.into_iter().rev().skip(1).filter(|&is_stray| is_stray).count()
     }
 
     fn expand(&self, budget: &Budget) -> Result<Sheet, Overflow> {

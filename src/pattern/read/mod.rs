@@ -8,6 +8,7 @@ mod rle;
 
 use super::{Format, Pattern, Stream};
 use crate::error::{Error, ErrorKind};
+use crate::impostor;
 use lines::Lines;
 
 pub fn read(stream: Stream, format: Format) -> Result<Pattern, Error> {
@@ -17,11 +18,15 @@ pub fn read(stream: Stream, format: Format) -> Result<Pattern, Error> {
         return Err(Error::new(ErrorKind::Input, format!("{} is empty", pattern.name))
             .with_hint("a pattern with no cells is written `x = 0, y = 0`, with `!` on the next line"));
     }
+    let first = String::from_utf8_lossy(lines.text());
+    if let Some((kind, hint)) =
+        impostor::recognise(&first, "pattern").filter(|_| !first.starts_with(['#', '!']))
+    {
+        return Err(lines
+            .error(lines.text(), format!("{} is {kind}, not a pattern", pattern.name))
+            .with_hint(hint));
+    }
     match format {
-        _ if lines.text().starts_with(b"<") => {
-            let message = format!("{} is a web page, not a pattern", pattern.name);
-            return Err(lines.error(lines.text(), message).with_hint("download the pattern file itself"));
-        }
         Format::Rle => rle::read(&mut lines, &mut pattern)?,
         Format::Plaintext => picture::read_plaintext(&mut lines, &mut pattern)?,
         Format::Life => picture::read_life(&mut lines, &mut pattern)?,

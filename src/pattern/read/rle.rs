@@ -23,8 +23,9 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     let is_closed = has_body && body.read(lines)?;
     let rows = body.pen.position()[1].saturating_sub(y).saturating_add(1);
     pattern.cells = body.pen.finish()?;
-    if !is_closed && rows < height {
-        let message = format!("{} stops in row {rows} of {height}, with no closing `!`", pattern.name);
+    if !is_closed && (has_body || rows < height) {
+        let place = if rows <= height { format!("row {rows} of {height}") } else { format!("row {rows}") };
+        let message = format!("{} stops in {place}, with no closing `!`", pattern.name);
         pattern.warnings.push(Diagnostic::warning(message).with_hint("was the file cut off?"));
     }
     Ok(())

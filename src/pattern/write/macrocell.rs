@@ -7,12 +7,14 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::{Contents, put_digits};
+use crate::error::Error;
+use crate::memory::Budget;
 use crate::sheet::Square;
 use crate::sheet_builder::moved;
 
 const TILE_LEVEL: u32 = 6;
 
-pub fn write(contents: Contents, out: &mut impl Write) -> io::Result<()> {
+pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "[M2] (ca {})\n#R {}", env!("CARGO_PKG_VERSION"), contents.rule)?;
     if contents.generation != 0 {
         writeln!(out, "#G {}", contents.generation)?;
@@ -26,6 +28,9 @@ pub fn write(contents: Contents, out: &mut impl Write) -> io::Result<()> {
     let mut placed = Vec::new();
     for ([x, y, ..], squares) in cells.into_tiles() {
         placed.push(([x >> 6, y >> 6], nodes.within_tile(&squares, TILE_LEVEL, 0, 0)?));
+        // A table that grows is held twice.
+        let bytes = 2 * nodes.numbers.capacity() * size_of::<((u32, [u32; 4]), u32)>();
+        budget.allows(bytes as u64).map_err(|shortage| io::Error::other(Error::from(shortage)))?;
     }
     for level in TILE_LEVEL + 1.. {
         let is_root = placed.iter().all(|(at, _)| at.iter().all(|side| matches!(side, -1 | 0)));

@@ -11,6 +11,7 @@ use flate2::write::GzEncoder;
 use super::{Format, MAX_STATES};
 use crate::error::{Error, ErrorKind};
 use crate::geometry::Rect;
+use crate::memory::Budget;
 use crate::sheet::Sheet;
 
 const MAX_PLAINTEXT_BYTES: u64 = 1 << 30;
@@ -86,17 +87,17 @@ impl Output {
         Err(Error::new(ErrorKind::Limit, message).with_hint("`.rle` and `.mc` leave out empty space"))
     }
 
-    pub fn write(self, contents: Contents, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(self, contents: Contents, budget: &Budget, out: &mut dyn Write) -> io::Result<()> {
         if self.is_gzip {
             let mut packer = GzEncoder::new(out, Compression::fast());
-            Self { is_gzip: false, ..self }.write(contents, &mut packer)?;
+            Self { is_gzip: false, ..self }.write(contents, budget, &mut packer)?;
             return packer.try_finish();
         }
         let mut out = BufWriter::with_capacity(64 << 10, out);
         match self.kind {
             Kind::Rle => rows::write_rle(&contents, &mut out)?,
             Kind::Plaintext => rows::write_plaintext(&contents, &mut out)?,
-            Kind::Macrocell => macrocell::write(contents, &mut out)?,
+            Kind::Macrocell => macrocell::write(contents, budget, &mut out)?,
         }
         out.flush()
     }

@@ -6,11 +6,11 @@
 use std::hash::BuildHasherDefault;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::truth::{self, A, B, C, MOST_VARIABLES, Table, VARIABLES};
-use crate::geometry::{Grid, ORIGIN, Point, Rect, Seam};
+use crate::geometry::{Edge, Grid, ORIGIN, Point, Rect, Seam};
 
 /// An offset along `y`, `z` and `w`, packed so that offsets add as integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -130,14 +130,20 @@ pub type Shuffle = Vec<(Point, Point)>;
 
 pub struct Circuit {
     pub grid: Grid,
+    /// Whether the circuit is for a layout of which a block holds only a few rows. It is right for any.
+    pub has_long_rows: bool,
     pub shuffles: Vec<Shuffle>,
     gates: IndexMap<Gate, Beyond, BuildHasherDefault<FxHasher>>,
+    /// For some sets of wires, the settings that they never have.
+    unmet: FxHashMap<Wires, Table>,
 }
 
 impl Circuit {
     pub fn new(grid: Grid) -> Self {
         let mut circuit = Self {
             grid,
+            has_long_rows: false,
+            unmet: FxHashMap::default(),
             shuffles: Vec::new(),
             gates: IndexMap::with_capacity_and_hasher(56, BuildHasherDefault::default()),
         };
@@ -210,6 +216,22 @@ impl Circuit {
             [wire] => wire.flipped(table != A),
             _ => self.canonical(table, wires),
         }
+    }
+
+    /// Notes that a function of some wires never holds at a cell of the grid.
+    pub fn rule_out(&mut self, table: Table, wires: &[Wire]) {
+        let never = self.plain_logic(table, wires);
+        if let Gate::Logic(table, wires) = self.gate(never.gate).clone() {
+            self.unmet.insert(wires, if never.inverted { !table } else { table });
+        }
+    }
+
+    /// The settings of a gate's wires for which its result is of no account.
+    pub fn unmet_settings(&self, gate: u32) -> Table {
+        // Any setting may turn up beyond a wall, where other gates may rely on this one.
+        let has_walls = self.grid.shape.edges[..self.grid.shape.dimensions].contains(&Edge::Wall);
+        let is_free = !has_walls || self.gates[gate as usize].walls.is_none();
+        self.unmet.get(self.gate(gate).operands()).copied().filter(|_| is_free).unwrap_or(0)
     }
 
     /// The same function over sorted, distinct wires that all matter, with the operands that pass `open` replaced

@@ -7,5 +7,7 @@ pub mod netlist;
 pub mod number;
 pub mod plan;
 pub mod task;
+#[cfg(test)]
+mod tests;
 mod truth;
 mod window;

@@ -122,6 +122,30 @@ impl Netlist {
     }
 }
 
+/// One line for each operation, such as `v9 = Gate(0x96) v4@-1 v4 v7`, where `@-1` is the row above.
+#[cfg(test)]
+impl std::fmt::Display for Netlist {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let name = |wire: &Wire| match wire.lift.offset() {
+            ORIGIN => format!(" v{}", wire.gate),
+            [_, y, 0, 0] => format!(" v{}@{y:+}", wire.gate),
+            [_, y, z, w] => format!(" v{}@({y}, {z}, {w})", wire.gate),
+        };
+        for Operation { kind, operands, results: [first, second] } in &self.operations {
+            let second = if first == second { String::new() } else { format!(", v{second}") };
+            let kind = match kind {
+                Kind::Gate(table) => format!("Gate({table:#04x})"),
+                Kind::Source(Source::Mask(Rect { low, high })) => {
+                    format!("Mask({:?}..{:?})", &low[..2], &high[..2])
+                }
+                _ => format!("{kind:?}"),
+            };
+            writeln!(f, "v{first}{second} = {kind}{}", operands.iter().map(name).collect::<String>())?;
+        }
+        writeln!(f, "outputs{}", self.outputs.iter().map(name).collect::<String>())
+    }
+}
+
 /// The gates that the outputs need, operands first, each as late as it can be.
 fn live<'a>(count: usize, operands: impl Fn(u32) -> &'a [Wire], outputs: &[Wire]) -> Vec<u32> {
     let (mut order, mut seen) = (Vec::with_capacity(count.min(256)), vec![false; count]);
@@ -145,7 +169,8 @@ fn narrow(circuit: &mut Circuit, outputs: &[Wire]) -> Vec<Gate> {
             && wires.len() > 3
         {
             let operands = std::array::from_fn(|index| wires.get(index).copied().unwrap_or(Wire::FALSE));
-            built.push((gate, build(circuit, table, operands)));
+            built
+                .push((gate, build(circuit, truth::cheapest(table, circuit.unmet_settings(gate)), operands)));
         }
     }
     let mut gates: Vec<Gate> =
@@ -187,16 +212,23 @@ fn readers(gates: &[Gate], order: &[u32], outputs: &[Wire]) -> Vec<u32> {
     readers
 }
 
-/// Lets each gate take in its operands' gates: first those that only it reads, which then vanish, then any.
+/// Lets each gate take in its operands' gates: first those that only it reads, which then vanish, then those with
+/// one other reader. A gate that adds no wires is always taken in.
 fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
     let order = live(gates.len(), |gate| gates[gate as usize].operands(), outputs);
     let mut readers = readers(gates, &order, outputs);
     for most_readers in [1, 2] {
         for &gate in &order {
             while let (1.., Gate::Logic(table, wires)) = (readers[gate as usize], &gates[gate as usize]) {
+                let adds_nothing = |wire: &Wire| {
+                    gates[wire.gate as usize]
+                        .operands()
+                        .iter()
+                        .all(|inner| wires.contains(&inner.lifted(wire.lift)))
+                };
                 let merged = wires
                     .iter()
-                    .filter(|wire| readers[wire.gate as usize] <= most_readers)
+                    .filter(|wire| readers[wire.gate as usize] <= most_readers || adds_nothing(wire))
                     .find_map(|opened| {
                         let Gate::Logic(inner, inner_wires) = &gates[opened.gate as usize] else {
                             return None;

@@ -232,10 +232,21 @@ impl Circuit {
                     .map(|&(power, _)| 1i128 << power)
                     .sum()
             };
-            let holds = |sum: i128| heap_set.iter().any(|&(low, high)| low <= sum && sum <= high);
-            let table = (0..1 << few.len())
-                .fold(0, |table, setting| table | Table::from(holds(sum(setting))) << setting);
-            return self.logic(table, &few.iter().map(|term| term.1).collect::<Bits>());
+            let sums: [i128; 1 << MOST_VARIABLES] =
+                std::array::from_fn(|setting| if setting < 1 << few.len() { sum(setting) } else { 0 });
+            let table_of = |holds: &dyn Fn(i128) -> bool| {
+                let table = (0..1 << few.len())
+                    .fold(0, |table, setting| table | Table::from(holds(sums[setting])) << setting);
+                truth::apply(table, &truth::VARIABLES[..few.len()])
+            };
+            let table = table_of(&|sum| heap_set.iter().any(|&(low, high)| low <= sum && sum <= high));
+            let unmet = table_of(&|sum| !(number.low..=number.high).contains(&(sum + number.constant)));
+            let wires: Bits = few.iter().map(|term| term.1).collect();
+            if few.len() <= 3 {
+                return self.logic(truth::simplest(table, unmet), &wires);
+            }
+            self.rule_out(unmet, &wires);
+            return self.logic(table, &wires);
         }
         let most = number.high - number.constant;
         let bits =

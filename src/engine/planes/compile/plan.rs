@@ -90,12 +90,13 @@ impl Backgrounds<'_> {
 impl Plan {
     pub fn new(
         program: &Program,
-        grid: Grid,
+        (grid, has_long_rows): (Grid, bool),
         task: &Task,
         inputs: &[Input],
         given: Vec<Given>,
     ) -> Outcome<Self> {
         let mut lowering = Lowering::new(program, grid);
+        lowering.circuit.has_long_rows = has_long_rows;
         let mut backgrounds = Backgrounds {
             program,
             grid,

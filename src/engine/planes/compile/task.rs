@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Span;
 use crate::engine::horizon::is_local;
-use crate::program::{Action, BatchId, Interval, Node, NodeId, Nodes, Op, Program, Reduction, SlotId};
+use crate::program::{
+    Action, BatchId, Finding, Interval, Node, NodeId, Nodes, Op, Program, Reduction, Role, SlotId,
+};
 
 /// Fusing more than this many writes saves little, and their reach adds up.
 const MOST_FUSED_WRITES: usize = 32;
@@ -15,6 +17,8 @@ const MOST_FUSED_WRITES: usize = 32;
 pub enum Task {
     /// Some actions of a batch. Its results are the slots that they leave changed.
     Actions(BatchId, Range<usize>),
+    /// An assignment of nothing but what searches have found, which needs no tape.
+    Findings(Vec<(SlotId, NodeId)>),
     /// Some fields, which on an endless grid must be uniform unless the task `is_raw`.
     Fields { roots: Vec<NodeId>, is_raw: bool, span: Span },
 }
@@ -29,6 +33,12 @@ pub enum Input {
     Rotation(NodeId),
     /// The rectangle of a mask that movers wrap in.
     Region(NodeId, Span),
+}
+
+impl Input {
+    pub fn slot(self) -> Option<SlotId> {
+        if let Self::Slot(slot) = self { Some(slot) } else { None }
+    }
 }
 
 /// Two kinds of node that are far cheaper whole than their first operand is by itself.
@@ -53,6 +63,17 @@ pub fn shortcut(nodes: &Nodes, id: NodeId) -> Option<Shortcut> {
 /// Whether a circuit computes the node from its operands.
 pub fn is_wired(nodes: &Nodes, id: NodeId) -> bool {
     is_local(nodes, id) && shortcut(nodes, id).is_none()
+}
+
+/// What an action assigns, if that is only uniform fields that searches have found, each to a `let` of its range.
+fn findings<'a>(program: &Program, action: &'a Action) -> Option<&'a [(SlotId, NodeId)]> {
+    let Action::Assign(pairs, _) = action else { return None };
+    let is_finding = |&(slot, id): &(SlotId, NodeId)| {
+        matches!(program.nodes[id], Node::Found(_, finding, _) if finding != Finding::Region)
+            && program.slot(slot).range.covers(program.nodes.range(id))
+            && program.slot(slot).role != Role::Declared
+    };
+    pairs.iter().all(is_finding).then_some(pairs)
 }
 
 fn inputs_of(nodes: &Nodes, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = Input> {
@@ -82,6 +103,13 @@ impl Task {
         let (actions, nodes) = (&program.batches[batch.index()], &program.nodes);
         let (mut tasks, mut start, mut inputs) = (Vec::new(), 0, Inputs::default());
         for (index, action) in actions.iter().enumerate() {
+            if let Some(pairs) = findings(program, action) {
+                let before = (Self::Actions(batch, start..index), std::mem::take(&mut inputs).list);
+                tasks.extend((start < index).then_some(before));
+                tasks.push((Self::Findings(pairs.to_vec()), Vec::new()));
+                start = index + 1;
+                continue;
+            }
             let own = action_inputs(nodes, action);
             let worked_out = own.iter().filter_map(|input| match *input {
                 Input::Leaf(id) | Input::Scalar(id) | Input::Region(id, _) => Some(id),
@@ -95,7 +123,9 @@ impl Task {
             }
             inputs.add(own, action);
         }
-        tasks.push((Self::Actions(batch, start..actions.len()), inputs.list));
+        tasks.extend(
+            (start < actions.len()).then_some((Self::Actions(batch, start..actions.len()), inputs.list)),
+        );
         tasks
     }
 
@@ -114,7 +144,7 @@ impl Task {
     pub fn actions<'a>(&self, program: &'a Program) -> &'a [Action] {
         match self {
             Self::Actions(batch, range) => &program.batches[batch.index()][range.clone()],
-            Self::Fields { .. } => &[],
+            Self::Findings(_) | Self::Fields { .. } => &[],
         }
     }
 }

@@ -65,6 +65,32 @@ fn cost(table: Table) -> u32 {
     }
 }
 
+/// A table of few gates that differs from this one only at `free` settings. It tries the first two of those.
+pub fn cheapest(table: Table, free: Table) -> Table {
+    let lowest = |bits: Table| bits & bits.wrapping_neg();
+    let (first, second) = (lowest(free), lowest(free & !lowest(free)));
+    if second == 0 {
+        return table;
+    }
+    [0, first, second, first | second]
+        .map(|flips| table ^ flips)
+        .into_iter()
+        .min_by_key(|&table| cost(table))
+        .unwrap_or(table)
+}
+
+/// The table without each variable that it needs only to tell `free` settings apart.
+pub fn simplest(mut table: Table, mut free: Table) -> Table {
+    for variable in 0..MOST_VARIABLES {
+        let either = |table: Table| fix(table, variable, false) | fix(table, variable, true);
+        let (ones, zeros) = (either(table & !free), either(!table & !free));
+        if ones & zeros == 0 {
+            (table, free) = (ones, !(ones | zeros));
+        }
+    }
+    table
+}
+
 /// The number of gates, and the first step, of the best way found.
 pub fn recipe(table: Table) -> (u32, Recipe) {
     let variables: Vec<usize> = support(table).collect();
@@ -168,6 +194,13 @@ impl Columns {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_free_setting_can_spare_a_variable() {
+        assert_eq!(simplest(A & !B, A & B), A);
+        assert_eq!(simplest(A & !B, 0), A & !B);
+        assert_eq!(simplest(A & !B & C, A & B), A & C);
+    }
 
     #[test]
     fn every_replacement_rebuilds_its_table() {

@@ -2,6 +2,9 @@
 //!
 //! The neighbourhood is cut into boxes, and a box is folded one axis at a time. A line of nine is three lines of
 //! three, which are one gate read at three offsets.
+//!
+//! Folding along `x` first takes the fewest slides, but its result is then needed for the rows around a block too.
+//! Where rows are long those would be most of the block, so there a small box is folded along `x` last.
 
 use super::circuit::Circuit;
 use super::number::Number;
@@ -26,8 +29,9 @@ impl Circuit {
         let filled = filled.filter(|filled| filled.runs.len() < neighbourhood.runs.len());
         let mut total = Number::constant(0);
         for (corner, size) in boxes(filled.as_ref().unwrap_or(neighbourhood)) {
-            let folded =
-                (0..AXES).fold(each.clone(), |part, axis| self.line(is_sum, &part, axis, size[axis]));
+            let is_reversed = self.has_long_rows && size.iter().all(|&side| side <= 3);
+            let axes = (0..AXES).map(|axis| if is_reversed { AXES - 1 - axis } else { axis });
+            let folded = axes.fold(each.clone(), |part, axis| self.line(is_sum, &part, axis, size[axis]));
             let middle = geometry::add(corner, size.map(|side| (side - 1) / 2));
             let placed = self.displaced(&folded, middle);
             total = self.join(is_sum, &total, &placed);

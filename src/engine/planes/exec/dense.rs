@@ -2,57 +2,100 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
-use super::simd::Feed;
+use super::simd::{CHUNK_WORDS, MOST_SINKS, Sinks};
 use super::sweep::{Part, Scratch, Supply, Sweep};
 use crate::engine::planes::store::field::Patch;
 use crate::engine::planes::store::layout::Layout;
 use crate::geometry::{Edge, Point, Seam};
 use crate::sheet::bit_span;
 
+/// Where changes are not listed, so many blocks share the work around them.
+pub const BLOCKS_AT_ONCE: usize = 8;
+
 pub fn sweep(sweep: &Sweep, layout: &Layout, Part { work, planes, start, scratch }: Part) {
-    let (tape, Scratch { slots, constants, patches, .. }) = (sweep.tape, scratch);
-    let mut feeds: SmallVec<[Feed; 24]> = SmallVec::new();
+    let most = sweep.tape.block_words * if sweep.is_tracked { 1 } else { BLOCKS_AT_ONCE };
     for range in work {
         let mut at = range.start;
         while at < range.end {
-            let words = tape.block_words.min(range.end - at);
-            feeds.clear();
-            for supply in sweep.supplies {
-                feeds.push(match *supply {
-                    Supply::Plane(plane) => (plane, at),
-                    Supply::Constant(value) => (&*constants[usize::from(value)], tape.margins.0),
-                });
+            let rows = at..range.end.min(at + most);
+            at = rows.end;
+            if sweep.is_tracked {
+                let changed = write_changes(sweep, layout, rows, (planes, start), scratch);
+                note(changed, &mut scratch.patches);
+            } else {
+                write_all(sweep, layout, rows, (planes, start), scratch);
             }
-            tape.run(sweep.tuning.level, Some(layout), slots, &feeds, words);
-
-            let mut changed: Option<Range<usize>> = None;
-            for (plane, &output) in planes.iter_mut().zip(&tape.outputs) {
-                let (old, new) = (&mut plane[at - start..][..words], &slots[output..][..words]);
-                let Some(rows) =
-                    (if sweep.is_tracked { differing(layout, old, new) } else { Some(0..words) })
-                else {
-                    continue;
-                };
-                old[rows.clone()].copy_from_slice(&new[rows.clone()]);
-                layout.join_rows(plane, start, at + rows.start..at + rows.end);
-                changed = Some(
-                    changed
-                        .map_or(rows.clone(), |other| other.start.min(rows.start)..other.end.max(rows.end)),
-                );
-            }
-            match (changed.filter(|_| sweep.is_tracked), patches.last_mut()) {
-                (Some(rows), Some(last)) if last.words.end == at + rows.start => {
-                    last.words.end = at + rows.end
-                }
-                (Some(rows), _) => {
-                    patches.push(Patch { words: at + rows.start..at + rows.end, columns: u64::MAX })
-                }
-                (None, _) => {}
-            }
-            at += words;
         }
+    }
+}
+
+/// The words of each output, from a position on.
+type Outputs<'a, 'b> = (&'a mut [&'b mut [u64]], usize);
+
+#[inline(always)]
+fn compute(sweep: &Sweep, layout: &Layout, block: Range<usize>, sinks: Sinks, scratch: &mut Scratch) {
+    let (before, Scratch { slots, constants, .. }) = (sweep.tape.margins.0, scratch);
+    let feed = |index: usize| match sweep.supplies[index] {
+        Supply::Plane(plane) => &plane[block.start - before..],
+        Supply::Constant(value) => &*constants[usize::from(value)],
+    };
+    sweep.tape.run(sweep.tuning.level, Some(layout), slots, (feed, before), sinks, block.len());
+}
+
+/// Computes some rows, straight into their planes where the tape can.
+fn write_all(
+    sweep: &Sweep,
+    layout: &Layout,
+    rows: Range<usize>,
+    (planes, start): Outputs,
+    scratch: &mut Scratch,
+) {
+    let (tape, after) = (sweep.tape, rows.end - start..rows.end - start + CHUNK_WORDS);
+    let has_room = planes.first().is_some_and(|plane| after.end <= plane.len());
+    let is_sunk = |index: usize| has_room && tape.is_sunk.get(index) == Some(&true);
+    let mut spoilt = [[0; CHUNK_WORDS]; MOST_SINKS];
+    let sunk = || (0..tape.outputs.len().min(MOST_SINKS)).filter(|&index| is_sunk(index));
+    sunk().for_each(|index| spoilt[index].copy_from_slice(&planes[index][after.clone()]));
+    let mut at = rows.start;
+    while at < rows.end {
+        let words = tape.block_words.min(rows.end - at);
+        compute(sweep, layout, at..at + words, has_room.then_some((&mut *planes, at - start)), scratch);
+        for (index, &output) in tape.outputs.iter().enumerate().filter(|&(index, _)| !is_sunk(index)) {
+            planes[index][at - start..][..words].copy_from_slice(&scratch.slots[output..][..words]);
+        }
+        at += words;
+    }
+    sunk().for_each(|index| planes[index][after.clone()].copy_from_slice(&spoilt[index]));
+    planes.iter_mut().for_each(|plane| layout.join_rows(plane, start, rows.clone()));
+}
+
+/// Computes a block, and writes the rows that differ. Gives the words from the first of those to the last.
+fn write_changes(
+    sweep: &Sweep,
+    layout: &Layout,
+    block: Range<usize>,
+    (planes, start): Outputs,
+    scratch: &mut Scratch,
+) -> Option<Range<usize>> {
+    compute(sweep, layout, block.clone(), None, scratch);
+    let changes = planes.iter_mut().zip(&sweep.tape.outputs).filter_map(|(plane, &output)| {
+        let (old, new) =
+            (&mut plane[block.start - start..block.end - start], &scratch.slots[output..][..block.len()]);
+        let rows = differing(layout, old, new)?;
+        old[rows.clone()].copy_from_slice(&new[rows.clone()]);
+        let rows = block.start + rows.start..block.start + rows.end;
+        layout.join_rows(plane, start, rows.clone());
+        Some(rows)
+    });
+    changes.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+}
+
+#[inline]
+fn note(changed: Option<Range<usize>>, patches: &mut Vec<Patch>) {
+    match (changed, patches.last_mut()) {
+        (Some(words), Some(last)) if last.words.end == words.start => last.words.end = words.end,
+        (Some(words), _) => patches.push(Patch { words, columns: u64::MAX }),
+        (None, _) => {}
     }
 }
 
@@ -62,11 +105,16 @@ fn differing(layout: &Layout, old: &[u64], new: &[u64]) -> Option<Range<usize>> 
     let (stride, width) = (layout.stride(), layout.window.size()[0]);
     let last = (width as usize - 1) / 64;
     let used = bit_span(0, width - 64 * last as i64);
-    let differs =
-        |(old, new): (&[u64], &[u64])| (old[last] ^ new[last]) & used != 0 || old[..last] != new[..last];
-    let mut rows = old.chunks_exact(stride).zip(new.chunks_exact(stride));
-    let first = rows.position(differs)?;
-    Some(first * stride..(first + rows.rposition(differs).map_or(1, |row| row + 2)) * stride)
+    let differs = |&row: &usize| {
+        let (old, new) = (&old[row..][..=last], &new[row..][..=last]);
+        (old[last] ^ new[last]) & used != 0 || old[..last] != new[..last]
+    };
+    // Stepping by rows takes no division, as chunks would.
+    let downwards = std::iter::successors(Some(0), |row| Some(row + stride));
+    let first = downwards.take_while(|&row| row < new.len()).find(differs)?;
+    let last =
+        std::iter::successors(Some(new.len() - stride), |row| row.checked_sub(stride)).find(differs)?;
+    Some(first..last + stride)
 }
 
 /// Whether cells that are near each other are near in memory too, or at its two ends.

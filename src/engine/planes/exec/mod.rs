@@ -1,8 +1,7 @@
 //! Runs netlists: link one to a tape for a layout, then sweep the tape over the blocks that need it.
 
 pub mod dense;
-#[cfg(test)]
-mod kernel_tests;
+pub mod leap;
 pub mod simd;
 pub mod sweep;
 pub mod tape;

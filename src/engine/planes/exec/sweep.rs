@@ -72,13 +72,9 @@ impl Sweep<'_> {
         budget: &Budget,
     ) -> Result<(), OutOfMemory> {
         let words: usize = work.iter().map(Range::len).sum();
-        let worth = words * (self.tape.instruction_count + planes.len()) / self.tuning.shared_work;
-        let is_large = worth > 0 && words > self.tape.block_words;
-        let threads = threads.filter(|threads| is_large && threads.count() > 1);
-        let count = threads.map_or(1, |threads| threads.count().min(worth + 1));
-        scratches.resize_with(scratches.len().max(count), Scratch::default);
-        scratches[..count].iter_mut().try_for_each(|scratch| self.prepare(scratch, budget))?;
-        match threads {
+        let count = self.thread_count(words, threads);
+        self.prepare(scratches, count, budget)?;
+        match threads.filter(|_| count > 1) {
             None => self.part(Part { work, planes, start: 0, scratch: &mut scratches[0] }),
             Some(threads) => self.share(work, words.div_ceil(count), planes, scratches, threads),
         }
@@ -90,8 +86,28 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    /// How many threads are worth waking for so many words.
     #[inline]
-    fn prepare(&self, scratch: &mut Scratch, budget: &Budget) -> Result<(), OutOfMemory> {
+    pub fn thread_count(&self, words: usize, threads: Option<&Threads>) -> usize {
+        let worth = words * (self.tape.instruction_count + self.tape.outputs.len()) / self.tuning.shared_work;
+        let is_large = worth > 0 && words > self.tape.block_words;
+        threads.filter(|_| is_large).map_or(1, |threads| threads.count().min(worth + 1))
+    }
+
+    /// Readies so many scratches.
+    #[inline]
+    pub fn prepare(
+        &self,
+        scratches: &mut Vec<Scratch>,
+        count: usize,
+        budget: &Budget,
+    ) -> Result<(), OutOfMemory> {
+        scratches.resize_with(scratches.len().max(count), Scratch::default);
+        scratches[..count].iter_mut().try_for_each(|scratch| self.prepare_one(scratch, budget))
+    }
+
+    #[inline]
+    fn prepare_one(&self, scratch: &mut Scratch, budget: &Budget) -> Result<(), OutOfMemory> {
         let fed_words = self.tape.margins.0 + self.tape.block_words + self.tape.margins.1;
         scratch.patches.clear();
         ensure(&mut scratch.slots, self.tape.scratch_words, 0, budget)?;

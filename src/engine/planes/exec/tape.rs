@@ -3,7 +3,7 @@
 //! Values live in slots of one scratch buffer. A slot is handed back after its value's last use, so a block's work
 //! stays in the first-level cache. A value that is read above or below a cell is computed for that many more rows.
 
-use super::simd::{Address, CHUNK_WORDS, Code, Feed, Instruction, Level, Opcode};
+use super::simd::{Address, CHUNK_WORDS, Code, Instruction, Level, MOST_SINKS, Margins, Opcode, Sinks};
 use crate::engine::planes::Tuning;
 use crate::engine::planes::compile::circuit::{Source, Wire};
 use crate::engine::planes::compile::netlist::{Kind, Netlist, Operation};
@@ -16,11 +16,13 @@ pub struct Tape {
     pub sources: Vec<Source>,
     /// Where each output is found in the scratch buffer.
     pub outputs: Vec<usize>,
+    /// For the first few outputs, whether a run with sinks writes each there, and not in the scratch buffer.
+    pub is_sunk: [bool; MOST_SINKS],
     /// The most words that one run may cover.
     pub block_words: usize,
     pub scratch_words: usize,
     /// The most words that are read from any feed before a block, and after it.
-    pub margins: (usize, usize),
+    pub margins: Margins,
     pub instruction_count: usize,
     /// The start of the first slot.
     start: usize,
@@ -111,9 +113,11 @@ impl Tape {
         let block_words = block_words((slots + sources.len() + netlist.outputs.len()).max(1), halo);
         // An odd number of cache lines, so that no two slots compete for the same sets.
         let slot_words = (((block_words + halo).div_ceil(CHUNK_WORDS) + 1) | 1) * CHUNK_WORDS;
-        let linker = Linker { netlist, steps, layout, homes, slot_words };
+        let is_sunk = std::array::from_fn(|index| can_sink(netlist, index));
+        let linker = Linker { netlist, steps, layout, homes, slot_words, is_sunk };
 
         let mut stages = vec![Stage::default()];
+        stages[0].code.reserve(netlist.operations.len() - sources.len());
         for operation in &netlist.operations {
             let last = stages.len() - 1;
             linker.emit(operation, &mut stages[last]);
@@ -121,12 +125,11 @@ impl Tape {
                 stages.push(Stage::default());
             }
         }
-        let margins = |buffers: std::ops::Range<usize>| {
-            let all =
-                stages.iter().flat_map(|stage| buffers.clone().map(|buffer| stage.code.margins(buffer)));
+        let margins = |of: fn(&Code) -> Margins| {
+            let all = stages.iter().map(|stage| of(&stage.code));
             all.fold((0, 0), |most, (before, after)| (before.max(most.0), after.max(most.1)))
         };
-        let (before, after) = margins(0..1);
+        let (before, after) = margins(Code::scratch_margins);
         let start = before.next_multiple_of(CHUNK_WORDS);
         Self {
             outputs: netlist
@@ -135,8 +138,9 @@ impl Tape {
                 .map(|&wire| start.wrapping_add_signed(linker.address(wire, 0).offset))
                 .collect(),
             scratch_words: start + (slots * slot_words).max(after + block_words),
-            margins: margins(1..1 + sources.len()),
+            margins: margins(Code::feed_margins),
             instruction_count: netlist.operations.len() - sources.len(),
+            is_sunk,
             stages,
             sources,
             block_words,
@@ -145,17 +149,18 @@ impl Tape {
     }
 
     /// Computes the outputs for a block of `words`. A tape that mends planes needs its layout.
-    #[inline]
-    pub fn run(
+    #[inline(always)]
+    pub fn run<'a>(
         &self,
         level: Level,
         layout: Option<&Layout>,
         scratch: &mut [u64],
-        feeds: &[Feed],
+        feeds: (impl Fn(usize) -> &'a [u64] + Copy, usize),
+        mut sinks: Sinks,
         words: usize,
     ) {
         for stage in &self.stages {
-            stage.code.run(level, (scratch, self.start), feeds, words);
+            stage.code.run(level, (scratch, self.start), feeds, sinks.take(), words);
             if let (Some(mend), Some(layout)) = (&stage.then, layout) {
                 mend.carry_out(layout, &mut scratch[self.start..]);
             }
@@ -177,6 +182,16 @@ impl Mend {
             set_bit(scratch, self.plane * 64 + to, value);
         }
     }
+}
+
+/// Whether an output can go straight to its plane: it is an instruction's first result, and nothing else needs it.
+fn can_sink(netlist: &Netlist, index: usize) -> bool {
+    let Some(output) = netlist.outputs.get(index) else { return false };
+    let operands = netlist.operations.iter().flat_map(|operation| &operation.operands);
+    !netlist.is_global()
+        && netlist.needed[output.gate as usize].volume() == 1
+        && netlist.operations.iter().any(|operation| operation.results[0] == output.gate)
+        && operands.chain(&netlist.outputs).filter(|wire| wire.gate == output.gate).count() == 1
 }
 
 /// Each value's home, what each feed is, and the number of slots.
@@ -232,6 +247,7 @@ struct Linker<'a> {
     layout: Option<&'a Layout>,
     homes: Vec<Home>,
     slot_words: usize,
+    is_sunk: [bool; MOST_SINKS],
 }
 
 impl Linker<'_> {
@@ -239,7 +255,7 @@ impl Linker<'_> {
     fn address(&self, wire: Wire, word: isize) -> Address {
         let (home, offset) = (self.homes[wire.gate as usize], word + rows(self.steps, wire.lift.offset()));
         match home.feed {
-            Some(feed) => Address { buffer: 1 + feed, offset },
+            Some(feed) => Address { buffer: 1 + feed as u32, offset },
             None => Address { buffer: 0, offset: offset + (home.slot * self.slot_words) as isize - home.low },
         }
     }
@@ -292,6 +308,8 @@ impl Linker<'_> {
                 self.address(wire, low + offsets[index])
             })
         });
-        stage.code.push(Instruction { opcode, operands, results, extra: high - low });
+        let is_made = |(output, is_sunk): (&Wire, bool)| is_sunk && output.gate == operation.results[0];
+        let sink = self.netlist.outputs.iter().zip(self.is_sunk).position(is_made);
+        stage.code.push(Instruction { opcode, operands, results, extra: high - low, sink });
     }
 }

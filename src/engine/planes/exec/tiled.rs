@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::simd::Feed;
 use super::sweep::{Part, Scratch, Supply, Sweep};
 use crate::engine::planes::store::atlas::{Atlas, Place, TILE_WORDS};
 use crate::engine::planes::store::field::{Field, Patch};
@@ -56,25 +55,31 @@ fn sweep_batches(sweep: &Sweep, atlas: &Atlas, Part { mut work, planes, start, s
         let batch;
         (batch, work) = work.split_at(count);
 
-        let (mut feeds, mut rest) = (SmallVec::<[Feed; 8]>::new(), &mut **strips);
+        let (mut feeds, mut rest) = (SmallVec::<[&[u64]; 8]>::new(), &mut **strips);
         for supply in sweep.supplies {
             let own;
             (own, rest) = rest.split_at_mut(strip_words);
             match *supply {
-                Supply::Constant(value) => feeds.push((&constants[usize::from(value)], tape.margins.0)),
+                Supply::Constant(value) => feeds.push(&constants[usize::from(value)]),
                 Supply::Plane(plane) => {
                     let (tiles, columns) =
                         (plane.as_chunks().0, &mut own[middle - sides * tape.block_words..]);
-                    // Constants let the compiler unroll the commonest case.
                     match (sides, halo) {
-                        (1, 1) => gather(atlas, tiles, batch, [1, 1], columns, tape.block_words),
+                        (1, 1) => gather_near(atlas, tiles, batch, columns, tape.block_words),
                         _ => gather(atlas, tiles, batch, [sides, halo], columns, tape.block_words),
                     }
-                    feeds.push((own, middle + halo));
+                    feeds.push(&own[middle + halo - tape.margins.0..]);
                 }
             }
         }
-        tape.run(sweep.tuning.level, None, slots, &feeds, used - 2 * halo);
+        tape.run(
+            sweep.tuning.level,
+            None,
+            slots,
+            (|index| feeds[index], tape.margins.0),
+            None,
+            used - 2 * halo,
+        );
 
         let mut at = 0;
         for range in batch {
@@ -141,8 +146,40 @@ fn patch(start: usize, rows: u64, columns: u64) -> Patch {
     }
 }
 
-/// Copies each strip, with `halo` rows before and after it, and the same of the tiles up to `sides` away.
+/// Copies each strip, with a row before and after it, and the same of the tiles on both sides.
 #[inline(always)]
+fn gather_near(
+    atlas: &Atlas,
+    tiles: &[Square],
+    batch: &[Range<usize>],
+    columns: &mut [u64],
+    column_words: usize,
+) {
+    let (west, rest) = columns.split_at_mut(column_words);
+    let (middle, east) = rest.split_at_mut(column_words);
+    let mut at = 0;
+    for range in batch {
+        let (first, length) = (range.start % TILE_WORDS, range.len().min(TILE_WORDS));
+        let near = atlas.around(range.start / TILE_WORDS);
+        let (above, below) =
+            (if first == 0 { 0 } else { 3 }, if first + length == TILE_WORDS { 6 } else { 3 });
+        let mut to = [&mut *west, &mut *middle, &mut *east].map(|column| &mut column[at..][..length + 2]);
+        for (column, to) in to.iter_mut().enumerate() {
+            to[0] = tiles[near[above + column] as usize][first.wrapping_sub(1) % TILE_WORDS];
+            to[length + 1] = tiles[near[below + column] as usize][(first + length) % TILE_WORDS];
+        }
+        // One loop for all three, since how long it runs is hard to predict.
+        let from =
+            [3, 4, 5].map(|side| tiles[near[side] as usize][first..][..length].as_chunks::<BAND_ROWS>().0);
+        let [west, middle, east] = to.map(|to| to[1..=length].as_chunks_mut::<BAND_ROWS>().0);
+        for band in 0..length / BAND_ROWS {
+            (west[band], middle[band], east[band]) = (from[0][band], from[1][band], from[2][band]);
+        }
+        at += length + 2;
+    }
+}
+
+/// Copies each strip, with `halo` rows before and after it, and the same of the tiles up to `sides` away.
 fn gather(
     atlas: &Atlas,
     tiles: &[Square],
@@ -153,28 +190,19 @@ fn gather(
 ) {
     let mut at = 0;
     for range in batch {
-        let (tile, first, length) =
-            (range.start / TILE_WORDS, range.start % TILE_WORDS, range.len().min(TILE_WORDS));
-        let beside = |column: usize, down: isize| {
-            &tiles[atlas.beside(tile, [column as i32 - sides as i32, down as i32])]
-        };
+        let (tile, length) = (range.start / TILE_WORDS, range.len() + 2 * halo);
         for column in 0..2 * sides + 1 {
-            let mut copy = |index: usize| {
-                let row = (first + index) as isize - halo as isize;
-                columns[column * column_words + at + index] = beside(column, row >> 6)[(row & 63) as usize];
-            };
-            for index in 0..halo {
-                copy(index);
-                copy(halo + length + index);
+            let mut to = &mut columns[column * column_words + at..][..length];
+            let mut row = (range.start % TILE_WORDS) as i32 - halo as i32;
+            while !to.is_empty() {
+                let from = &tiles[atlas.beside(tile, [column as i32 - sides as i32, row >> 6])]
+                    [(row & 63) as usize..];
+                let count = from.len().min(to.len());
+                to[..count].copy_from_slice(&from[..count]);
+                (to, row) = (&mut to[count..], row + count as i32);
             }
         }
-        for band in (0..length).step_by(BAND_ROWS) {
-            for column in 0..2 * sides + 1 {
-                columns[column * column_words + at + halo + band..][..BAND_ROWS]
-                    .copy_from_slice(&beside(column, 0)[first + band..][..BAND_ROWS]);
-            }
-        }
-        at += length + 2 * halo;
+        at += length;
     }
 }
 

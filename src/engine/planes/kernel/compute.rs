@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Argument, Extent, Fields, Kernel, Record};
-use crate::engine::planes::compile::circuit::Source;
+use super::{Argument, Extent, Fields, Kernel, Origin, Record};
 use crate::engine::planes::compile::plan::Plan;
 use crate::engine::planes::exec::sweep::{Supply, Sweep};
 use crate::engine::planes::exec::{dense, tiled};
@@ -77,17 +76,13 @@ impl Kernel {
 
         let Planes { state, tuning, scratches, threads, budget, .. } = engine;
         let mut supplies = SmallVec::<[Supply; 16]>::new();
-        for (source, mask) in linked.tape.sources.iter().zip(&linked.masks) {
-            supplies.push(match (*source, mask) {
-                (Source::Field { input, bit }, _) => {
+        for origin in &linked.origins {
+            supplies.push(match *origin {
+                Origin::Field { input, bit } => {
                     Supply::Plane(arguments[input].field().expect("the plan fits").plane(bit))
                 }
-                (Source::Scalar { input, bit }, _) => {
-                    Supply::Constant(arguments[input].stamp() >> bit & 1 == 1)
-                }
-                (Source::Mask(_), mask) => {
-                    Supply::Plane(mask.as_ref().expect("a mask is made when it is linked").plane(0))
-                }
+                Origin::Scalar { input, bit } => Supply::Constant(arguments[input].stamp() >> bit & 1 == 1),
+                Origin::Mask(ref mask) => Supply::Plane(mask.plane(0)),
             });
         }
         let (mut outputs, mut planes) =

@@ -5,9 +5,11 @@
 //! still lifes and blinkers cost nothing, under any rule.
 
 mod compute;
+mod large_leap;
+mod leap;
 mod small;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -40,6 +42,12 @@ pub struct Kernel {
     has_run: bool,
     /// The run before last, then the last.
     records: [Option<Record>; 2],
+    /// The space of the last run, if that was a small one.
+    last_small: Option<u64>,
+    /// Whether no step changes its inputs other than slots, once that has been asked.
+    is_closed: OnceLock<bool>,
+    /// On a small endless world, the cells that the last run may have set.
+    area: Rect,
     /// On a small world, the field that each output last replaced.
     spares: Vec<Option<Arc<Field>>>,
     /// The space that the spares belong to.
@@ -52,6 +60,7 @@ struct Variant {
     /// Whether it reads any plane that is not uniform on an endless grid.
     has_masks: bool,
     is_global: bool,
+    has_long_rows: bool,
     /// Whether it reads a scalar that is not built in.
     has_scalars: bool,
     linked: Option<Linked>,
@@ -60,8 +69,15 @@ struct Variant {
 struct Linked {
     space: u64,
     tape: Tape,
-    /// For each of the tape's sources, its plane if it is a mask.
-    masks: Vec<Option<Arc<Field>>>,
+    /// One for each of the tape's sources.
+    origins: Vec<Origin>,
+}
+
+/// Where a tape's source is found.
+enum Origin {
+    Field { input: usize, bit: usize },
+    Scalar { input: usize, bit: usize },
+    Mask(Arc<Field>),
 }
 
 #[derive(Default)]
@@ -124,6 +140,9 @@ impl Kernel {
             latest: 0,
             has_run: false,
             records: [None, None],
+            last_small: None,
+            is_closed: OnceLock::new(),
+            area: Rect::EMPTY,
             spares: Vec::new(),
             spares_space: 0,
         }
@@ -146,6 +165,7 @@ impl Kernel {
 
     /// The plan's outputs. A raw task's are right at least `within` a rectangle.
     pub fn run(&mut self, engine: &mut Planes, within: Rect, vars: &Vars) -> Attempt<Fields> {
+        self.last_small = None;
         let mut arguments = SmallVec::<[Argument; 3]>::new();
         for &input in &self.inputs {
             arguments.push(match input {
@@ -200,16 +220,21 @@ impl Kernel {
             (Given::Scalar(range), Given::Scalar(value)) => range.covers(*value),
             (assumed, given) => assumed == given,
         };
-        let fits = |&index: &usize| self.variants[index].plan.given.iter().zip(&self.given).all(admits);
+        let has_long_rows =
+            engine.state.space.layout().is_some_and(|layout| layout.stride() >= engine.tuning.long_row_words);
+        let fits = |&index: &usize| {
+            let variant = &self.variants[index];
+            variant.has_long_rows == has_long_rows && variant.plan.given.iter().zip(&self.given).all(admits)
+        };
         match (self.latest..self.variants.len()).chain(0..self.latest).find(fits) {
             Some(index) => self.latest = index,
-            None => self.compile(engine)?,
+            None => self.compile(engine, has_long_rows)?,
         }
         Ok(())
     }
 
     #[cold]
-    fn compile(&mut self, engine: &mut Planes) -> Attempt {
+    fn compile(&mut self, engine: &mut Planes, has_long_rows: bool) -> Attempt {
         let plan = |widens: bool| {
             let given = self.given.iter().zip(&self.inputs).enumerate().map(|(index, pair)| match pair {
                 (&exact @ Given::Scalar(value), &Input::Scalar(id))
@@ -221,7 +246,13 @@ impl Kernel {
                 }
                 (&given, _) => given,
             });
-            Plan::new(&engine.program, engine.state.space.grid, &self.task, &self.inputs, given.collect())
+            Plan::new(
+                &engine.program,
+                (engine.state.space.grid, has_long_rows),
+                &self.task,
+                &self.inputs,
+                given.collect(),
+            )
         };
         // A background may depend on a scalar's exact value.
         let widened = (self.variants.len() >= EXACT_PLANS).then(|| plan(true).ok()).flatten();
@@ -236,6 +267,7 @@ impl Kernel {
             id: engine.stamp(),
             has_masks,
             has_scalars,
+            has_long_rows,
             is_global: plan.netlist.is_global(),
             plan,
             linked: None,
@@ -298,9 +330,11 @@ fn link(engine: &mut Planes, plan: &Plan) -> Attempt<Linked> {
         Some(layout) => Tape::dense(&plan.netlist, layout, &engine.tuning),
         None => Tape::tiled(&plan.netlist, tiled::column_words(plan.netlist.reach[1] as usize)),
     };
-    let mask = |source: &Source| {
-        if let Source::Mask(rect) = *source { engine.mask(rect, true).map(Some) } else { Ok(None) }
+    let origin = |&source: &Source| match source {
+        Source::Field { input, bit } => Ok(Origin::Field { input, bit }),
+        Source::Scalar { input, bit } => Ok(Origin::Scalar { input, bit }),
+        Source::Mask(rect) => engine.mask(rect, true).map(Origin::Mask),
     };
-    let masks = tape.sources.iter().map(mask).collect::<Attempt<_>>()?;
-    Ok(Linked { space: engine.state.space.id, tape, masks })
+    let origins = tape.sources.iter().map(origin).collect::<Attempt<_>>()?;
+    Ok(Linked { space: engine.state.space.id, tape, origins })
 }

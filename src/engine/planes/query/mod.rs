@@ -1,6 +1,7 @@
 //! The nodes that no circuit can compute, because they read cells at any distance or none at all.
 
 mod generate;
+mod graph;
 mod group;
 mod ray;
 mod reduce;

@@ -1,194 +1,20 @@
-//! Searches, directly on the planes: a vertex is a bit, an edge is a plane and a distance in bits.
+//! Searches: lays a graph over the planes, walks it, and turns what was found into fields.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+use super::graph::{Cost, Edge, Graph, Vertex, bits_of};
 use crate::diagnostic::Span;
 use crate::engine::planes::cache::{Kept, Key};
 use crate::engine::planes::store::field::{Buffer, Field, Lanes, is_zero};
-use crate::engine::planes::store::layout::{Layout, bit, set_bit};
+use crate::engine::planes::store::layout::Layout;
 use crate::engine::planes::{Attempt, Planes};
 use crate::engine::{Fault, Vars};
-use crate::geometry::{self, ORIGIN, Point, Rect};
-use crate::program::{Finding, Interval, NodeId, Search, endless_label};
-use crate::sheet::set_bits;
+use crate::geometry::{self, ORIGIN, Rect};
+use crate::program::{Finding, Interval, NodeId, Search};
 
 /// The fields that a search gives: for each finding, one for each state.
 #[derive(Default)]
 pub struct Findings([Vec<Arc<Field>>; 4]);
-
-/// A state, and a cell's bit.
-type Vertex = (usize, usize);
-
-struct Edge {
-    to: usize,
-    step: Point,
-    distance: isize,
-    /// Where the edge is open and its target is `distance` away.
-    open: Buffer,
-    /// Where it is open and crosses a wrapping edge of the grid.
-    crossing: Option<Buffer>,
-    cost: Cost,
-}
-
-enum Cost {
-    Fixed(i64),
-    Varying(Arc<Lanes>),
-}
-
-struct Graph<'a> {
-    layout: &'a Layout,
-    /// The edges out of each state.
-    edges: Vec<Vec<Edge>>,
-    /// The bits in a plane.
-    bits: usize,
-}
-
-fn bits_of(plane: &[u64]) -> impl Iterator<Item = usize> {
-    plane.iter().enumerate().flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit))
-}
-
-impl Graph<'_> {
-    /// A vertex's position among all of them.
-    fn index(&self, (state, at): Vertex) -> usize {
-        state * self.bits + at
-    }
-
-    #[inline(always)]
-    fn each_edge(&self, (state, at): Vertex, mut visit: impl FnMut(Vertex, i64)) {
-        for edge in &self.edges[state] {
-            let target = match &edge.crossing {
-                _ if bit(&edge.open, at) => at.wrapping_add_signed(edge.distance),
-                Some(crossing) if bit(crossing, at) => {
-                    match self.layout.grid.locate(geometry::add(self.layout.cell(at), edge.step)) {
-                        Some(cell) if self.layout.window.contains(cell) => self.layout.index(cell),
-                        _ => continue,
-                    }
-                }
-                _ => continue,
-            };
-            let cost = match &edge.cost {
-                Cost::Fixed(cost) => *cost,
-                Cost::Varying(lanes) => lanes.values[at],
-            };
-            visit((edge.to, target), cost.max(0));
-        }
-    }
-
-    /// Breadth first. Returns the most edges that any vertex is from a start, and tells `note` each vertex's number.
-    #[inline(always)]
-    fn spread(&self, starts: Vec<Vertex>, reached: &mut [u64], mut note: impl FnMut(usize, u32)) -> u32 {
-        let is_plain = self
-            .edges
-            .iter()
-            .all(|edges| edges.len() <= 64 && edges.iter().all(|edge| edge.crossing.is_none()));
-        let (mut frontier, mut next, mut level) = (starts, Vec::new(), 0u32);
-        while !frontier.is_empty() {
-            for &vertex @ (state, at) in &frontier {
-                note(self.index(vertex), level);
-                if !is_plain {
-                    self.each_edge(vertex, |target, _| {
-                        next.extend((!bit(reached, self.index(target))).then_some(target));
-                        set_bit(reached, self.index(target), true);
-                    });
-                    continue;
-                }
-                // Which edges lead somewhere new is hard to predict, and how many do is easy. So they are found
-                // without a branch, and then visited.
-                let (edges, mut new) = (&self.edges[state], 0);
-                for (position, edge) in edges.iter().enumerate() {
-                    let index = self.index((edge.to, at)).wrapping_add_signed(edge.distance);
-                    let seen = reached.get(index / 64).map_or(1, |word| word >> (index % 64));
-                    new |= (edge.open[at / 64] >> (at % 64) & !seen & 1) << position;
-                }
-                for edge in set_bits(new).map(|position| &edges[position]) {
-                    let target = (edge.to, at.wrapping_add_signed(edge.distance));
-                    // Two edges may share a target, which then goes into the frontier twice, to no effect.
-                    reached[self.index(target) / 64] |= 1 << (target.1 % 64);
-                    next.push(target);
-                }
-            }
-            frontier.clear();
-            std::mem::swap(&mut frontier, &mut next);
-            level = level.wrapping_add(1);
-        }
-        level
-    }
-
-    /// Dijkstra's method.
-    fn measure(&self, starts: Vec<Vertex>, reached: &mut [u64], distances: &mut [i64]) {
-        let mut queue: BinaryHeap<_> =
-            starts.into_iter().map(|vertex| Reverse((0i64, self.index(vertex)))).collect();
-        while let Some(Reverse((distance, index))) = queue.pop() {
-            if distance > distances[index] {
-                continue;
-            }
-            self.each_edge((index / self.bits, index % self.bits), |target, cost| {
-                let (index, distance) = (self.index(target), distance.saturating_add(cost));
-                if !bit(reached, index) || distance < distances[index] {
-                    set_bit(reached, index, true);
-                    distances[index] = distance;
-                    queue.push(Reverse((distance, index)));
-                }
-            });
-        }
-    }
-
-    /// The vertices on a cheapest path to a goal: back from the nearest goals, along edges that lose nothing.
-    fn route(&self, reached: &[u64], distances: &[i64], goal: &Field) -> Vec<u64> {
-        let mut cheapest = Vec::new();
-        for from in bits_of(reached) {
-            self.each_edge((from / self.bits, from % self.bits), |target, cost| {
-                let to = self.index(target);
-                cheapest
-                    .extend((distances[from].saturating_add(cost) == distances[to]).then_some((to, from)));
-            });
-        }
-        cheapest.sort_unstable();
-        let goals = || bits_of(reached).filter(|index| goal.value(index % self.bits) != 0);
-        let best = goals().map(|index| distances[index]).min();
-        let (mut pending, mut route): (Vec<usize>, _) =
-            (goals().filter(|&index| Some(distances[index]) == best).collect(), vec![0; reached.len()]);
-        while let Some(index) = pending.pop() {
-            if !bit(&route, index) {
-                set_bit(&mut route, index, true);
-                let edges = &cheapest[cheapest.partition_point(|edge| edge.0 < index)..];
-                pending.extend(edges.iter().take_while(|edge| edge.0 == index).map(|edge| edge.1));
-            }
-        }
-        route
-    }
-
-    /// Sets each vertex's label, by joining sets whose root is always their first vertex in reading order.
-    fn label(&self, cells: &[u64], labels: &mut [i64]) {
-        let (states, grid) = (self.edges.len(), &self.layout.grid);
-        let rank = |(state, at): Vertex| at * states + state;
-        let mut parents: Vec<usize> = (0..self.bits * states).collect();
-        let root = |parents: &mut [usize], mut rank: usize| {
-            while parents[rank] != rank {
-                parents[rank] = parents[parents[rank]];
-                rank = parents[rank];
-            }
-            rank
-        };
-        let vertices = || bits_of(cells).flat_map(|at| (0..states).map(move |state| (state, at)));
-        for vertex in vertices() {
-            self.each_edge(vertex, |target, _| {
-                let (a, b) = (root(&mut parents, rank(vertex)), root(&mut parents, rank(target)));
-                parents[a.max(b)] = a.min(b);
-            });
-        }
-        for vertex in vertices() {
-            let first = root(&mut parents, rank(vertex));
-            labels[self.index(vertex)] = match self.layout.cell(vertex.1) {
-                _ if first != rank(vertex) => labels[self.index((first % states, first / states))],
-                cell if grid.shape.is_endless() => endless_label(cell, grid.shape.dimensions),
-                cell => self.layout.window.index(cell) as i64,
-            };
-        }
-    }
-}
 
 impl Planes {
     pub(super) fn found(

@@ -55,6 +55,12 @@ impl Atlas {
         self.tiles.get(&place).map_or(0, |&tile| tile as usize)
     }
 
+    /// A tile's neighbours and itself, in reading order.
+    #[inline]
+    pub fn around(&self, tile: usize) -> &[u32; 9] {
+        &self.links[tile]
+    }
+
     /// The tile so many columns and rows from another.
     #[inline]
     pub fn beside(&self, tile: usize, [across, down]: Place) -> usize {

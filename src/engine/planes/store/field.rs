@@ -207,6 +207,17 @@ impl Field {
         &self.words[index * self.plane_words..][..self.plane_words]
     }
 
+    /// A plane and those after it, which is quicker to find than the plane alone.
+    #[inline]
+    pub fn planes_from(&self, index: usize) -> &[u64] {
+        &self.words.words[self.words.start + index * self.plane_words..]
+    }
+
+    #[inline]
+    pub fn plane_mut(&mut self, index: usize) -> &mut [u64] {
+        &mut self.words[index * self.plane_words..][..self.plane_words]
+    }
+
     pub fn planes(&self) -> impl DoubleEndedIterator<Item = &[u64]> + ExactSizeIterator {
         (0..self.depth()).map(|index| self.plane(index))
     }

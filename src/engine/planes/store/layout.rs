@@ -238,7 +238,9 @@ impl Layout {
         let (stride, width, pad) = (self.stride(), self.grid.size[0] as usize, self.pad[0] as usize);
         let (first, end) = (rows.start - start, rows.end - start);
         let part_end = if end + stride <= part.len() { end + stride } else { end };
-        let mut rows = part[first.checked_sub(stride).unwrap_or(first)..part_end].chunks_exact_mut(stride);
+        // Chunks would take a division, which costs as much as a block's tails do.
+        let mut rest = &mut part[first.checked_sub(stride).unwrap_or(first)..part_end];
+        let mut rows = std::iter::from_fn(|| rest.split_off_mut(..stride));
         let Some(mut row) = rows.next() else { return };
         let (last, used, pad_mask) = (width / 64, width % 64, bit_span(0, pad as i64));
         if used == 0 && pad <= 32 {

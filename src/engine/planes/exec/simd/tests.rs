@@ -1,6 +1,6 @@
 //! Every instruction, on every set of kernels that this CPU has, against its definition.
 
-use super::simd::{Address, Code, Instruction, Level, Opcode};
+use super::{Address, Code, Instruction, Level, Opcode};
 
 fn expected(opcode: Opcode, [a, b, c]: [u64; 3]) -> [u64; 2] {
     let add = |a: u64, b: u64, c: u64| [a ^ b ^ c, a & b | a & c | b & c];
@@ -24,6 +24,7 @@ fn instruction(opcode: Opcode, offsets: [isize; 3]) -> Code {
         operands: offsets.map(|offset| Address { buffer: 1, offset }),
         results: [0, 32],
         extra: 0,
+        sink: Some(1),
     });
     code
 }
@@ -36,7 +37,12 @@ fn each_kernel_follows_its_definition() {
     for opcode in (0..=255).map(Opcode::Gate).chain(slides).chain([Opcode::Add, Opcode::Borrow]) {
         for (name, level) in Level::available() {
             let mut scratch = [0; 64];
-            instruction(opcode, [-3, 0, 9]).run(level, (&mut scratch, 0), &[(&feed, 5)], 19);
+            instruction(opcode, [-3, 0, 9]).run(level, (&mut scratch, 0), (|_| &feed, 5), None, 19);
+            let mut sink = [0; 29];
+            let mut planes = [&mut [][..], &mut sink];
+            let sinks = Some((&mut planes[..], 2));
+            instruction(opcode, [-3, 0, 9]).run(level, (&mut [0; 64], 0), (|_| &feed, 5), sinks, 19);
+            assert_eq!((&sink[..2], &sink[2..21]), (&[0; 2][..], &scratch[..19]), "{opcode:?} on {name}");
             for word in 0..19 {
                 let operands = [feed[word + 2], feed[word + 5], feed[word + 14]];
                 assert_eq!(
@@ -53,5 +59,19 @@ fn each_kernel_follows_its_definition() {
 #[should_panic(expected = "overran")]
 fn code_refuses_a_feed_that_is_too_short() {
     let (_, level) = Level::available().next().unwrap();
-    instruction(Opcode::Add, [0, 0, 9]).run(level, (&mut [0; 64], 0), &[(&[0; 32], 0)], 19);
+    instruction(Opcode::Add, [0, 0, 9]).run(level, (&mut [0; 64], 0), (|_| &[0; 32], 0), None, 19);
+}
+
+#[test]
+#[should_panic(expected = "overran")]
+fn code_refuses_a_sink_that_is_too_short() {
+    let ((_, level), mut sink) = (Level::available().next().unwrap(), [0; 20]);
+    let mut planes = [&mut [][..], &mut sink];
+    instruction(Opcode::Add, [0; 3]).run(
+        level,
+        (&mut [0; 64], 0),
+        (|_| &[0; 64], 0),
+        Some((&mut planes, 0)),
+        19,
+    );
 }
