@@ -1,9 +1,12 @@
-//! Links a release build of `ca` statically on GNU/Linux, where the system allows it.
+//! Links a release build of `ca` for a quick start, on GNU/Linux where the system allows it.
 //!
 //! A puzzle runs in about a millisecond, and loading shared libraries would add a third to that. Rust's own switch,
 //! `crt-static`, cannot be set by a package. So this puts stand-ins for the system's libraries first on the search
-//! path, each of which names the static archive. If a trial program does not link and run that way, or if
-//! `CA_DYNAMIC` is set, nothing is changed. Only the binary is affected, never a user of the library.
+//! path, each of which names the static archive. It also gathers the functions of `link/order.txt`, which most runs
+//! call, so that fewer pages are mapped; a name that is out of date does no harm.
+//!
+//! If a trial program does not link and run that way, or if `CA_DYNAMIC` is set, nothing is changed. Only the binary
+//! is affected, never a user of the library.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,7 +45,14 @@ fn static_arguments(folder: &Path) -> Option<Vec<String>> {
             archives.iter().map(|name| Some(format!("{:?}", archive(name)?))).collect();
         fs::write(folder.join(format!("lib{name}.a")), format!("GROUP({})", paths?.join(" "))).ok()?;
     }
-    let arguments = vec![format!("-L{}", folder.to_str()?), "-static".into(), "-no-pie".into()];
+    let script = folder.join("order.ld");
+    fs::write(&script, ordering_script()).ok()?;
+    let arguments = vec![
+        format!("-L{}", folder.to_str()?),
+        "-static".into(),
+        "-no-pie".into(),
+        format!("-T{}", script.to_str()?),
+    ];
 
     let (source, program) = (folder.join("trial.rs"), folder.join("trial"));
     fs::write(&source, "fn main() { std::thread::spawn(|| println!(\"linked\")).join().unwrap() }").ok()?;
@@ -55,6 +65,12 @@ fn static_arguments(folder: &Path) -> Option<Vec<String>> {
     let works =
         rustc.output().ok()?.status.success() && Command::new(program).output().ok()?.stdout == b"linked\n";
     works.then_some(arguments)
+}
+
+fn ordering_script() -> String {
+    let names = include_str!("link/order.txt").lines();
+    let rules: String = names.map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")).collect();
+    format!("SECTIONS {{ .text.common : {{\n{rules}}} }} INSERT BEFORE .text;\n")
 }
 
 fn archive(name: &str) -> Option<PathBuf> {
