@@ -23,9 +23,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::cache::Cache;
+use self::exec::marks::Marks;
 pub use self::exec::simd::Level;
 use self::exec::sweep::Scratch;
-use self::exec::tiled::Marks;
 use self::state::State;
 use self::store::space::{Needs, fresh_id};
 pub use self::tuning::Tuning;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::cache::Cache;
 use super::compile::plan::stored_range;
-use super::exec::tiled;
+use super::exec::marks;
 use super::store::atlas::place_of;
 use super::store::field::{Field, range_of};
 use super::store::space::{Form, Needs, Space, fresh_id};
 use super::{Attempt, Planes, Tuning};
 use crate::engine::{Fault, Outcome};
-use crate::geometry::{Grid, Rect};
+use crate::geometry::{Grid, Point, Rect};
 use crate::memory::{Budget, OutOfMemory};
 use crate::program::{Interval, Program, SlotId};
 use crate::sheet::Sheet;
@@ -25,8 +25,8 @@ pub struct State {
     pub occupied: Rect,
     /// Whether `occupied` is as small as it can be.
     pub is_tight: bool,
-    /// The version of a space that is known to lack some of these cells.
-    misfit: Option<(u64, usize)>,
+    /// Another space's id, and a cell that it must gain before this state can fit it.
+    misfit: Option<(u64, Point)>,
 }
 
 impl State {
@@ -158,9 +158,9 @@ impl Planes {
         let adds = |space: &mut Arc<Space>| {
             let missing = |&place: &_| matches!(&space.form, Form::Tiled(atlas) if atlas.find(place) == 0);
             let places: Vec<_> = sheet.tiles().map(|(corner, _)| place_of(corner)).filter(missing).collect();
-            space.layout().is_none() && places.into_iter().all(|place| tiled::add(space, place).is_ok())
+            space.layout().is_none() && places.into_iter().all(|place| marks::add(space, place).is_ok())
         };
-        if !self.state.space.holds(&sheet, &bounds) && !adds(&mut self.state.space) {
+        if self.state.space.lacks(&sheet, &bounds).is_some() && !adds(&mut self.state.space) {
             self.lay_out(&Needs::NONE, Some(&sheet))?;
         }
         let mut field = field_of(&self.program, slot, &self.state.space, &sheet, bounds, &self.budget)?;
@@ -236,12 +236,16 @@ impl Planes {
     /// Moves an earlier state of this grid into the present space, if its cells fit there.
     fn adopt(&self, state: &mut State) -> Result<bool, OutOfMemory> {
         let space = &self.state.space;
-        if state.misfit == Some(space.version()) {
+        if state.misfit.is_some_and(|(id, cell)| id == space.id && !space.has(cell)) {
             return Ok(false);
         }
         let (sheets, bounds) = state.sheets(&self.budget)?;
-        if !sheets.iter().flatten().all(|sheet| space.holds(sheet, &bounds)) {
-            state.misfit = Some(space.version());
+        state.misfit = sheets
+            .iter()
+            .flatten()
+            .find_map(|sheet| space.lacks(sheet, &bounds))
+            .map(|cell| (space.id, cell));
+        if state.misfit.is_some() {
             return Ok(false);
         }
         state.move_to(space.clone(), sheets, bounds, &self.budget).map(|()| true)

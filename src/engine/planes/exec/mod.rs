@@ -2,6 +2,7 @@
 
 pub mod dense;
 pub mod leap;
+pub mod marks;
 pub mod simd;
 pub mod sweep;
 pub mod tape;

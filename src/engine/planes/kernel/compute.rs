@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Argument, Extent, Fields, Kernel, Origin, Record};
 use crate::engine::planes::compile::plan::Plan;
 use crate::engine::planes::exec::sweep::{Supply, Sweep};
-use crate::engine::planes::exec::{dense, tiled};
+use crate::engine::planes::exec::{dense, marks};
 use crate::engine::planes::store::atlas::{TILE_WORDS, places_in};
 use crate::engine::planes::store::field::{Field, Patch, depth_of};
 use crate::engine::planes::store::space::{Form, Needs};
@@ -168,7 +168,7 @@ impl Planes {
                 let mut contents = Vec::new();
                 self.tuning.level.vectorise(
                     #[inline(always)]
-                    || fields.for_each(|field| tiled::contents(atlas, field, &mut contents)),
+                    || fields.for_each(|field| marks::contents(atlas, field, &mut contents)),
                 );
                 // What is generated for each cell must be there for as far as the changed cells read.
                 let reach = if reads_generated { geometry::add(reach, reach) } else { reach };

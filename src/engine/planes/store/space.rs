@@ -146,11 +146,22 @@ impl Space {
         }
     }
 
-    /// Whether every cell that the sheet has a tile for, within `bounds`, has a bit.
-    pub fn holds(&self, sheet: &Sheet, bounds: &Rect) -> bool {
+    /// Whether a cell has a bit of its own.
+    pub fn has(&self, cell: Point) -> bool {
         match &self.form {
-            Form::Dense(layout) => layout.window.covers(bounds),
-            Form::Tiled(atlas) => sheet.tiles().all(|(corner, _)| atlas.find(place_of(corner)) != 0),
+            Form::Dense(layout) => layout.window.contains(cell),
+            Form::Tiled(atlas) => atlas.find(place_of(cell)) != 0,
+        }
+    }
+
+    /// A cell with no bit, if there is one among those that the sheet has a tile for, within `bounds`.
+    pub fn lacks(&self, sheet: &Sheet, bounds: &Rect) -> Option<Point> {
+        match &self.form {
+            Form::Dense(_) if bounds.is_empty() => None,
+            Form::Dense(_) => {
+                [bounds.low, bounds.high.map(|c| c - 1)].into_iter().find(|&cell| !self.has(cell))
+            }
+            Form::Tiled(_) => sheet.tiles().map(|(corner, _)| corner).find(|&cell| !self.has(cell)),
         }
     }
 

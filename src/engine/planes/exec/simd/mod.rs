@@ -6,6 +6,7 @@
 //! much as a small world's whole step.
 #![allow(unsafe_code)]
 
+mod changes;
 mod code;
 mod loops;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod vector;
 
 use std::sync::OnceLock;
 
+pub use self::changes::Changes;
 pub use self::code::{Address, Code, Instruction, Margins, Opcode, Sinks};
 pub use self::loops::MOST_SINKS;
 #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,6 @@
 //! Every instruction, on every set of kernels that this CPU has, against its definition.
 
-use super::{Address, Code, Instruction, Level, Opcode};
+use super::{Address, Changes, Code, Instruction, Level, Opcode};
 
 fn expected(opcode: Opcode, [a, b, c]: [u64; 3]) -> [u64; 2] {
     let add = |a: u64, b: u64, c: u64| [a ^ b ^ c, a & b | a & c | b & c];
@@ -74,4 +74,17 @@ fn code_refuses_a_sink_that_is_too_short() {
         Some((&mut planes, 0)),
         19,
     );
+}
+
+#[test]
+fn a_copy_notes_the_rows_and_columns_that_change() {
+    let new: [u64; 64] = std::array::from_fn(|row| if row % 3 == 1 { 0 } else { 1 << (row * 5 % 64) });
+    let sides = [0xff, 0xff << 56];
+    let rows = |part: u64| (0..64).filter(|&row| new[row] & part != 0).map(|row| 1 << row).sum();
+    let expected = Changes { columns: new.iter().sum(), rows: [u64::MAX, sides[0], sides[1]].map(rows) };
+    for (name, level) in Level::available() {
+        let (mut old, mut changes) = ([0; 64], Changes::default());
+        level.copy_noting(&new, &mut old, sides, &mut changes);
+        assert_eq!((old, changes), (new, expected), "{name}");
+    }
 }

@@ -1,5 +1,7 @@
 //! A vector of words for each instruction set, with the few operations that the loops need.
 
+use super::CHUNK_WORDS;
+
 /// Some words side by side. Every method needs the type's CPU features, and pointers need `WORDS` valid words.
 pub trait Vector: Copy {
     const WORDS: usize;
@@ -21,6 +23,24 @@ pub trait Vector: Copy {
     unsafe fn store(self, to: *mut u64) {
         // SAFETY: the caller's promise.
         unsafe { to.cast::<Self>().write_unaligned(self) }
+    }
+
+    /// A bit for each word that is not 0.
+    #[inline(always)]
+    unsafe fn nonzero_words(self) -> u64 {
+        let mut words = [0; CHUNK_WORDS];
+        // SAFETY: the caller promises the features, and a chunk holds any vector.
+        unsafe { self.store(words.as_mut_ptr()) };
+        (0..Self::WORDS).fold(0, |bits, index| bits | u64::from(words[index] != 0) << index)
+    }
+
+    /// The bits that any word has.
+    #[inline(always)]
+    unsafe fn any_word(self) -> u64 {
+        let mut words = [0; CHUNK_WORDS];
+        // SAFETY: as above.
+        unsafe { self.store(words.as_mut_ptr()) };
+        words.into_iter().fold(0, |bits, word| bits | word)
     }
 
     /// `f(a, b, 0) ^ (c & (f(a, b, 0) ^ f(a, b, 1)))`, which the compiler folds to a few instructions.
@@ -52,7 +72,7 @@ pub trait Vector: Copy {
 
 /// Defines a vector from expressions that need only its CPU features.
 macro_rules! vector {
-    ($name:ident($inner:ty), zero: $zero:expr, and: $and:expr, xor: $xor:expr, not: $not:expr, slide: $slide:expr, $($rest:item)?) => {
+    ($name:ident($inner:ty), zero: $zero:expr, and: $and:expr, xor: $xor:expr, not: $not:expr, slide: $slide:expr, $($rest:item)*) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
         pub struct $name($inner);
@@ -87,7 +107,7 @@ macro_rules! vector {
                 Self(unsafe { $slide(low.0, high.0, by) })
             }
 
-            $($rest)?
+            $($rest)*
         }
     };
 }
@@ -170,6 +190,12 @@ pub mod x86 {
                     // SAFETY: the caller promises the features.
                     Self(unsafe { _mm512_ternarylogic_epi64::<TABLE>(c.0, b.0, a.0) })
                 }
+
+                #[inline(always)]
+                unsafe fn nonzero_words(self) -> u64 {
+                    // SAFETY: as above.
+                    unsafe { _mm512_test_epi64_mask(self.0, self.0).into() }
+                }
             );
         };
     }
@@ -184,6 +210,12 @@ pub mod x86 {
         xor: _mm256_xor_si256,
         not: _mm256_set1_epi64x(-1),
         slide: slide_256,
+        #[inline(always)]
+        unsafe fn nonzero_words(self) -> u64 {
+            // SAFETY: the caller promises the features.
+            let zeros = unsafe { _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(self.0, Self::zero().0))) };
+            (zeros ^ 0b1111) as u64
+        }
     );
 }
 
