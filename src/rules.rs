@@ -1,15 +1,12 @@
 //! A checked rule file, from which worlds are made.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Source, nearest, quote};
 use crate::error::{Error, ErrorKind};
 use crate::program::{Program, RuleId};
-use crate::script::Discard;
 use crate::text;
-use crate::world::{Options, World};
 
 /// A rule file that has been read and checked. Cloning it is cheap.
 #[derive(Clone)]
@@ -38,11 +35,6 @@ impl Rules {
         )
     }
 
-    /// The rules that a rulestring states, such as `B36/S23` or `345/2/4:T80,40`.
-    pub fn from_rulestring(rulestring: &str) -> Result<Self, Error> {
-        Self::compile(crate::load::rulestring_source(rulestring)?, Vec::new())
-    }
-
     /// The same rules with a `param` set, as `--set` would.
     pub fn with_param(&self, name: &str, value: impl ToString) -> Result<Self, Error> {
         let others = self.settings.iter().filter(|(other, _)| other != name).cloned();
@@ -68,25 +60,6 @@ impl Rules {
             crate::syntax::parse(&source).and_then(|file| crate::check::check(&source, &file, &options));
         let program = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?.program;
         Ok(Self { source: Arc::new(source), program: Arc::new(program), settings: options.settings })
-    }
-
-    /// A world that starts from the text of a grid or a pattern, with the file's set-up carried out. The text of
-    /// a [save](World::save) continues where that left off.
-    pub fn world(&self, input: &str) -> Result<World, Error> {
-        self.world_with(Some(input), &Options::default())
-    }
-
-    /// A world with options. Without an input it starts from the file's `input` block, or else blank.
-    pub fn world_with(&self, input: Option<&str>, options: &Options) -> Result<World, Error> {
-        match input {
-            Some(text) => self.read_world(text.as_bytes(), options),
-            None => World::from_grid(self, None, options)?.set_up(&mut Discard),
-        }
-    }
-
-    /// A world from the bytes of a file, which may be gzipped or in UTF-16. A pattern is read a piece at a time.
-    pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
-        crate::load::read(self, input, options)
     }
 
     /// The named rule, or else the first.

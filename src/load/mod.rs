@@ -4,11 +4,12 @@
 //! rule. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
 
 mod input;
+mod library;
 mod output;
 mod rules;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use crate::diagnostic::{Source, nearest, quote};
@@ -16,10 +17,9 @@ use crate::error::{Error, ErrorKind};
 use crate::memory::Budget;
 use crate::pattern::Stream;
 use crate::rules::Rules;
-use crate::script::{Discard, Output};
+use crate::script::Output;
 use crate::text;
 use crate::world::{Options, World};
-pub use rules::rulestring_source;
 #[cfg(feature = "cli")]
 pub use {output::PatternWriter, rules::rule_source};
 
@@ -52,12 +52,6 @@ pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> 
         (None, Some(path)) => input::from_stream(&rules, open_file(path, &budget)?, options, output),
         (None, None) => World::from_grid(&rules, None, options)?.set_up(output),
     }
-}
-
-/// The world, after its set-up, that the bytes of a grid, a pattern or a save start.
-pub fn read(rules: &Rules, input: impl Read, options: &Options) -> Result<World, Error> {
-    let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
-    input::from_stream(rules, stream, options, &mut Discard)
 }
 
 /// The error for arguments that would make sense the other way round.
