@@ -42,9 +42,8 @@ impl PatternWriter {
         let is_drawn =
             |&slot: &_| program.legend.iter().flat_map(|entry| &entry.values).any(|value| value.0 == slot);
         let layer = program.layers().find(|slot| !is_drawn(slot)).map(|slot| &program.slot(slot).name);
-        let mut declared =
-            program.vars.iter().zip(vars).skip(VarId::BUILT_IN).filter(|(var, _)| var.role == Role::Declared);
-        let var = declared.find(|&(_, &value)| value != 0).map(|(var, _)| &var.name);
+        let mut declared = program.vars.iter().skip(VarId::BUILT_IN).filter(|var| var.role == Role::Declared);
+        let var = declared.next().filter(|_| world.steps() > 0).map(|var| &var.name);
         let param = world.rules.settings.first().map(|(name, _)| name);
         let seed = (vars[VarId::SEED.index()] != 0).then(|| "the seed".into());
         let lost = layer.or(var).or(param).map(|name| quote(name)).or(seed)?;

@@ -6,6 +6,7 @@ mod cells;
 mod read;
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,7 @@ const FORMAT: &str = "cellrule-save";
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Save {
+pub struct Save {
     format: String,
     version: u64,
     /// The rule file's name or the rulestring, for people to read.
@@ -65,12 +66,19 @@ struct Field {
 impl World {
     /// The whole world as text, as `ca run -o FILE.json` writes it. [`Rules::world`] continues from it exactly.
     pub fn save(&self) -> Result<String, Error> {
-        Ok(serde_json::to_string_pretty(&Save::of(self)?).expect("every key is a string") + "\n")
+        let mut bytes = Vec::new();
+        Save::of(self)?.write(&mut bytes).expect("a vector takes every write");
+        Ok(String::from_utf8(bytes).expect("JSON is text"))
     }
 }
 
 impl Save {
-    fn of(world: &World) -> Result<Self, Error> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    pub fn of(world: &World) -> Result<Self, Error> {
         let (program, machine) = (&world.rules.program, &world.machine);
         let scalars = |role| {
             let vars = program.vars.iter().zip(&machine.vars).skip(VarId::BUILT_IN);

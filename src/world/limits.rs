@@ -56,6 +56,7 @@ impl Watch for Limits {
 
     fn after_leap(&self, steps: u64) {
         self.computed.fetch_add(steps, Ordering::Relaxed);
+        self.options.watch.iter().for_each(|watch| watch.after_leap(steps));
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {

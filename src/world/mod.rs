@@ -120,7 +120,10 @@ impl World {
 
     /// The named rule, or else the one that [`Self::step`] steps.
     pub(crate) fn rule_id(&self, name: Option<&str>) -> Result<RuleId, Error> {
-        self.rules.rule(name.or(self.rule.as_deref()))
+        self.rules.rule(name.or(self.rule.as_deref())).map_err(|error| match (name, &self.rule) {
+            (None, Some(_)) => error.with_hint("the save was stepping that rule; `--rule` chooses another"),
+            _ => error,
+        })
     }
 
     /// Steps the named rule, or else the usual one. No steps need no rule.

@@ -38,7 +38,7 @@ fn an_output_never_replaces_rules_or_belies_its_name() {
 #[test]
 fn a_pattern_says_what_it_cannot_keep() {
     ca().run("run day23 glider --steps 3 -o elves.rle").fails(0, "and not `look`");
-    ca().run("run day23 glider --steps 4 -o elves.rle").prints("");
+    ca().run("run day23 glider --steps 0 -o elves.rle").prints("");
     ca().run("run life glider --steps 4 --seed 2 -o life.rle").fails(0, "and not the seed");
 }
 

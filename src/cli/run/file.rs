@@ -14,6 +14,7 @@ use crate::error::{Error, ErrorKind};
 use crate::load::PatternWriter;
 use crate::memory::Budget;
 use crate::picture::{Film, MOST_FRAMES};
+use crate::save::Save;
 use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,8 +101,8 @@ impl OutputFile {
             }
             Format::Save => {
                 conclude(stepping.at_once(world))?;
-                let save = world.save()?;
-                file.write(|out| out.write_all(save.as_bytes()))
+                let save = Save::of(world)?;
+                file.write(|out| save.write(out))
             }
             Format::Pattern(writer) => {
                 writer.check(&world.rules)?;

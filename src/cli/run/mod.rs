@@ -98,10 +98,10 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
         }
         return Ok(Exit::Success);
     };
-    world.rule = stepping.rule.clone().or(world.rule.take());
     if steps > 0 || stepping.rule.is_some() {
-        terminal::explain(world.late_names(world.rule_id(None)?).as_slice());
+        terminal::explain(world.late_names(world.rule_id(stepping.rule.as_deref())?).as_slice());
     }
+    world.rule = stepping.rule.clone().or(world.rule.take());
     monitor.expect(world, steps);
     if let Some(file) = file {
         monitor.catch_interrupt(world, &options)?;

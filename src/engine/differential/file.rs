@@ -144,6 +144,8 @@ impl Writer<'_> {
                     "for d in o { b = b xor a@d }",
                     "where a { b = not b } else { n = 0 }",
                     "b = a@(if b then E else W)",
+                    "a, b = u@W + n@W == 0 or count(a around moore) == 0, u + n == 1",
+                    "a = count(a around moore) == 3 or (a and count(a around moore) == 2)",
                     "for c in cells(a and x in 0..2 and y == 0) { b = b xor c@E }",
                     "f[d] = f[-d]@d or a for d in [E, W]",
                     "require n < 5 or not a where b else \"full\"",

@@ -240,3 +240,10 @@ fn a_leap_stops_at_a_goal_and_before_a_failure() {
         }
     }
 }
+
+/// A range holds at the cells of the grid, and the same wires a row further on may lie beyond a wall.
+#[test]
+fn a_sum_that_is_out_of_range_beyond_a_wall_agrees() {
+    let text = "layer p, q, n: 1..3, m: 0..3\nrule tick { p, q = n@S + m@SE == 0, n + m@E == 1 }";
+    assert_eq!(compare(&Rules::parse(text).unwrap(), "....\n....", 1), Ok(1));
+}

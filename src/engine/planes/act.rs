@@ -120,7 +120,7 @@ impl Planes {
             (state.occupied, state.is_tight) = (state.occupied.hull(&field.rect), false);
         }
         for (output, field) in plan.outputs.iter().zip(fields) {
-            if let Purpose::Slot(slot) = output.purpose {
+            if let Some(slot) = output.slot() {
                 state.slots[slot.index()] = Some(field);
             }
         }

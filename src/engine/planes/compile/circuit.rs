@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::truth::{self, A, B, C, MOST_VARIABLES, Table, VARIABLES};
-use crate::geometry::{Edge, Grid, ORIGIN, Point, Rect, Seam};
+use crate::geometry::{Grid, ORIGIN, Point, Rect, Seam};
 
 /// An offset along `y`, `z` and `w`, packed so that offsets add as integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -218,7 +218,8 @@ impl Circuit {
         }
     }
 
-    /// Notes that a function of some wires never holds at a cell of the grid.
+    /// Notes that a function of some wires never holds: anywhere, whatever the sources hold. The note applies to
+    /// every gate over those wires at any lift, so what is true only of the values in range will not do.
     pub fn rule_out(&mut self, table: Table, wires: &[Wire]) {
         let never = self.plain_logic(table, wires);
         if let Gate::Logic(table, wires) = self.gate(never.gate).clone() {
@@ -228,10 +229,7 @@ impl Circuit {
 
     /// The settings of a gate's wires for which its result is of no account.
     pub fn unmet_settings(&self, gate: u32) -> Table {
-        // Any setting may turn up beyond a wall, where other gates may rely on this one.
-        let has_walls = self.grid.shape.edges[..self.grid.shape.dimensions].contains(&Edge::Wall);
-        let is_free = !has_walls || self.gates[gate as usize].walls.is_none();
-        self.unmet.get(self.gate(gate).operands()).copied().filter(|_| is_free).unwrap_or(0)
+        self.unmet.get(self.gate(gate).operands()).copied().unwrap_or(0)
     }
 
     /// The same function over sorted, distinct wires that all matter, with the operands that pass `open` replaced

@@ -89,6 +89,11 @@ impl Number {
         Interval::clamped(self.low, self.high)
     }
 
+    /// Whether the bounds allow the heap this sum.
+    fn can_sum_to(&self, sum: i128) -> bool {
+        (self.low..=self.high).contains(&sum.wrapping_add(self.constant))
+    }
+
     /// The same sum of other wires.
     pub fn map(&self, mut change: impl FnMut(Wire) -> Wire) -> Self {
         Self { heap: self.heap.iter().map(|&(power, wire)| (power, change(wire))).collect(), ..*self }
@@ -124,6 +129,22 @@ impl Number {
     pub fn known_within(self, range: Interval) -> Self {
         let (low, high) = (self.low.max(range.low.into()), self.high.min(range.high.into()));
         if low <= high { Self { low, high, ..self }.settled() } else { self }
+    }
+}
+
+/// Up to [`MOST_VARIABLES`] wires, and the power of two that each is worth.
+struct Few {
+    wires: Bits,
+    powers: SmallVec<[u32; 4]>,
+}
+
+impl Few {
+    /// Where the sum of the wires passes a test.
+    fn table(&self, holds: impl Fn(i128) -> bool) -> Table {
+        let sum = |setting: u64| set_bits(setting).map(|index| 1i128 << self.powers[index]).sum();
+        let settings = 0..1 << self.wires.len();
+        let table = settings.fold(0, |table, setting| table | Table::from(holds(sum(setting))) << setting);
+        truth::apply(table, &truth::VARIABLES[..self.wires.len()])
     }
 }
 
@@ -222,36 +243,34 @@ impl Circuit {
                     )
                 })
                 .collect();
-        let few =
-            if number.heap.len() <= 4 { number.heap.clone() } else { self.columns(&number.heap, 2, 128) };
-        // A number that is in binary already is tested well by cases, and a search for gates would not repay its time.
-        if few.len() <= 3 || (few.len() <= MOST_VARIABLES && !few.is_sorted_by(|a, b| a.0 < b.0)) {
-            let sum = |setting: usize| {
-                set_bits(setting as u64)
-                    .filter_map(|index| few.get(index))
-                    .map(|&(power, _)| 1i128 << power)
-                    .sum()
-            };
-            let sums: [i128; 1 << MOST_VARIABLES] =
-                std::array::from_fn(|setting| if setting < 1 << few.len() { sum(setting) } else { 0 });
-            let table_of = |holds: &dyn Fn(i128) -> bool| {
-                let table = (0..1 << few.len())
-                    .fold(0, |table, setting| table | Table::from(holds(sums[setting])) << setting);
-                truth::apply(table, &truth::VARIABLES[..few.len()])
-            };
-            let table = table_of(&|sum| heap_set.iter().any(|&(low, high)| low <= sum && sum <= high));
-            let unmet = table_of(&|sum| !(number.low..=number.high).contains(&(sum + number.constant)));
-            let wires: Bits = few.iter().map(|term| term.1).collect();
-            if few.len() <= 3 {
-                return self.logic(truth::simplest(table, unmet), &wires);
-            }
-            self.rule_out(unmet, &wires);
-            return self.logic(table, &wires);
+        if let Some(few) = self.few_wires(number) {
+            let table = few.table(|sum| heap_set.iter().any(|&(low, high)| low <= sum && sum <= high));
+            let free = if few.wires.len() <= 3 { few.table(|sum| !number.can_sum_to(sum)) } else { 0 };
+            return self.logic(truth::simplest(table, free), &few.wires);
         }
         let most = number.high - number.constant;
         let bits =
             self.bits(&Number { heap: number.heap.clone(), constant: 0, low: 0, high: most }, width(0, most));
         self.decide(&bits, 0, &heap_set)
+    }
+
+    /// The heap as wires that one table can test, if it comes to so few.
+    fn few_wires(&mut self, number: &Number) -> Option<Few> {
+        let few =
+            if number.heap.len() <= 4 { number.heap.clone() } else { self.columns(&number.heap, 2, 128) };
+        // A number that is in binary already is tested well by cases, and a search for gates would not repay its time.
+        let is_few = few.len() <= 3 || (few.len() <= MOST_VARIABLES && !few.is_sorted_by(|a, b| a.0 < b.0));
+        is_few.then(|| {
+            let (powers, wires) = few.into_iter().unzip();
+            Few { wires, powers }
+        })
+    }
+
+    /// Notes that a number's wires never sum to a value outside its bounds, whatever the sources hold.
+    pub fn rule_out_beyond(&mut self, number: &Number) {
+        if let Some(few) = self.few_wires(number).filter(|few| few.wires.len() > 3) {
+            self.rule_out(few.table(|sum| !number.can_sum_to(sum)), &few.wires);
+        }
     }
 
     /// Whether `base` plus these bits lies in the set, by cases from the highest bit down.

@@ -11,7 +11,7 @@ use super::number::{Bits, Number};
 use super::task::{Input, Task};
 use crate::diagnostic::Span;
 use crate::engine::horizon::Formula;
-use crate::engine::planes::store::field::{depth_of, rounded};
+use crate::engine::planes::store::field::{Field, depth_of, rounded};
 use crate::engine::{Fault, Outcome};
 use crate::geometry::{Edge, Grid, Rect};
 use crate::program::{Action, Interval, Node, NodeId, Program, SlotId};
@@ -27,6 +27,13 @@ pub enum Given {
     Region(Rect),
 }
 
+impl Given {
+    #[inline]
+    pub fn of(field: &Field) -> Self {
+        Self::Field { range: field.range, background: field.background }
+    }
+}
+
 /// A field that a plan makes.
 #[derive(Clone, Copy, Debug)]
 pub struct Output {
@@ -35,6 +42,13 @@ pub struct Output {
     pub background: i64,
     /// Whether the range is to be narrowed to the values that turn up.
     pub is_trimmed: bool,
+}
+
+impl Output {
+    #[inline]
+    pub fn slot(&self) -> Option<SlotId> {
+        if let Purpose::Slot(slot) = self.purpose { Some(slot) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

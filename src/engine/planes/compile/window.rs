@@ -11,6 +11,9 @@ use super::number::Number;
 use crate::geometry::{self, AXES, ORIGIN, Point};
 use crate::program::{Fold, Interval, Neighbourhood, Reduction};
 
+/// A count of more cells than this has too many wires for one table.
+const MOST_TABLED_CELLS: i64 = 14;
+
 impl Circuit {
     pub fn window(&mut self, reduction: Reduction, value: &Number, neighbourhood: &Neighbourhood) -> Number {
         // A least or greatest value is found as a distance from the start, so that a cell off the grid adds 0.
@@ -42,10 +45,13 @@ impl Circuit {
             _ if filled.is_none() => total,
             _ => {
                 let (range, count) = (each.range(), neighbourhood.count());
-                total.minus(&each).known_within(Interval::new(
-                    range.low.saturating_mul(count),
-                    range.high.saturating_mul(count),
-                ))
+                let bounds = Interval::new(range.low.saturating_mul(count), range.high.saturating_mul(count));
+                let total = total.minus(&each).known_within(bounds);
+                // The whole is never less than its middle, which for a bool is true of any bits.
+                if range == Interval::BOOL && count <= MOST_TABLED_CELLS {
+                    self.rule_out_beyond(&total);
+                }
+                total
             }
         }
     }

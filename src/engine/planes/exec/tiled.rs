@@ -136,10 +136,10 @@ fn gather_near(
         let from =
             [3, 4, 5].map(|side| tiles[near[side] as usize][first..][..length].as_chunks::<BAND_ROWS>().0);
         let [west, middle, east] = to.map(|to| to[1..=length].as_chunks_mut::<BAND_ROWS>().0);
-        for band in 0..length / BAND_ROWS {
-            west[band] = from[0][band];
-            middle[band] = from[1][band];
-            east[band] = from[2][band];
+        for (band, ((west, middle), east)) in west.iter_mut().zip(middle).zip(east).enumerate() {
+            *west = from[0][band];
+            *middle = from[1][band];
+            *east = from[2][band];
         }
         at += length + 2;
     }

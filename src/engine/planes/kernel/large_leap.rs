@@ -8,7 +8,7 @@ use super::leap::Written;
 use super::{Kernel, Record};
 use crate::engine::LEAP_STEPS;
 use crate::engine::planes::Planes;
-use crate::engine::planes::compile::plan::{Given, Output, Purpose};
+use crate::engine::planes::compile::plan::{Given, Output};
 use crate::engine::planes::compile::task::Input;
 use crate::engine::planes::exec::dense;
 use crate::engine::planes::exec::leap::{Leap, most_stretches};
@@ -30,13 +30,10 @@ impl Kernel {
         // The last two runs had this plan, the world is as they left it, and the plan fits its own outputs.
         let is_current = |record: &Record| (record.variant, record.space) == (variant.id, state.space.id);
         let is_left = |(output, left): (&Output, &Arc<Field>)| {
-            !output.is_trimmed && slot_of(output).and_then(field).is_some_and(|now| Arc::ptr_eq(now, left))
+            !output.is_trimmed && output.slot().and_then(field).is_some_and(|now| Arc::ptr_eq(now, left))
         };
         let fits = |(input, given): (&Input, &Given)| {
-            input
-                .slot()
-                .and_then(field)
-                .is_some_and(|now| *given == Given::Field { range: now.range, background: now.background })
+            input.slot().and_then(field).is_some_and(|now| *given == Given::of(now))
         };
         let is_steady = is_current(older)
             && is_current(last)
@@ -125,10 +122,6 @@ impl Kernel {
         }
         Ok(())
     }
-}
-
-fn slot_of(output: &Output) -> Option<SlotId> {
-    if let Purpose::Slot(slot) = output.purpose { Some(slot) } else { None }
 }
 
 fn own(field: &mut Arc<Field>) -> &mut Field {

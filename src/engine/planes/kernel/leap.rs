@@ -138,7 +138,7 @@ impl Kernel {
     pub(super) fn written(&self) -> Written {
         let (mut written, mut planes) = (Written::new(), 0);
         for output in &self.plan().outputs {
-            if let Purpose::Slot(slot) = output.purpose {
+            if let Some(slot) = output.slot() {
                 written.push((slot, planes));
                 planes += depth_of(output.range);
             }

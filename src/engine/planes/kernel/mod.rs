@@ -99,7 +99,7 @@ impl Argument {
     #[inline]
     fn given(&self) -> Given {
         match self {
-            Self::Field(field) => Given::Field { range: field.range, background: field.background },
+            Self::Field(field) => Given::of(field),
             &Self::Scalar(value) => Given::Scalar(Interval::exactly(value)),
             &Self::Region(rect) => Given::Region(rect),
         }

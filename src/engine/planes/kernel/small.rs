@@ -49,7 +49,7 @@ impl Kernel {
         let (is_endless, wraps) = (layout.grid.shape.is_endless(), layout.grid.shape.wraps());
         let rect = if is_endless { &tightened(self.area, layout, results.clone()) } else { &layout.window };
         for output in &plan.outputs {
-            let Purpose::Slot(slot) = output.purpose else { continue };
+            let Some(slot) = output.slot() else { continue };
             let field = slots[slot.index()].as_mut().and_then(Arc::get_mut).expect("the slots are ours");
             if is_endless {
                 clear_beyond(field, layout, &words);
@@ -160,7 +160,7 @@ impl Kernel {
             self.given.push(match input {
                 Input::Slot(slot) => {
                     let Some(field) = &engine.state.slots[slot.index()] else { return Ok(false) };
-                    Given::Field { range: field.range, background: field.background }
+                    Given::of(field)
                 }
                 Input::Scalar(id) | Input::Rotation(id) => {
                     Given::Scalar(Interval::exactly(engine.scalar(id, vars)?))
