@@ -106,9 +106,13 @@ fn suggest_file(error: Error, path: &Path) -> Error {
     }
 }
 
+/// The start is enough to refuse a binary file, however long it is.
+fn is_binary(stream: &Stream) -> bool {
+    memchr::memchr(0, stream.head()).is_some()
+}
+
 fn read_text(stream: &mut Stream, kind: ErrorKind) -> Result<Source, Error> {
     let name = stream.name.clone();
-    // The start is enough to refuse a binary file, however long it is.
-    let bytes = if memchr::memchr(0, stream.head()).is_some() { stream.head() } else { stream.read_all()? };
+    let bytes = if is_binary(stream) { stream.head() } else { stream.read_all()? };
     text::decode(bytes, &name).map_err(|fault| Error::of(kind, fault))
 }

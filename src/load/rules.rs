@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ORDER_HINT, folder, is_stdin, open_file, read_text, suggest_file};
+use super::{ORDER_HINT, folder, is_binary, is_stdin, open_file, read_text, suggest_file};
 use crate::diagnostic::{Diagnostic, Source, quote};
 use crate::error::{Error, ErrorKind};
 use crate::impostor;
@@ -60,7 +60,7 @@ pub(super) fn find(
 
 fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
     let name = stream.name.clone();
-    if stream.is_longer_than(MOST_RULE_FILE_BYTES)? {
+    if !is_binary(stream) && stream.is_longer_than(MOST_RULE_FILE_BYTES)? {
         let message =
             format!("{name} has more than {MOST_RULE_FILE_BYTES} bytes, the maximum for a rule file");
         return Err(Error::new(ErrorKind::Rules, message));
