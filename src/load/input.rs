@@ -21,8 +21,8 @@ pub fn from_stream(
     output: &mut dyn Output,
 ) -> Result<World, Error> {
     let is_save = save::is_save(stream.head());
-    if let Some(format) = stream.format()
-        && !is_save
+    if !is_save
+        && let Some(format) = stream.format()
         && !fits_legend(rules, &mut stream)
     {
         return from_pattern(rules, pattern::read(stream, format)?, options)?.set_up(output);

@@ -78,7 +78,7 @@ impl Planes {
     fn adopt_findings(&mut self, pairs: &[(SlotId, NodeId)], vars: &Vars) -> Attempt {
         let fields: Vec<_> = pairs.iter().map(|&(_, id)| self.leaf(id, vars)).collect::<Attempt<_>>()?;
         for (&(slot, _), field) in pairs.iter().zip(fields) {
-            (self.state.occupied, self.state.is_tight) = (self.state.occupied.hull(&field.rect), false);
+            self.state.occupy(&field.rect);
             self.state.slots[slot.index()] = Some(field);
         }
         Ok(())
@@ -117,7 +117,7 @@ impl Planes {
         let (plan, state) = (kernel.plan(), &mut self.state);
         plan.dropped.iter().for_each(|slot| state.slots[slot.index()] = None);
         if let Some(field) = fields.first().filter(|_| state.space.grid.shape.is_endless()) {
-            (state.occupied, state.is_tight) = (state.occupied.hull(&field.rect), false);
+            state.occupy(&field.rect);
         }
         for (output, field) in plan.outputs.iter().zip(fields) {
             if let Some(slot) = output.slot() {

@@ -1,10 +1,8 @@
 //! Evaluates nodes through kernels and queries, and keeps each result for as long as what it read stays the same.
 
-use std::hash::BuildHasherDefault;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::compile::task::{Task, is_wired};
@@ -54,7 +52,7 @@ struct Entry {
 pub struct Cache {
     batches: Vec<Option<Vec<Kernel>>>,
     /// A kernel is taken out while it runs.
-    kernels: IndexMap<Key, Option<Box<Kernel>>, BuildHasherDefault<FxHasher>>,
+    kernels: FxHashMap<Key, Option<Box<Kernel>>>,
     results: FxHashMap<Key, Entry>,
     /// By rectangle, and by whether the padding is joined.
     pub masks: FxHashMap<(Rect, bool), Arc<Field>>,
@@ -68,8 +66,7 @@ impl Cache {
 
     /// The place of the kernel that is kept under a key, which is empty if there is none.
     pub fn kernel(&mut self, key: Key) -> &mut Option<Box<Kernel>> {
-        let index = self.kernels.get_index_of(&key).unwrap_or_else(|| self.kernels.insert_full(key, None).0);
-        &mut self.kernels[index]
+        self.kernels.entry(key).or_default()
     }
 
     #[inline]

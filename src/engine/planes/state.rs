@@ -54,6 +54,12 @@ impl State {
         self
     }
 
+    /// Notes that any cell of `rect` may now differ from its background.
+    #[inline]
+    pub fn occupy(&mut self, rect: &Rect) {
+        (self.occupied, self.is_tight) = (self.occupied.hull(rect), false);
+    }
+
     pub fn sheet(&self, program: &Program, slot: SlotId, budget: &Budget) -> Result<Sheet, OutOfMemory> {
         let grid = &self.space.grid;
         match &self.slots[slot.index()] {

@@ -69,7 +69,7 @@ impl Kernel {
             engine.state.slots[slot.index()] = Some(field.clone());
         }
         if area != engine.state.space.grid.extent() {
-            (engine.state.occupied, engine.state.is_tight) = (engine.state.occupied.hull(&area), false);
+            engine.state.occupy(&area);
         }
         outcome
     }
@@ -88,9 +88,7 @@ impl Kernel {
         let mut stale = area;
         for field in last.outputs.iter_mut().chain(&mut older.outputs) {
             stale = stale.hull(&field.rect);
-            if Arc::strong_count(field) > 1 {
-                *field = Arc::new(field.copy(&engine.budget)?);
-            }
+            Field::unshare(field, &engine.budget)?;
         }
 
         let (tape, streams) = self.streams(&engine.state.slots, written);

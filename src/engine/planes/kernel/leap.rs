@@ -28,7 +28,7 @@ impl Kernel {
         if self.last_small.is_some() {
             return self.leap_small(engine, goal, vars);
         }
-        let Some(area) = self.large_area(engine).filter(|_| goal.is_none()) else { return Ok(0) };
+        let Some(area) = goal.is_none().then(|| self.large_area(engine)).flatten() else { return Ok(0) };
         self.leap_large(engine, area)?;
         Ok(LEAP_STEPS)
     }
@@ -47,9 +47,7 @@ impl Kernel {
         }
         for &(slot, _) in &written {
             let field = engine.state.slots[slot.index()].as_mut().expect("the plan fits");
-            if Arc::strong_count(field) > 1 {
-                *field = Arc::new(field.copy(&engine.budget)?);
-            }
+            Field::unshare(field, &engine.budget)?;
         }
 
         let mut fields: SmallVec<[Arc<Field>; 8]> =

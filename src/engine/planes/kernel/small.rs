@@ -43,7 +43,7 @@ impl Kernel {
         self.own_slots(engine)?;
 
         let (Planes { state, scratches, next_stamp, .. }, plan) = (engine, self.plan());
-        let (State { space, slots, occupied, is_tight, .. }, scratch) = (state, &*scratches[0].slots);
+        let (State { space, slots, .. }, scratch) = (&mut *state, &*scratches[0].slots);
         let layout = space.layout().expect("a small world is dense");
         let mut results = self.results().iter().map(|&start| &scratch[start..][..words.len()]);
         let (is_endless, wraps) = (layout.grid.shape.is_endless(), layout.grid.shape.wraps());
@@ -70,7 +70,8 @@ impl Kernel {
         }
         plan.dropped.iter().for_each(|slot| slots[slot.index()] = None);
         if is_endless {
-            (*occupied, *is_tight) = (occupied.hull(rect), false);
+            let rect = *rect;
+            state.occupy(&rect);
         }
         Ok(true)
     }

@@ -3,6 +3,7 @@
 //! The planes hold `value ^ background` in two's complement, so whatever a space has no bits for is background.
 
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::Arc;
 
 use super::atlas::{TILE_WORDS, place_of};
 use super::layout::{bit, or_word_at, word_at};
@@ -123,6 +124,15 @@ impl Field {
         let mut words = Buffer::new(self.words.len(), budget)?;
         words.copy_from_slice(&self.words);
         Ok(Self { words, patches: self.patches.clone(), ..*self })
+    }
+
+    /// Replaces a field that has another owner by a copy.
+    #[inline]
+    pub fn unshare(field: &mut Arc<Self>, budget: &Budget) -> Result<(), OutOfMemory> {
+        if Arc::strong_count(field) > 1 {
+            *field = Arc::new(field.copy(budget)?);
+        }
+        Ok(())
     }
 
     /// The sheet's cells, which lie within `bounds` and have bits in the space.
