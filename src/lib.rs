@@ -84,9 +84,3 @@ pub use error::{Error, ErrorKind};
 pub use rules::Rules;
 pub use value::Value;
 pub use world::{Engine, Options, World};
-
-/// Users may come to rely on these, so losing one must not compile.
-const _: fn() = || {
-    fn crosses_threads<T: Send + Sync + Clone + std::fmt::Debug>() {}
-    crosses_threads::<(Rules, World, Options, Engine, Value, Error, ErrorKind)>();
-};

@@ -16,6 +16,8 @@ mod output_files;
 mod patterns;
 mod pictures;
 mod puzzles;
+mod released;
+mod released_api;
 mod rulestrings;
 mod run;
 mod run_limits;
