@@ -41,46 +41,23 @@
 // The parser that pest derives names this crate.
 extern crate alloc;
 
-mod check;
+mod api;
+mod base;
 // Public only for `main.rs`. It is no part of the API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod diagnostic;
 mod engine;
-mod error;
+mod formats;
+mod grid;
+mod ir;
+mod lang;
+mod run;
 #[cfg(feature = "cli")]
-mod example;
-#[cfg(feature = "cli")]
-mod explain;
-#[cfg(feature = "cli")]
-mod format;
-mod frame;
-mod geometry;
-mod grid_text;
-mod impostor;
-mod limits;
-mod load;
-mod memory;
-mod pattern;
-#[cfg(feature = "cli")]
-mod picture;
-mod program;
-mod rules;
-mod rulestring;
-mod save;
-mod script;
-mod sheet;
-mod sheet_builder;
-mod shipped;
-mod stack;
-mod syntax;
-mod text;
-mod threads;
-mod value;
-mod world;
+mod tools;
 
-pub use error::{Error, ErrorKind};
-pub use rules::Rules;
-pub use value::Value;
-pub use world::{Engine, Options, World};
+pub use api::options::{Engine, Options};
+pub use api::rules::Rules;
+pub use api::world::World;
+pub use base::error::{Error, ErrorKind};
+pub use run::value::Value;

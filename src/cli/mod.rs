@@ -9,29 +9,17 @@
 //! - [`monitor`]: progress, the time limit and Ctrl-C
 //! - [`spool`]: inputs that are read more than once
 
-mod arguments;
-mod check;
-mod completions;
-mod destination;
-mod diff;
-mod explain;
-mod fmt;
-mod monitor;
-mod rule_files;
-mod run;
-mod shipped;
-mod side_by_side;
-mod spool;
-mod terminal;
-mod test;
-mod watch;
+mod commands;
+mod support;
 
+use self::commands::{check, completions, diff, explain, fmt, run, shipped, test, watch};
+use self::support::terminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::diagnostic::escape;
-use crate::error::{Error, ErrorKind};
+use crate::base::diagnostic::escape;
+use crate::base::error::{Error, ErrorKind};
 
 /// How many characters of a bad argument are echoed.
 const ECHOED_CHARS: usize = 200;

@@ -1,24 +1,21 @@
 //! What the script asks of an engine: to hold the fields of a world, change them, and answer for them.
 //!
-//! The two engines share the meaning of single operations (in [`crate::program`]), of scalars and of the
+//! The two engines share the meaning of single operations (in [`crate::ir`]), of scalars and of the
 //! [`horizon`] of an endless grid. They share no lowering.
 
-#[cfg(test)]
-mod differential;
-pub mod horizon;
+mod backend;
+mod circuit;
 pub mod planes;
-pub mod ray_formula;
 pub mod reference;
-pub mod scalar;
 
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::diagnostic::Span;
-use crate::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
-use crate::memory::OutOfMemory;
-use crate::program::{BatchId, Check, NodeId, Problem, Slot, SlotId};
-use crate::sheet::Sheet;
+use crate::base::diagnostic::Span;
+use crate::base::memory::OutOfMemory;
+use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{BatchId, Check, NodeId, Problem, Slot, SlotId};
 
 /// How many steps an engine may take at once. It is even.
 pub const LEAP_STEPS: u64 = 8;

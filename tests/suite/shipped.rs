@@ -10,7 +10,7 @@ fn every_file_in_rules_is_listed_with_its_first_comment_and_shown_exactly() {
     let list = ca.run("list").succeeds();
     let files: Vec<_> =
         std::fs::read_dir(project("rules")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!(list.lines().count(), files.len(), "add each file in rules/ to src/shipped.rs");
+    assert_eq!(list.lines().count(), files.len(), "add each file in rules/ to src/api/shipped.rs");
     for file in files {
         let (name, text) =
             (file.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&file).unwrap());

@@ -1,14 +1,14 @@
 //! Carries out batches of actions, fused where they can be, and one by one to find which of them failed.
 
 use super::cache::Key;
-use super::compile::plan::Purpose;
-use super::compile::task::Task;
 use super::kernel::{Fields, Kernel};
 use super::store::field::{Field, is_zero};
 use super::{Attempt, Planes};
+use crate::engine::circuit::plan::Purpose;
+use crate::engine::circuit::task::Task;
 use crate::engine::{Engine, Fault, Outcome, Vars};
-use crate::geometry::{ORIGIN, Rect};
-use crate::program::{Action, BatchId, Interval, Node, NodeId, Reduction, SlotId};
+use crate::grid::geometry::{ORIGIN, Rect};
+use crate::ir::{Action, BatchId, Interval, Node, NodeId, Reduction, SlotId};
 
 impl Planes {
     #[inline]

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::compile::task::{Task, is_wired};
 use super::kernel::{Fields, Kernel};
 use super::query::search::Findings;
 use super::store::field::{Field, is_zero};
 use super::{Attempt, Planes};
-use crate::diagnostic::Span;
-use crate::engine::horizon::has_background;
-use crate::engine::{Vars, scalar};
-use crate::geometry::Rect;
-use crate::program::{BatchId, Node, NodeId, SlotId, VarId};
-use crate::stack::deeper;
+use crate::base::diagnostic::Span;
+use crate::base::recursion::deeper;
+use crate::engine::Vars;
+use crate::engine::circuit::task::{Task, is_wired};
+use crate::grid::geometry::Rect;
+use crate::ir::semantics::horizon::has_background;
+use crate::ir::semantics::scalar;
+use crate::ir::{BatchId, Node, NodeId, SlotId, VarId};
 
 /// What a result or a kernel is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

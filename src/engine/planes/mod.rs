@@ -11,30 +11,28 @@
 
 mod act;
 mod cache;
-mod compile;
-mod exec;
 mod kernel;
 mod query;
 mod state;
-mod store;
+pub(super) mod store;
 mod tuning;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use self::cache::Cache;
-use self::exec::marks::Marks;
-pub use self::exec::simd::Level;
-use self::exec::sweep::Scratch;
 use self::state::State;
 use self::store::space::{Needs, fresh_id};
 pub use self::tuning::Tuning;
+use super::backend::tape::marks::Marks;
+pub use super::backend::tape::simd::Level;
+use super::backend::tape::sweep::Scratch;
 use super::{Engine, Fault, Outcome, Snapshot, Vars};
-use crate::geometry::{Grid, Point, Rect};
-use crate::memory::{Budget, OutOfMemory};
-use crate::program::{BatchId, NodeId, Program, SlotId};
-use crate::sheet::Sheet;
-use crate::threads::Threads;
+use crate::base::memory::{Budget, OutOfMemory};
+use crate::base::threads::Threads;
+use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{BatchId, NodeId, Program, SlotId};
 
 pub struct Planes {
     program: Arc<Program>,

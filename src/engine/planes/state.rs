@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::cache::Cache;
-use super::compile::plan::stored_range;
-use super::exec::marks;
 use super::store::atlas::place_of;
 use super::store::field::{Field, range_of};
 use super::store::space::{Form, Needs, Space, fresh_id};
 use super::{Attempt, Planes, Tuning};
+use crate::base::memory::{Budget, OutOfMemory};
+use crate::engine::backend::tape::marks;
+use crate::engine::circuit::plan::stored_range;
 use crate::engine::{Fault, Outcome};
-use crate::geometry::{Grid, Point, Rect};
-use crate::memory::{Budget, OutOfMemory};
-use crate::program::{Interval, Program, SlotId};
-use crate::sheet::Sheet;
+use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{Interval, Program, SlotId};
 
 #[derive(Clone)]
 pub struct State {

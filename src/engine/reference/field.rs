@@ -6,14 +6,15 @@ use rustc_hash::FxHashMap;
 
 use super::layer::Layer;
 use super::{State, graph};
-use crate::diagnostic::Span;
-use crate::engine::horizon::{Formula, has_background};
-use crate::engine::ray_formula::RayFormula;
-use crate::engine::{Fault, Outcome, Vars, scalar};
-use crate::geometry::{self, Grid, Point, Rect};
-use crate::memory::Budget;
-use crate::program::{Interval, Node, NodeId, Nodes, Program, random_seed, random_word};
-use crate::stack::deeper;
+use crate::base::diagnostic::Span;
+use crate::base::memory::Budget;
+use crate::base::recursion::deeper;
+use crate::engine::{Fault, Outcome, Vars};
+use crate::grid::geometry::{self, Grid, Point, Rect};
+use crate::ir::semantics::horizon::{Formula, has_background};
+use crate::ir::semantics::ray::RayFormula;
+use crate::ir::semantics::scalar;
+use crate::ir::{Interval, Node, NodeId, Nodes, Program, random_seed, random_word};
 
 /// One state of a world, and what has been worked out from it.
 pub struct Evaluator<'a> {

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::field::Evaluator;
 use super::layer::Layer;
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::engine::{Fault, Outcome};
-use crate::geometry::{self, Point, Rect};
-use crate::program::{Finding, Search, endless_label};
+use crate::grid::geometry::{self, Point, Rect};
+use crate::ir::{Finding, Search, endless_label};
 
 type Vertex = (Point, usize);
 /// The edges out of each vertex, with their costs.

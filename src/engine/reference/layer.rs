@@ -1,8 +1,8 @@
 //! A field as the reference engine holds it.
 
-use crate::geometry::{Grid, Point, Rect};
-use crate::memory::{Budget, Claim, OutOfMemory};
-use crate::sheet::Sheet;
+use crate::base::memory::{Budget, Claim, OutOfMemory};
+use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
 
 /// A value for each cell of a rectangle, and one for all the others.
 pub struct Layer {

@@ -12,10 +12,10 @@ use std::sync::Arc;
 use self::field::Evaluator;
 use self::layer::Layer;
 use super::{Engine, Fault, Outcome, Snapshot, Vars};
-use crate::geometry::{Grid, Point, Rect};
-use crate::memory::Budget;
-use crate::program::{Action, BatchId, Check, Move, NodeId, Program, SlotId};
-use crate::sheet::Sheet;
+use crate::base::memory::Budget;
+use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{Action, BatchId, Check, Move, NodeId, Program, SlotId};
 
 #[derive(Clone)]
 pub struct Reference {

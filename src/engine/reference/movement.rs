@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::field::Evaluator;
 use super::layer::Layer;
 use crate::engine::{Fault, Outcome};
-use crate::geometry::{self, ORIGIN, Point, Rect, reading_order};
-use crate::program::{Collision, LUCK_BITS, Move, SlotId, Type};
+use crate::grid::geometry::{self, ORIGIN, Point, Rect, reading_order};
+use crate::ir::{Collision, LUCK_BITS, Move, SlotId, Type};
 
 /// What one mover tried to do.
 #[derive(Clone, Copy, Debug)]

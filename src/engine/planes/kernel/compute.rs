@@ -6,14 +6,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Argument, Extent, Fields, Kernel, Origin, Record};
-use crate::engine::planes::compile::plan::Plan;
-use crate::engine::planes::exec::sweep::{Supply, Sweep};
-use crate::engine::planes::exec::{dense, marks};
+use crate::engine::backend::tape::sweep::{Supply, Sweep};
+use crate::engine::backend::tape::{dense, marks};
+use crate::engine::circuit::plan::Plan;
 use crate::engine::planes::store::atlas::{TILE_WORDS, places_in};
 use crate::engine::planes::store::field::{Field, Patch, depth_of};
 use crate::engine::planes::store::space::{Form, Needs};
 use crate::engine::planes::{Attempt, Halt, Planes};
-use crate::geometry::{self, ORIGIN, Point, Rect};
+use crate::grid::geometry::{self, ORIGIN, Point, Rect};
 
 impl Kernel {
     /// Brings the record's outputs up to date. They are from a run of the same plan if this `is_repeat`.

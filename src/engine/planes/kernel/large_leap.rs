@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use super::leap::Written;
 use super::{Kernel, Record};
+use crate::base::memory::OutOfMemory;
 use crate::engine::LEAP_STEPS;
+use crate::engine::backend::tape::dense;
+use crate::engine::backend::tape::leap::{Leap, most_stretches};
+use crate::engine::backend::tape::sweep::Sweep;
+use crate::engine::circuit::plan::{Given, Output};
+use crate::engine::circuit::task::Input;
 use crate::engine::planes::Planes;
-use crate::engine::planes::compile::plan::{Given, Output};
-use crate::engine::planes::compile::task::Input;
-use crate::engine::planes::exec::dense;
-use crate::engine::planes::exec::leap::{Leap, most_stretches};
-use crate::engine::planes::exec::sweep::Sweep;
 use crate::engine::planes::store::field::Field;
-use crate::geometry::Rect;
-use crate::memory::OutOfMemory;
-use crate::program::SlotId;
+use crate::grid::geometry::Rect;
+use crate::ir::SlotId;
 
 impl Kernel {
     /// The cells that a leap would compute, if one is possible and worthwhile.

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Kernel, Origin};
-use crate::engine::planes::compile::plan::Purpose;
-use crate::engine::planes::compile::task::Input;
-use crate::engine::planes::exec::leap::Stream;
-use crate::engine::planes::exec::tape::Tape;
+use crate::engine::backend::tape::leap::Stream;
+use crate::engine::backend::tape::link::Tape;
+use crate::engine::circuit::plan::Purpose;
+use crate::engine::circuit::task::Input;
 use crate::engine::planes::store::field::{Field, depth_of, is_zero};
 use crate::engine::planes::{Attempt, Planes};
 use crate::engine::{LEAP_STEPS, Vars};
-use crate::program::{Program, SlotId, VarId};
+use crate::ir::{Program, SlotId, VarId};
 
 /// A kernel whose one output is a bool, and whether the goal is that it hold somewhere or else nowhere.
 pub type Goal<'a> = (&'a Kernel, bool);

@@ -13,17 +13,17 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::compile::circuit::Source;
-use super::compile::plan::{Given, Plan};
-use super::compile::task::{Input, Task};
-use super::exec::tape::Tape;
-use super::exec::tiled;
 use super::store::field::{Field, depth_of, rounded};
 use super::store::space::{Form, Needs};
 use super::{Attempt, Halt, Planes};
 use crate::engine::Vars;
-use crate::geometry::{self, AXES, ORIGIN, Point, Rect};
-use crate::program::Interval;
+use crate::engine::backend::tape::link::Tape;
+use crate::engine::backend::tape::tiled;
+use crate::engine::circuit::circuit::Source;
+use crate::engine::circuit::plan::{Given, Plan};
+use crate::engine::circuit::task::{Input, Task};
+use crate::grid::geometry::{self, AXES, ORIGIN, Point, Rect};
+use crate::ir::Interval;
 
 /// After this many plans, a scalar that keeps changing is fed to the tape instead of being built in.
 const EXACT_PLANS: usize = 6;

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use super::{Kernel, Origin};
 use crate::engine::Vars;
-use crate::engine::planes::compile::plan::{Given, Output, Purpose};
-use crate::engine::planes::compile::task::Input;
+use crate::engine::circuit::plan::{Given, Output, Purpose};
+use crate::engine::circuit::task::Input;
 use crate::engine::planes::state::State;
 use crate::engine::planes::store::field::{Buffer, Field, depth_of, is_zero};
 use crate::engine::planes::store::layout::Layout;
 use crate::engine::planes::{Attempt, Planes};
-use crate::geometry::{AXES, Rect};
-use crate::program::Interval;
+use crate::grid::geometry::{AXES, Rect};
+use crate::ir::Interval;
 
 impl Kernel {
     /// Whether the kernel's one output, a bool, holds anywhere; if the world is small.

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::engine::Vars;
+use crate::engine::circuit::task::{Shortcut, shortcut};
 use crate::engine::planes::cache::{Kept, Key};
-use crate::engine::planes::compile::task::{Shortcut, shortcut};
 use crate::engine::planes::store::field::{Field, rounded};
 use crate::engine::planes::store::layout::Layout;
 use crate::engine::planes::store::space::Needs;
 use crate::engine::planes::{Attempt, Halt, Planes};
-use crate::geometry::{ORIGIN, Point, Rect};
-use crate::program::{Interval, Node, NodeId, random_seed, random_word};
+use crate::grid::geometry::{ORIGIN, Point, Rect};
+use crate::ir::{Interval, Node, NodeId, random_seed, random_word};
 
 /// Each of the low six bits of `x`, across a word that starts at a multiple of 64.
 const COLUMN_BITS: [u64; 6] = [

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::engine::planes::store::field::{Buffer, Field, Lanes};
 use crate::engine::planes::store::layout::{Layout, bit, set_bit};
-use crate::geometry::{self, Point};
-use crate::program::endless_label;
-use crate::sheet::set_bits;
+use crate::grid::geometry::{self, Point};
+use crate::grid::sheet::set_bits;
+use crate::ir::endless_label;
 
 /// A state, and a cell's bit.
 pub type Vertex = (usize, usize);

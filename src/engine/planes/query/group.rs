@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::engine::planes::store::field::{Field, Lanes};
 use crate::engine::planes::{Attempt, Planes};
-use crate::engine::{Fault, Vars, scalar};
-use crate::geometry::{self, AXES, ORIGIN, Point, Rect};
-use crate::program::{NodeId, Reduction};
-use crate::sheet::set_bits;
+use crate::engine::{Fault, Vars};
+use crate::grid::geometry::{self, AXES, ORIGIN, Point, Rect};
+use crate::grid::sheet::set_bits;
+use crate::ir::semantics::scalar;
+use crate::ir::{NodeId, Reduction};
 
 impl Planes {
     /// The values of fields that need not be uniform, and the widest margin of the window in which one is wrong.

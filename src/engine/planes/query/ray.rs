@@ -3,14 +3,15 @@
 
 use std::sync::Arc;
 
+use crate::engine::Vars;
 use crate::engine::planes::store::field::{Buffer, Field, Lanes};
 use crate::engine::planes::store::layout::{Layout, bit, set_bit};
 use crate::engine::planes::{Attempt, Planes};
-use crate::engine::ray_formula::RayFormula;
-use crate::engine::{Vars, scalar};
-use crate::geometry::{self, AXES, Edge, ORIGIN, Point, Rect, Seam};
-use crate::program::{Fold, Interval, Node, NodeId, Reduction};
-use crate::sheet::set_bits;
+use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Rect, Seam};
+use crate::grid::sheet::set_bits;
+use crate::ir::semantics::ray::RayFormula;
+use crate::ir::semantics::scalar;
+use crate::ir::{Fold, Interval, Node, NodeId, Reduction};
 
 impl Planes {
     /// The ray's result, or only whether that is odd.

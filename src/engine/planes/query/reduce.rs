@@ -1,12 +1,13 @@
 //! Scalars that sum up a field, mostly by counting the bits of its planes.
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::engine::planes::cache::{Kept, Key};
 use crate::engine::planes::store::field::{Buffer, Field};
 use crate::engine::planes::{Attempt, Planes};
-use crate::engine::{Fault, Vars, scalar};
-use crate::geometry::Rect;
-use crate::program::{Fold, Interval, Node, NodeId, Reduction};
+use crate::engine::{Fault, Vars};
+use crate::grid::geometry::Rect;
+use crate::ir::semantics::scalar;
+use crate::ir::{Fold, Interval, Node, NodeId, Reduction};
 
 impl Planes {
     /// The value of a `Reduce` or a `Bound`.
@@ -15,7 +16,7 @@ impl Planes {
         match self.program.nodes[id] {
             // This is quicker to answer than to look up.
             Node::Reduce(Reduction::ANY, value) if self.program.nodes.range(value) == Interval::BOOL => {
-                crate::stack::deeper(|| self.any(value, span, vars)).map(i64::from)
+                crate::base::recursion::deeper(|| self.any(value, span, vars)).map(i64::from)
             }
             Node::Reduce(reduction, value) => {
                 let compute = |engine: &mut Self| {
@@ -93,7 +94,7 @@ impl Planes {
                     .sum::<i128>();
             }
             Fold::Product => self.state.space.each_word(&field.rect, |at, _, mask| {
-                total = crate::sheet::set_bits(mask)
+                total = crate::grid::sheet::set_bits(mask)
                     .fold(total, |total, bit| reduction.join(total, field.value(at * 64 + bit).into()));
             }),
             Fold::Min | Fold::Max => {

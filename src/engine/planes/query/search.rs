@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::graph::{Cost, Edge, Graph, Vertex, bits_of};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::engine::planes::cache::{Kept, Key};
 use crate::engine::planes::store::field::{Buffer, Field, Lanes, is_zero};
 use crate::engine::planes::store::layout::Layout;
 use crate::engine::planes::{Attempt, Planes};
 use crate::engine::{Fault, Vars};
-use crate::geometry::{self, ORIGIN, Rect};
-use crate::program::{Finding, Interval, NodeId, Search};
+use crate::grid::geometry::{self, ORIGIN, Rect};
+use crate::ir::{Finding, Interval, NodeId, Search};
 
 /// The fields that a search gives: for each finding, one for each state.
 #[derive(Default)]

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::geometry::{Point, Rect};
+use crate::grid::geometry::{Point, Rect};
 
 pub const TILE_WORDS: usize = 64;
 

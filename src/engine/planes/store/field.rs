@@ -8,11 +8,11 @@ use std::sync::Arc;
 use super::atlas::{TILE_WORDS, place_of};
 use super::layout::{bit, or_word_at, word_at};
 use super::space::{Form, Space};
-use crate::engine::planes::compile::number::width;
-use crate::geometry::{Point, Rect};
-use crate::memory::{Budget, Claim, OutOfMemory};
-use crate::program::Interval;
-use crate::sheet::{Sheet, Square, bit_span, set_bits};
+use crate::base::memory::{Budget, Claim, OutOfMemory};
+use crate::engine::circuit::number::width;
+use crate::grid::geometry::{Point, Rect};
+use crate::grid::sheet::{Sheet, Square, bit_span, set_bits};
+use crate::ir::Interval;
 
 /// Zeroed words that start on a cache line.
 #[derive(Debug, Default)]

@@ -11,9 +11,9 @@
 
 use std::ops::Range;
 
-use crate::geometry::{AXES, Edge, Grid, Point, Rect, Seam};
-use crate::memory::{Budget, OutOfMemory};
-use crate::sheet::bit_span;
+use crate::base::memory::{Budget, OutOfMemory};
+use crate::grid::geometry::{AXES, Edge, Grid, Point, Rect, Seam};
+use crate::grid::sheet::bit_span;
 
 /// Room for a tape's last vector and for a slide's second word, at both ends of a plane.
 const GUARD_WORDS: usize = 24;

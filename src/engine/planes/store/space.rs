@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::atlas::{Atlas, TILE_WORDS, place_of};
 use super::layout::Layout;
-use crate::geometry::{AXES, Edge, Grid, ORIGIN, Point, Rect, Shape};
-use crate::memory::{Budget, OutOfMemory};
-use crate::sheet::{Sheet, bit_span};
+use crate::base::memory::{Budget, OutOfMemory};
+use crate::grid::geometry::{AXES, Edge, Grid, ORIGIN, Point, Rect, Shape};
+use crate::grid::sheet::{Sheet, bit_span};
 
 #[derive(Clone, Debug)]
 pub struct Space {
@@ -45,7 +45,7 @@ impl Needs {
 
     pub fn and(&self, other: &Self) -> Self {
         Self {
-            reach: crate::geometry::farthest(self.reach, other.reach),
+            reach: crate::grid::geometry::farthest(self.reach, other.reach),
             window: self.window.hull(&other.window),
             filled: self.filled.hull(&other.filled),
             is_dense: self.is_dense || other.is_dense,

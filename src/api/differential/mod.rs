@@ -1,0 +1,249 @@
+//! The differential test: random rule files and inputs give the same states, reports and errors on both engines.
+//!
+//! Each case runs on every set of kernels that the CPU has, on one to three threads, and with the plane engine's
+//! thresholds shrunk so that small worlds take the paths of large ones. `PROPTEST_CASES` and `PROPTEST_RNG_SEED`
+//! make it a longer or another campaign.
+
+mod dice;
+mod expression;
+mod file;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use self::dice::Dice;
+use crate::engine::LEAP_STEPS;
+use crate::engine::planes::{Level, Tuning};
+use crate::grid::sheet::Sheet;
+use crate::ir::{Role, SlotId, Stmt, VarId};
+use crate::run::Machine;
+use crate::{Engine, Error, ErrorKind, Options, Rules, World};
+
+/// Enough for the third and fourth runs of a kernel, which skip what has not changed.
+const STEPS: usize = 7;
+/// A world that outgrows this is too slow on the reference engine.
+const MEMORY_BYTES: u64 = 12 << 20;
+
+#[derive(Debug, PartialEq)]
+enum Seen {
+    State(Vec<Sheet>, Vec<i64>),
+    Reports(String),
+    Error(String),
+}
+
+fn state(world: &World) -> Seen {
+    let (program, machine) = (&world.rules.program, &world.machine);
+    let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
+    let vars = program.vars.iter().zip(&machine.vars).filter(|(var, _)| var.role != Role::Scratch);
+    Seen::State(
+        slots.map(|(slot, _)| machine.engine.load(slot).unwrap()).collect(),
+        vars.map(|(_, &value)| value).collect(),
+    )
+}
+
+/// What a run shows, up to its first error; or up to its end for lack of memory, and then `false`.
+fn history(rules: &Rules, input: &str, steps: usize, options: &Options) -> (Vec<Seen>, bool) {
+    let mut seen = Vec::new();
+    let mut run = || -> Result<(), Error> {
+        let mut world = rules.world_with(Some(input), options)?;
+        for _ in 0..steps {
+            world.step(1)?;
+            seen.push(state(&world));
+        }
+        let reports = world.run()?;
+        seen.extend([Seen::Reports(format!("{reports:?}")), state(&world)]);
+        Ok(())
+    };
+    match run() {
+        Err(error) if error.kind() == ErrorKind::Limit => return (seen, false),
+        // One statement can have several faults of extent, and the engines may come upon them in any order.
+        Err(error)
+            if ["endless", "rectangle"].iter().any(|word| error.diagnostics[0].message.contains(word)) =>
+        {
+            seen.push(Seen::Error("a fault of extent".into()));
+        }
+        Err(error) => seen.push(Seen::Error(error.to_string())),
+        Ok(()) => {}
+    }
+    (seen, true)
+}
+
+fn variations() -> Vec<Options> {
+    let tunings: Vec<Tuning> = Level::available().map(|(_, level)| Tuning::new(level)).collect();
+    let levels = || tunings.iter().copied();
+    let shrunk = levels().cycle().zip([(2, 0), (3, u64::MAX), (1, 0), (1, u64::MAX)]).map(
+        |(tuning, (threads, dense_cells))| {
+            (
+                Tuning {
+                    cache_words: 8,
+                    smallest_block_words: 1,
+                    shared_work: 16,
+                    small_words: 0,
+                    leap_words: 0,
+                    long_row_words: threads,
+                    dense_cells,
+                    ..tuning
+                },
+                threads,
+            )
+        },
+    );
+    let all = levels().take(1).map(|tuning| (tuning, 1)).chain(shrunk);
+    all.map(|(tuning, threads)| Options { tuning: Some(tuning), ..Options::default().threads(threads) })
+        .collect()
+}
+
+/// Compares the engines, and returns how many steps ran without an error.
+fn compare(rules: &Rules, input: &str, steps: usize) -> Result<usize, String> {
+    let (expected, is_whole) =
+        history(rules, input, steps, &Options::default().engine(Engine::Reference).max_memory(MEMORY_BYTES));
+    let completed = expected.iter().take(steps).filter(|seen| matches!(seen, Seen::State(..))).count();
+    for options in variations() {
+        let (seen, _) = history(
+            rules,
+            input,
+            if is_whole { steps } else { completed },
+            &options.clone().max_memory(16 * MEMORY_BYTES),
+        );
+        let compared = if is_whole { expected.len() } else { completed };
+        if let Some(at) = (0..compared).find(|&at| seen.get(at) != expected.get(at)) {
+            return Err(format!(
+                "after {} steps, with {:?}: {}",
+                at + 1,
+                options.tuning,
+                difference(&expected[at], seen.get(at))
+            ));
+        }
+    }
+    Ok(completed)
+}
+
+fn difference(expected: &Seen, seen: Option<&Seen>) -> String {
+    let brief = |seen: &Seen| match seen {
+        Seen::State(_, vars) => format!("a state with variables {vars:?}"),
+        Seen::Reports(text) | Seen::Error(text) => text.clone(),
+    };
+    if let (Seen::State(a, _), Some(Seen::State(b, _))) = (expected, seen)
+        && let Some((slot, (a, b))) = a.iter().zip(b).enumerate().find(|(_, (a, b))| a != b)
+    {
+        let cell = a.cells().chain(b.cells()).map(|(cell, _)| cell).find(|&cell| a.get(cell) != b.get(cell));
+        let value = |sheet: &Sheet| cell.map_or(sheet.background(), |cell| sheet.get(cell));
+        return format!("slot {slot} at {cell:?} should be {} and is {}", value(a), value(b));
+    }
+    format!("expected\n{}\nand saw\n{}", brief(expected), seen.map_or("nothing".into(), brief))
+}
+
+#[test]
+fn random_rules_agree_on_both_engines() {
+    let mut config = Config { failure_persistence: None, max_shrink_iters: 600, ..Config::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(23);
+    }
+    let (cases, finished) = (config.cases, std::cell::Cell::new(0));
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u16>(), 0..400), |rolls| {
+        let (text, input) = file::case(Dice(rolls.iter()));
+        let fail = |why: String| TestCaseError::fail(format!("{why}\n{text}\n{input}"));
+        let rules = Rules::parse(&text).map_err(|error| fail(error.to_string()))?;
+        let compared =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| compare(&rules, &input, STEPS)));
+        let completed = compared.unwrap_or_else(|_| Err("it panicked".into())).map_err(fail)?;
+        finished.set(finished.get() + u32::from(completed == STEPS));
+        Ok(())
+    });
+    if let Err(
+        proptest::test_runner::TestError::Fail(reason, _) | proptest::test_runner::TestError::Abort(reason),
+    ) = outcome
+    {
+        panic!("{reason}");
+    }
+    assert!(finished.get() > cases / 2, "only {} of {cases} cases ran every step", finished.get());
+}
+
+#[test]
+fn soups_agree_while_they_settle_and_spread() {
+    let soup = |x: usize, y: usize| {
+        if (x * x * 7 + y * 13 + x * y * 5) % 11 < 4 && (x + 8) % 64 < 16 && y < 12 { '#' } else { '.' }
+    };
+    let input: String = (0..20).flat_map(|y| (0..130).map(move |x| soup(x, y)).chain(['\n'])).collect();
+    for grid in ["plane", "torus", "box"] {
+        let text = format!(
+            "grid {grid}\nlayer a\nlegend {{ \".\" blank, \"#\" a }}\n\
+             rule tick {{ let n = count(a around moore); a = n == 3 or (a and n == 2) }}"
+        );
+        assert_eq!(compare(&Rules::parse(&text).unwrap(), &input, 150), Ok(150), "{grid}");
+    }
+}
+
+/// Worlds tall enough for two or three threads to leap in, which then settle, spread or stay astir.
+#[test]
+fn leaps_agree_with_single_steps() {
+    let soup = |x: usize, y: usize| b"#..b#.."[(x * x * 7 + y * 13 + x * y * 5 + y * y / 3) % 7] as char;
+    let life = "let n = count(a around moore); a = n == 3 or (a and n == 2)";
+    let fading = "a, n = not a and n == 0 and count(a around hex) in 1..2, if a then 3 else max(n - 1, 0)";
+    let (slower, walled) = (format!("{life} and b@N"), "a = (a@(2, -2) xor a@W) and not b");
+    for (grid, width, height, body) in [
+        ("torus", 5, 700, life),
+        ("torus", 64, 330, fading),
+        ("box", 9, 700, &slower),
+        ("box wrapping y", 3, 700, walled),
+        ("box wrapping x", 7, 500, "move a by first d in [S, E] with not b@d on collision first"),
+        ("torus(endless, 700)", 2, 700, life),
+        ("plane", 4, 700, life),
+    ] {
+        let input: String =
+            (0..height).flat_map(|y| (0..width).map(move |x| soup(x, y)).chain(['\n'])).collect();
+        let legend = r##"legend { "." blank, "#" a, "b" b }"##;
+        let text = format!("grid {grid}\nlayer a, b, n: 0..3\n{legend}\nrule tick {{ {body} }}");
+        let rules = Rules::parse(&text).unwrap();
+        let [Stmt::Act(batch)] = *rules.program.rules[0].body else { panic!("{body} is not one batch") };
+        let states = |options: &Options| {
+            let (mut world, mut has_leapt) = (rules.world_with(Some(&input), options).unwrap(), false);
+            let states = [4, 8, 3, 17].map(|steps| {
+                let Machine { engine, vars, .. } = &mut world.machine;
+                let leapt = if steps >= LEAP_STEPS { engine.leap(batch, None, vars) } else { 0 };
+                (vars[VarId::STEP.index()], has_leapt) =
+                    (vars[VarId::STEP.index()] + leapt as i64, has_leapt || leapt > 0);
+                world.step(steps - leapt).unwrap();
+                state(&world)
+            });
+            (states, has_leapt)
+        };
+        let (expected, _) = states(&Options::default().engine(Engine::Reference));
+        let mut leaps = 0;
+        for options in variations() {
+            let (seen, has_leapt) = states(&options);
+            assert!(seen == expected, "{text}\n{options:?}");
+            leaps += u32::from(has_leapt);
+        }
+        assert!(leaps >= 2, "{text}");
+    }
+}
+
+#[test]
+fn a_leap_stops_at_a_goal_and_before_a_failure() {
+    for (body, goal) in [
+        ("a = a@W", "any(a and b)"),
+        ("a = a@W and not b", "none(a)"),
+        ("a = a@W; n += a@W", "any(a and b)"),
+        ("a = a or a@W; n += a", "any(a and b)"),
+        ("move a by E wrapping in (x in 0..15)", "any(a and b)"),
+        ("move a by E wrapping in bounds(a or b)", "any(a and b@E)"),
+        ("a = a@W or step == 12", "any(a and b)"),
+    ] {
+        let legend = r##"legend { "." blank, "#" a, "b" b }"##;
+        let script = format!("run tick until {goal}\nreport steps = step");
+        let rules =
+            Rules::parse(&format!("layer a, b, n: 0..18\n{legend}\nrule tick {{ {body} }}\n{script}"))
+                .unwrap();
+        for distance in 14..26 {
+            assert_eq!(compare(&rules, &format!("#{}b..", ".".repeat(distance)), 0), Ok(0), "{body}");
+        }
+    }
+}
+
+/// A range holds at the cells of the grid, and the same wires a row further on may lie beyond a wall.
+#[test]
+fn a_sum_that_is_out_of_range_beyond_a_wall_agrees() {
+    let text = "layer p, q, n: 1..3, m: 0..3\nrule tick { p, q = n@S + m@SE == 0, n + m@E == 1 }";
+    assert_eq!(compare(&Rules::parse(text).unwrap(), "....\n....", 1), Ok(1));
+}

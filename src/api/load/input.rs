@@ -1,0 +1,79 @@
+//! Makes a world from an input. What fits the legend is a grid; the rest is a pattern only if it is marked as one.
+
+use super::{output, read_text};
+use crate::api::options::Options;
+use crate::api::rules::Rules;
+use crate::api::world::{Start, World};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::formats::golly::{self, Pattern, Placed};
+use crate::formats::grid_text;
+use crate::formats::rulestring::Bounds;
+use crate::formats::save;
+use crate::formats::stream::Stream;
+use crate::grid::geometry::Grid;
+use crate::run::Output;
+
+/// The world after its set-up, which a save has behind it.
+pub fn from_stream(
+    rules: &Rules,
+    mut stream: Stream,
+    options: &Options,
+    output: &mut dyn Output,
+) -> Result<World, Error> {
+    let is_save = save::is_save(stream.head());
+    if !is_save
+        && let Some(format) = stream.format()
+        && !fits_legend(rules, &mut stream)
+    {
+        return from_pattern(rules, golly::read(stream, format)?, options)?.set_up(output);
+    }
+    let text = read_text(&mut stream, ErrorKind::Input)?;
+    drop(stream);
+    let rows = memchr::memchr_iter(b'\n', text.text.as_bytes()).count();
+    Budget::new(options.max_memory).allows(text.text.len() as u64 + rows as u64 * grid_text::ROW_BYTES)?;
+    if is_save {
+        save::read(&text, rules, options)
+    } else {
+        World::from_grid(rules, Some(text), options)?.set_up(output)
+    }
+}
+
+/// The start of the text nearly always settles this, so a huge pattern is not read into memory.
+fn fits_legend(rules: &Rules, stream: &mut Stream) -> bool {
+    let legend: Vec<char> = rules.program.legend.iter().map(|entry| entry.glyph.character).collect();
+    let could_fit = |character: char| {
+        character.is_whitespace() || ",;".contains(character) || legend.contains(&character)
+    };
+    stream.head().utf8_chunks().all(|chunk| chunk.valid().chars().all(could_fit))
+        && read_text(stream, ErrorKind::Input).is_ok_and(|text| grid_text::read(&text, &legend).is_ok())
+}
+
+/// The set-up is still to run.
+pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Result<World, Error> {
+    let (program, bad_input) = (&rules.program, |fault| Error::of(ErrorKind::Input, fault));
+    pattern.check_states(program.legend.len()).map_err(bad_input)?;
+    let (step, named) = (pattern.generation, pattern.rule.clone());
+    let Placed { states, grid, mut warnings } =
+        pattern.place(program.shape, program.size).map_err(bad_input)?;
+    if let Some(named) =
+        named.filter(|named| output::rulestring(rules).is_none() && names_other_grid(named.text(), &grid))
+    {
+        let suffix = named.text().find(':').unwrap_or(0)..named.text().len();
+        let warning = Diagnostic::warning("the pattern names a bounded grid, but runs on the rule file's")
+            .with_place(named.place(suffix))
+            .at(&rules.source, program.grid_span, "this grid is used");
+        warnings.insert(0, warning);
+    }
+    let start = Start { states, size: [grid.size[0], grid.size[1]], is_framed: false, step };
+    let mut world = World::from_states(rules, Some(start), options)?;
+    world.warnings = warnings;
+    Ok(world)
+}
+
+fn names_other_grid(rule: &str, grid: &Grid) -> bool {
+    Bounds::of_rule(rule).ok().flatten().filter(Bounds::is_bounded).is_some_and(|bounds| {
+        bounds.shape() != grid.shape || (0..2).any(|axis| ![0, grid.size[axis]].contains(&bounds.size[axis]))
+    })
+}

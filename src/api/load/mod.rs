@@ -1,0 +1,119 @@
+//! Turns the RULES and INPUT arguments of a command into a world, and a world into a pattern file.
+//!
+//! `rules` decides what RULES names: a file, a shipped rule, a rulestring, or a pattern that names its own
+//! rule. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
+
+mod input;
+mod library;
+mod output;
+mod rules;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use crate::api::options::Options;
+use crate::api::rules::Rules;
+use crate::api::world::World;
+use crate::base::diagnostic::{Source, nearest, quote};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::base::text;
+use crate::formats::stream::Stream;
+use crate::run::Output;
+#[cfg(feature = "cli")]
+pub use {output::PatternWriter, rules::rule_source};
+
+const ORDER_HINT: &str = "the rules come first, then their input: `ca run RULES INPUT`";
+
+pub struct Request<'a> {
+    pub rules: &'a Path,
+    pub input: Option<&'a Path>,
+    /// Each `--set`.
+    pub settings: &'a [(String, String)],
+    pub options: &'a Options,
+}
+
+/// The world after its set-up. `output` takes whatever that shows.
+pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> {
+    let Request { options, input, .. } = *request;
+    if is_stdin(request.rules) && input.is_some_and(is_stdin) {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            "standard input cannot hold both the rules and their input",
+        ));
+    }
+    let budget = Budget::new(options.max_memory);
+    let found = rules::find(request.rules, input.is_none(), &budget)
+        .and_then(|(source, pattern)| Ok((Rules::compile(source, request.settings.to_vec())?, pattern)));
+    let (rules, pattern) = found.map_err(|error| wrong_order(request).unwrap_or(error))?;
+    let rules = if options.is_traced { rules.traced(true)? } else { rules };
+    match (pattern, input) {
+        (Some(pattern), _) => input::from_pattern(&rules, pattern, options)?.set_up(output),
+        (None, Some(path)) => input::from_stream(&rules, open_file(path, &budget)?, options, output),
+        (None, None) => World::from_grid(&rules, None, options)?.set_up(output),
+    }
+}
+
+/// The error for arguments that would make sense the other way round.
+fn wrong_order(request: &Request) -> Option<Error> {
+    let second =
+        request.input.filter(|&second| rules::names_rules(second) && !rules::names_rules(request.rules))?;
+    let [first, second] = [request.rules, second].map(|path| quote(&path.to_string_lossy()));
+    let message = format!("the arguments are in the wrong order: {second} must come before {first}");
+    Some(Error::new(ErrorKind::Usage, message).with_hint(ORDER_HINT))
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+fn open_file(path: &Path, budget: &Budget) -> Result<Stream<'static>, Error> {
+    if is_stdin(path) {
+        return Stream::open(io::stdin(), "<stdin>", budget);
+    }
+    let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+    Stream::open(file, &path.to_string_lossy(), budget).map_err(|error| folder(path).unwrap_or(error))
+}
+
+fn folder(path: &Path) -> Option<Error> {
+    let message = format!("{} is a folder, not a file", quote(&path.to_string_lossy()));
+    path.is_dir().then(|| Error::new(ErrorKind::Usage, message).with_hint("name a file inside it"))
+}
+
+fn unreadable(path: &Path, cause: &io::Error) -> Error {
+    let name = quote(&path.to_string_lossy());
+    if cause.kind() == io::ErrorKind::NotFound {
+        return suggest_file(Error::new(ErrorKind::Usage, format!("there is no file {name}")), path);
+    }
+    folder(path).unwrap_or_else(|| Error::new(ErrorKind::Usage, format!("cannot read {name}: {cause}")))
+}
+
+/// Adds a hint if a file has nearly the name that `path` ends in.
+fn suggest_file(error: Error, path: &Path) -> Error {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let wanted = path.file_name().unwrap_or_default().to_string_lossy();
+    let split = |name| str::split_once(name, '.').unwrap_or((name, ""));
+    let (stem, ending) = split(&wanted);
+    let alike = || names.iter().filter(|name| split(name).0 == stem || split(name).1 == ending);
+    let near_stem = nearest(stem, alike().map(|name| split(name).0));
+    match alike().filter(|name| Some(split(name).0) == near_stem).min() {
+        Some(near) => {
+            error.with_hint(format!("did you mean {}?", quote(&path.with_file_name(near).to_string_lossy())))
+        }
+        None => error,
+    }
+}
+
+/// The start is enough to refuse a binary file, however long it is.
+fn is_binary(stream: &Stream) -> bool {
+    memchr::memchr(0, stream.head()).is_some()
+}
+
+fn read_text(stream: &mut Stream, kind: ErrorKind) -> Result<Source, Error> {
+    let name = stream.name.clone();
+    let bytes = if is_binary(stream) { stream.head() } else { stream.read_all()? };
+    text::decode(bytes, &name).map_err(|fault| Error::of(kind, fault))
+}

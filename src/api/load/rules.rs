@@ -1,0 +1,166 @@
+//! Finds the rule file that an argument, or a pattern, names.
+
+use std::path::Path;
+
+use super::{ORDER_HINT, folder, is_binary, is_stdin, open_file, read_text, suggest_file};
+use crate::api::shipped::{self, Shipped};
+use crate::base::diagnostic::{Diagnostic, Source, quote};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::formats::golly::{self, Excerpt, Format, Pattern};
+use crate::formats::rulestring::Rulestring;
+use crate::formats::save;
+use crate::formats::sniff;
+use crate::formats::stream::Stream;
+
+/// No rule file within the limits of the language needs to be longer.
+const MOST_RULE_FILE_BYTES: usize = 64 << 20;
+/// The rule of a pattern that names none.
+const DEFAULT_RULE: &str = "B3/S23";
+/// Endings by which Golly adds states to a rulestring, to mark where cells have been.
+const MARKER_ENDINGS: [&str; 3] = ["History", "Super", "Investigator"];
+
+/// The rule file that RULES names: a file, else a shipped rule, else a rulestring. A pattern gives its own rule.
+pub fn rule_source(argument: &Path) -> Result<Source, Error> {
+    Ok(find(argument, true, &Budget::default())?.0)
+}
+
+pub fn rulestring_source(text: &str) -> Result<Source, Error> {
+    parse(&Excerpt::whole("rulestring", text), ErrorKind::Rules)
+}
+
+/// As [`rule_source`], with the pattern if RULES is one. It can be only if it `is_alone`.
+pub(super) fn find(
+    argument: &Path,
+    is_alone: bool,
+    budget: &Budget,
+) -> Result<(Source, Option<Pattern>), Error> {
+    let name = argument.to_string_lossy();
+    let is_file_name =
+        is_stdin(argument) || has_rules_extension(argument) || Format::of_extension(&name).is_some();
+    if !is_file_name && !argument.metadata().is_ok_and(|found| !found.is_dir()) {
+        return Ok((without_file(argument)?, None));
+    }
+    let mut stream = open_file(argument, budget)?;
+    if save::is_save(stream.head()) {
+        let message = format!("{} is a save, so it needs the rules that wrote it", quote(&name));
+        return Err(Error::new(ErrorKind::Usage, message).with_hint(ORDER_HINT));
+    }
+    match stream.format().filter(|_| !has_rules_extension(argument)) {
+        None => Ok((read_rules(&mut stream)?, None)),
+        Some(format) if is_alone => {
+            let pattern = golly::read(stream, format)?;
+            Ok((named_by(&pattern, argument, budget)?, Some(pattern)))
+        }
+        Some(_) => {
+            Err(Error::new(ErrorKind::Usage, format!("{} is a pattern, so it takes no input", quote(&name)))
+                .with_hint(ORDER_HINT))
+        }
+    }
+}
+
+fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
+    let name = stream.name.clone();
+    if !is_binary(stream) && stream.is_longer_than(MOST_RULE_FILE_BYTES)? {
+        let message =
+            format!("{name} has more than {MOST_RULE_FILE_BYTES} bytes, the maximum for a rule file");
+        return Err(Error::new(ErrorKind::Rules, message));
+    }
+    let source = read_text(stream, ErrorKind::Rules)?;
+    if source.text.trim().is_empty() {
+        let error = Error::new(ErrorKind::Rules, format!("{name} is empty"));
+        return Err(error.with_hint("`ca show life` prints a rule file to start from"));
+    }
+    let first = source.text.trim_start().lines().next().filter(|line| !line.starts_with('#'));
+    match first.and_then(|line| sniff::recognise(line, "rule file")) {
+        Some((kind, hint)) if crate::lang::syntax::parse(&source).is_err() => {
+            Err(Error::new(ErrorKind::Rules, format!("{name} is {kind}, not a rule file")).with_hint(hint))
+        }
+        _ => Ok(source),
+    }
+}
+
+/// Whether an argument is plainly meant as RULES.
+pub(super) fn names_rules(argument: &Path) -> bool {
+    has_rules_extension(argument) || (!argument.exists() && without_file(argument).is_ok())
+}
+
+fn has_rules_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rules"))
+}
+
+fn without_file(argument: &Path) -> Result<Source, Error> {
+    let text = argument.to_string_lossy();
+    if let Some(shipped) = Shipped::named(&text) {
+        return Ok(shipped.source());
+    }
+    rulestring_source(&text).map_err(|error| {
+        let has_extension = argument
+            .extension()
+            .and_then(|ending| ending.to_str())
+            .is_some_and(|ending| ending.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        let message = format!("{} is not a file, a shipped rule or a rulestring", quote(&text));
+        match folder(argument) {
+            Some(folder) => folder,
+            None if !has_extension && (Rulestring::is_meant(&text) || has_marker(&text)) => error,
+            None => {
+                suggest_file(Error::new(ErrorKind::Usage, message), argument).with_hint(shipped::hint(&text))
+            }
+        }
+    })
+}
+
+/// The rule that the pattern in the file `path` names: a rule file beside it, else a rulestring, else a
+/// shipped rule.
+fn named_by(pattern: &Pattern, path: &Path, budget: &Budget) -> Result<Source, Error> {
+    let Some(rule) = &pattern.rule else { return rulestring_source(DEFAULT_RULE) };
+    let stems =
+        [rule.text(), without_grid(rule.text())].into_iter().filter(|stem| !stem.contains(['/', '\\']));
+    if let Some(beside) =
+        stems.map(|stem| path.with_file_name(rule_file_name(stem))).find(|file| file.is_file())
+    {
+        return read_rules(&mut open_file(&beside, budget)?);
+    }
+    let shipped = || Shipped::named(without_grid(rule.text())).map(Shipped::source);
+    parse(rule, ErrorKind::Input).or_else(|error| shipped().ok_or(error))
+}
+
+fn rule_file_name(name: &str) -> String {
+    if has_rules_extension(Path::new(name)) { name.to_owned() } else { format!("{name}.rules") }
+}
+
+fn without_grid(rule: &str) -> &str {
+    rule.split(':').next().unwrap_or(rule).trim()
+}
+
+fn has_marker(rule: &str) -> bool {
+    MARKER_ENDINGS.iter().any(|ending| without_grid(rule).ends_with(ending))
+}
+
+fn parse(rule: &Excerpt, kind: ErrorKind) -> Result<Source, Error> {
+    let (text, name) = (rule.text(), without_grid(rule.text()));
+    let error = match Rulestring::parse(text) {
+        Ok(rulestring) => return Ok(rulestring.source()),
+        Err(flaw)
+            if name.is_empty()
+                || (Rulestring::is_meant(text)
+                    && !has_marker(text)
+                    && !has_rules_extension(Path::new(name))) =>
+        {
+            flaw.within(rule)
+        }
+        Err(_) => {
+            let message =
+                format!("{} is not a rulestring, and Golly's `.rule` tables are not supported", quote(name));
+            let beside = quote(&rule_file_name(name));
+            let hint = match kind {
+                ErrorKind::Input => format!(
+                    "name the rules first, as in `ca run RULES PATTERN`, or put {beside} beside the pattern"
+                ),
+                _ => "write the rule as a rule file, or use a rulestring such as `B3/S23`".to_owned(),
+            };
+            Diagnostic::error(message).with_place(rule.place(0..text.len())).with_hint(hint)
+        }
+    };
+    Err(Error::of(kind, error))
+}

@@ -1,0 +1,84 @@
+//! How a world is run.
+
+use crate::base::diagnostic::quote;
+use crate::base::error::{Error, ErrorKind};
+use crate::engine::planes::{Level, Tuning};
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::run::Watch;
+
+/// Which engine runs a world. Both give the same results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// The fast one, on vectorised bit planes.
+    #[default]
+    Planes,
+    /// The plain one, cell by cell.
+    Reference,
+}
+
+/// Choices for [`Rules::world_with`](crate::Rules::world_with). Only the seed can change a result.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) engine: Engine,
+    pub(crate) seed: Option<u64>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) tuning: Option<Tuning>,
+    pub(crate) max_memory: Option<u64>,
+    pub(crate) max_steps: Option<u64>,
+    pub(crate) timeout: Option<Duration>,
+    /// Looks in on the world from its set-up on, besides the limits.
+    pub(crate) watch: Option<Arc<dyn Watch>>,
+    /// Whether rules that are opened for the world get a note before each statement.
+    pub(crate) is_traced: bool,
+}
+
+impl Options {
+    /// Chooses the engine.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Sets the seed of chance, which is otherwise 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Sets the most threads to use, which is otherwise one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Sets the most bytes that cells may take, which is otherwise half of the machine's memory.
+    pub fn max_memory(self, bytes: u64) -> Self {
+        Self { max_memory: Some(bytes), ..self }
+    }
+
+    /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) rather than take a world more than so many steps.
+    /// Steps that are jumped over in a repeat are free.
+    pub fn max_steps(self, steps: u64) -> Self {
+        Self { max_steps: Some(steps), ..self }
+    }
+
+    /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) at the first step, or pass of a loop, that begins
+    /// more than this long after the world was made.
+    pub fn timeout(self, time: Duration) -> Self {
+        Self { timeout: Some(time), ..self }
+    }
+
+    pub(crate) fn tuning(&self) -> Result<Tuning, Error> {
+        let unknown = |name: &str| {
+            let mut names: Vec<String> = Level::available().map(|(name, _)| quote(name)).collect();
+            names.dedup();
+            Error::new(
+                ErrorKind::Usage,
+                format!("CA_SIMD is {}, and this CPU has no such kernels", quote(name)),
+            )
+            .with_hint(format!("it has {}", names.join(", ")))
+        };
+        self.tuning.map_or_else(|| Level::chosen().map(Tuning::new).map_err(unknown), Ok)
+    }
+}

@@ -1,0 +1,68 @@
+//! The rule files in `rules/`, built into the program.
+
+use crate::api::rules::Rules;
+use crate::base::diagnostic::{Source, nearest, quote};
+use crate::base::error::{Error, ErrorKind};
+
+macro_rules! shipped {
+    ($($name:literal,)*) => {
+        &[$(Shipped { name: $name, text: include_str!(concat!("../../rules/", $name, ".rules")) },)*]
+    };
+}
+
+/// In the order that `ca list` prints them.
+#[rustfmt::skip]
+pub const ALL: &[Shipped] = shipped![
+    "life", "brain", "wireworld", "bosco", "hexlife", "cyclic", "critters", "rule30", "ant",
+    "forest", "sand", "sandpile", "traffic", "schelling", "cave",
+    "day23", "day24", "day10",
+    "lights", "lumber", "seating", "cubes", "octopus", "chiton", "cucumbers", "hills", "treetops",
+    "dish", "beams", "guard", "gardens", "reindeer", "rolls",
+];
+
+pub struct Shipped {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+impl Shipped {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter().find(|shipped| shipped.name == name)
+    }
+
+    /// The first comment line.
+    pub fn description(&self) -> &'static str {
+        self.text.lines().find_map(|line| line.strip_prefix('#')).unwrap_or_default().trim()
+    }
+
+    pub fn source(&self) -> Source {
+        Source { name: self.name.into(), text: crate::base::text::normalise(self.text).into_owned() }
+    }
+}
+
+/// What to suggest for a name that no shipped rule has.
+pub fn hint(name: &str) -> String {
+    let stem = std::path::Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name);
+    match nearest(stem, ALL.iter().map(|shipped| shipped.name)) {
+        Some(near) => format!("did you mean the shipped rule {}?", quote(near)),
+        None => "`ca list` names the shipped rules".into(),
+    }
+}
+
+impl Rules {
+    /// One of the rule files that come with the crate, by the name that `ca list` gives it.
+    ///
+    /// ```
+    /// let mut world = cellrule::Rules::shipped("life")?.world("###")?;
+    /// world.step(1)?;
+    /// assert_eq!(world.to_string(), "#\n#\n#\n");
+    /// # Ok::<(), cellrule::Error>(())
+    /// ```
+    pub fn shipped(name: &str) -> Result<Self, Error> {
+        let unknown = || {
+            Error::new(ErrorKind::Usage, format!("no shipped rule is named {}", quote(name)))
+                .with_hint(hint(name))
+        };
+        Self::compile(Shipped::named(name).ok_or_else(unknown)?.source(), Vec::new())
+    }
+}

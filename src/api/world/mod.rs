@@ -1,0 +1,182 @@
+//! A world: a rule file's layers and variables, from its input on.
+
+mod blame;
+mod late;
+mod start;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use self::start::Start;
+use crate::api::rules::Rules;
+use crate::base::diagnostic::{Diagnostic, Source, nearest, quote};
+use crate::base::error::{Error, ErrorKind};
+use crate::formats::grid_text::Picture;
+use crate::grid::geometry::{Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{NodeId, Role, RuleId, SlotId};
+use crate::run::frame::Frame;
+use crate::run::value::Value;
+use crate::run::{Machine, Output, Stop};
+
+/// A grid of cells under some rules. It displays as the rows that `ca run --steps` prints. Cloning it copies no cells.
+pub struct World {
+    pub(crate) rules: Rules,
+    pub(crate) machine: Machine,
+    /// The rule to step in place of the first, which a save keeps.
+    pub(crate) rule: Option<String>,
+    /// The text that the cells were read from, for a failed `require` to point into.
+    input: Option<Arc<(Arc<Source>, Picture)>>,
+    /// Whether it started blank, for want of an input.
+    lacks_input: bool,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl World {
+    /// Steps the file's first rule so many times, or the rule that the world's save names.
+    pub fn step(&mut self, steps: u64) -> Result<(), Error> {
+        self.advance(None, steps)
+    }
+
+    /// Steps the named rule so many times.
+    pub fn step_rule(&mut self, rule: &str, steps: u64) -> Result<(), Error> {
+        self.advance(Some(rule), steps)
+    }
+
+    /// Carries out the rest of the file, from the world as it stands, and returns its reports in order.
+    pub fn run(&mut self) -> Result<Vec<(String, Value)>, Error> {
+        let mut reports = Reports(Vec::new());
+        self.finish(&mut reports)?;
+        Ok(reports.0)
+    }
+
+    /// What was amiss in the input without stopping it from loading, such as cells that the grid cut off.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.iter().map(|warning| warning.render(false)).collect()
+    }
+
+    /// The number of completed steps.
+    pub fn steps(&self) -> u64 {
+        self.machine.step() as u64
+    }
+
+    /// The value of a layer or a top-level `let` at a column and a row. A family's member is named as `wind[N]`.
+    pub fn get(&self, layer: &str, x: i64, y: i64) -> Result<Value, Error> {
+        let slots =
+            (0..).map(SlotId).zip(&self.rules.program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
+        let Some((id, slot)) = slots.clone().find(|(_, slot)| slot.name == layer) else {
+            let error = Error::new(ErrorKind::Usage, format!("there is no layer named {}", quote(layer)));
+            return Err(match nearest(layer, slots.map(|(_, slot)| slot.name.as_str())) {
+                Some(near) => error.with_hint(format!("did you mean {}?", quote(near))),
+                None => error,
+            });
+        };
+        if !self.machine.grid.extent().contains([x, y, 0, 0]) {
+            return Err(Error::new(ErrorKind::Usage, format!("cell {x},{y} is not on the grid")));
+        }
+        Ok(Value::of(&slot.ty, self.cell(id, [x, y, 0, 0])))
+    }
+
+    /// The number of cells that are not blank, or `None` if an endless background is not blank.
+    pub fn population(&self) -> Result<Option<u64>, Error> {
+        let occupied = self.field(self.rules.program.occupied, None)?;
+        Ok((occupied.background() == 0).then(|| occupied.count()))
+    }
+
+    /// A slot's value at a cell of the grid.
+    pub(crate) fn cell(&self, slot: SlotId, cell: Point) -> i64 {
+        self.machine.engine.cell(slot, cell)
+    }
+
+    /// Any node of the program as a field: all of it, or else the part `within` a rectangle.
+    pub(crate) fn field(&self, node: NodeId, within: Option<Rect>) -> Result<Sheet, Error> {
+        let sheet = self.machine.engine.fork(true).read(node, within, &self.machine.vars);
+        sheet.map_err(|fault| self.blame(self.machine.stop(fault)))
+    }
+
+    /// Each cell's position in the legend, or the legend's length where no entry draws it.
+    pub(crate) fn states(&self) -> Result<Sheet, Error> {
+        self.field(self.rules.program.state, None)
+    }
+
+    pub(crate) fn frame(&self) -> Result<Frame, Error> {
+        self.machine.fork(true).draw(&self.rules.program.drawing).map_err(|stop| self.blame(stop))
+    }
+
+    /// Carries out the statements before the first one that runs or reports.
+    pub(crate) fn set_up(mut self, output: &mut dyn Output) -> Result<Self, Error> {
+        let outcome = self.machine.execute(&self.rules.program.setup, output);
+        self.conclude(outcome).map(|()| self)
+    }
+
+    /// Carries out the statements after the set-up.
+    pub(crate) fn finish(&mut self, output: &mut dyn Output) -> Result<(), Error> {
+        let outcome = self.machine.execute(&self.rules.program.main, output);
+        self.conclude(outcome)
+    }
+
+    /// The named rule, or else the one that [`Self::step`] steps.
+    pub(crate) fn rule_id(&self, name: Option<&str>) -> Result<RuleId, Error> {
+        self.rules.rule(name.or(self.rule.as_deref())).map_err(|error| match (name, &self.rule) {
+            (None, Some(_)) => error.with_hint("the save was stepping that rule; `--rule` chooses another"),
+            _ => error,
+        })
+    }
+
+    /// Steps the named rule, or else the usual one. No steps need no rule.
+    pub(crate) fn advance(&mut self, rule: Option<&str>, steps: u64) -> Result<(), Error> {
+        if steps == 0 && rule.is_none() {
+            return Ok(());
+        }
+        let outcome = self.machine.advance(self.rule_id(rule)?, steps);
+        self.conclude(outcome)
+    }
+
+    fn conclude(&self, outcome: Result<(), Stop>) -> Result<(), Error> {
+        outcome.map_err(|stop| self.blame(stop))
+    }
+}
+
+struct Reports(Vec<(String, Value)>);
+
+impl Output for Reports {
+    fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
+        self.0.push((name.to_owned(), value));
+        Ok(())
+    }
+
+    fn show(&mut self, _: &Frame) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self {
+            rules: self.rules.clone(),
+            machine: self.machine.fork(true),
+            rule: self.rule.clone(),
+            input: self.input.clone(),
+            lacks_input: self.lacks_input,
+            warnings: self.warnings.clone(),
+        }
+    }
+}
+
+/// The rows, or the error that says why there are none to print.
+impl fmt::Display for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.frame()
+            .and_then(|frame| Ok(frame.rows(None)?.fmt(f)))
+            .unwrap_or_else(|error| writeln!(f, "{error}"))
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("rules", &self.rules)
+            .field("steps", &self.steps())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,152 @@
+//! Makes a world from its first cells.
+
+use std::sync::Arc;
+
+use super::World;
+use crate::api::options::{Engine, Options};
+use crate::api::rules::Rules;
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::base::threads::Threads;
+use crate::engine::planes::Planes;
+use crate::engine::reference::Reference;
+use crate::formats::grid_text;
+use crate::grid::geometry::{AXES, Edge, Grid, Rect, Seam};
+use crate::grid::sheet::Sheet;
+use crate::ir::{SlotId, VarId};
+use crate::run::Machine;
+
+/// The cells that a world starts from.
+pub struct Start {
+    /// Each cell's position in the legend. Cells off the grid are dropped.
+    pub states: Sheet,
+    /// The input's width and height, which a grid takes unless the file states its own.
+    pub size: [i64; 2],
+    /// Whether the cells beyond `size` are blank, as around a grid's text. Around a pattern they have state 0.
+    pub is_framed: bool,
+    pub step: i64,
+}
+
+impl World {
+    /// A world from a grid's text, or else from the file's `input` block, or else blank. The set-up is still to run.
+    pub(crate) fn from_grid(rules: &Rules, text: Option<Source>, options: &Options) -> Result<Self, Error> {
+        let legend: Vec<char> = rules.program.legend.iter().map(|entry| entry.glyph.character).collect();
+        let (source, mut picture) = match (text, &rules.program.input) {
+            (Some(text), _) => {
+                let picture =
+                    grid_text::read(&text, &legend).map_err(|fault| Error::of(ErrorKind::Input, fault))?;
+                (Arc::new(text), picture)
+            }
+            (None, Some(rows)) => {
+                let picture = grid_text::read_rows(&rules.source, rows, &legend);
+                (rules.source.clone(), picture.map_err(|fault| Error::of(ErrorKind::Rules, fault))?)
+            }
+            (None, None) => return Self::from_states(rules, None, options),
+        };
+        let size = [picture.width, picture.height];
+        let grid = rules.grid(Some(size))?;
+        if !grid.extent().covers(&Rect::flat(0, 0, size[0], size[1])) {
+            let message =
+                format!("the input is {} by {} cells, which is more than the grid holds", size[0], size[1]);
+            return Err(rules.about_grid(ErrorKind::Input, message));
+        }
+        let start = Start { states: std::mem::take(&mut picture.states), size, is_framed: true, step: 0 };
+        Ok(Self {
+            input: Some(Arc::new((source, picture))),
+            ..Self::from_states(rules, Some(start), options)?
+        })
+    }
+
+    /// A world from a sheet of states, or else blank. The set-up is still to run.
+    pub(crate) fn from_states(rules: &Rules, start: Option<Start>, options: &Options) -> Result<Self, Error> {
+        let mut world = Self::blank(rules, rules.grid(start.as_ref().map(|start| start.size))?, options)?;
+        let Some(mut start) = start else { return Ok(Self { lacks_input: true, ..world }) };
+        let (program, extent) = (&rules.program, world.machine.grid.extent());
+        world.machine.vars[VarId::STEP.index()] = start.step;
+        if !start.is_framed {
+            start.states.crop(&extent);
+        }
+        let mut named: Vec<SlotId> =
+            program.legend.iter().flat_map(|entry| &entry.values).map(|&(slot, _)| slot).collect();
+        named.sort_unstable();
+        named.dedup();
+        for slot in named {
+            let blank = program.slot(slot).blank();
+            let value = |values: &[(SlotId, i64)]| {
+                values.iter().find(|pair| pair.0 == slot).map_or(blank, |pair| pair.1)
+            };
+            let table: Vec<i64> = program.legend.iter().map(|entry| value(&entry.values)).collect();
+            let mut sheet = start.states.translated(&table);
+            if start.is_framed && sheet.background() != blank {
+                sheet = sheet.rebased(blank, &Rect::flat(0, 0, start.size[0], start.size[1]));
+            }
+            world.store(slot, &sheet)?;
+        }
+        Ok(world)
+    }
+
+    /// A blank world at step 0.
+    pub(crate) fn blank(rules: &Rules, grid: Grid, options: &Options) -> Result<Self, Error> {
+        let (program, budget) = (rules.program.clone(), Budget::new(options.max_memory));
+        let threads = Threads::new(options.threads);
+        let engine: Box<dyn crate::engine::Engine> = match options.engine {
+            Engine::Planes => {
+                Box::new(Planes::new(program.clone(), grid, budget, options.tuning()?, threads.clone())?)
+            }
+            Engine::Reference => Box::new(Reference::new(program.clone(), grid, budget)),
+        };
+        let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
+        machine.watch = crate::run::limits::watch(options);
+        Ok(Self {
+            rules: rules.clone(),
+            machine,
+            rule: None,
+            input: None,
+            lacks_input: false,
+            warnings: Vec::new(),
+        })
+    }
+
+    pub(crate) fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {
+        self.machine.engine.store(slot, sheet).map_err(|fault| self.blame(self.machine.stop(fault)))
+    }
+}
+
+impl Rules {
+    /// The top-level grid, for an input of this width and height or for none.
+    pub(crate) fn grid(&self, input: Option<[i64; 2]>) -> Result<Grid, Error> {
+        let shape = self.program.shape;
+        let mut size = self.program.size.unwrap_or([1; AXES]);
+        for axis in 0..shape.dimensions.min(2) {
+            let is_endless = shape.edges[axis] == Edge::Endless;
+            match input {
+                _ if self.program.size.is_some() && !is_endless => {}
+                Some(input) => size[axis] = input[axis].max(1),
+                None if is_endless => size[axis] = 1,
+                None => {
+                    let error = self.about_grid(
+                        ErrorKind::Usage,
+                        "these rules need an input, which gives the grid its size".into(),
+                    );
+                    return Err(error.with_hint("name a file after the rules, or `-` for standard input"));
+                }
+            }
+        }
+        if shape.seam == Seam::Sphere && size[0] != size[1] {
+            return Err(self.about_grid(
+                ErrorKind::Input,
+                format!("a sphere is square, but the input is {} by {} cells", size[0], size[1]),
+            ));
+        }
+        Ok(Grid { shape, size })
+    }
+
+    fn about_grid(&self, kind: ErrorKind, message: String) -> Error {
+        let (diagnostic, span) = (Diagnostic::error(message), self.program.grid_span);
+        Error::of(
+            kind,
+            if span.range().is_empty() { diagnostic } else { diagnostic.at(&self.source, span, "") },
+        )
+    }
+}

@@ -1,0 +1,73 @@
+//! The library's error.
+
+use std::fmt;
+
+use crate::base::diagnostic::Diagnostic;
+
+/// What went wrong. It displays as the message that `ca` prints, with the lines that show the cause.
+#[derive(Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// Which part of a job failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A request that cannot be met, such as an unknown rule or a file that cannot be read.
+    Usage,
+    /// A bad rule file or rulestring.
+    Rules,
+    /// A bad grid, pattern or save, or a failed `require`.
+    Input,
+    /// A run that failed, such as a value out of range or a goal that is never met.
+    Run,
+    /// A run that met a limit on memory, steps or time.
+    Limit,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::of(kind, Diagnostic::error(message))
+    }
+
+    pub(crate) fn of(kind: ErrorKind, diagnostic: Diagnostic) -> Self {
+        Self::all(kind, vec![diagnostic])
+    }
+
+    pub(crate) fn all(kind: ErrorKind, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { kind, diagnostics }
+    }
+
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        if let Some(last) = self.diagnostics.last_mut() {
+            last.hints.push(hint.into());
+        }
+        self
+    }
+
+    /// Which part of the job failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn render(&self, colour: bool) -> String {
+        self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour)).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+/// The same text as `Display`, so that `unwrap` and `?` in `main` show a readable message.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,121 @@
+//! The memory that a world may use. Whatever grows with the grid claims its bytes before it allocates them.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::base::error::{Error, ErrorKind};
+
+/// Any machine can spare this much, so smaller jobs never ask the system what it has.
+const ALWAYS_SAFE_BYTES: u64 = 64 << 20;
+/// The default where the system does not say how much memory it has.
+const FALLBACK_BYTES: u64 = 4 << 30;
+
+/// A limit, shared by its clones, and the bytes claimed against it.
+#[derive(Clone, Debug, Default)]
+pub struct Budget(Arc<Ledger>);
+
+#[derive(Debug, Default)]
+struct Ledger {
+    limit: Option<u64>,
+    /// Stands in for the share of the machine, if it is less.
+    lower_default: OnceLock<u64>,
+    claimed: AtomicU64,
+}
+
+/// Bytes that return to their budget when this is dropped.
+#[derive(Debug)]
+pub struct Claim {
+    budget: Budget,
+    bytes: u64,
+}
+
+/// A job asked for more than its budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutOfMemory {
+    needed: u64,
+    limit: u64,
+}
+
+impl Budget {
+    /// A budget of `limit` bytes, or else of half the machine's memory.
+    pub fn new(limit: Option<u64>) -> Self {
+        Self(Arc::new(Ledger { limit, ..Ledger::default() }))
+    }
+
+    pub fn stated_limit(&self) -> Option<u64> {
+        self.0.limit
+    }
+
+    /// From now on allows at most `bytes`, unless a limit was stated.
+    pub fn lower_default(&self, bytes: u64) {
+        self.0.lower_default.get_or_init(|| bytes);
+    }
+
+    /// Tests that `bytes` more would fit.
+    pub fn allows(&self, bytes: u64) -> Result<(), OutOfMemory> {
+        let needed = self.0.claimed.load(Ordering::Relaxed).saturating_add(bytes);
+        let limit = match self.0.limit {
+            Some(limit) => limit,
+            None if needed <= ALWAYS_SAFE_BYTES => return Ok(()),
+            None => share_of_machine().min(*self.0.lower_default.get().unwrap_or(&u64::MAX)),
+        };
+        if needed > limit { Err(OutOfMemory { needed, limit }) } else { Ok(()) }
+    }
+
+    pub fn claim(&self, bytes: u64) -> Result<Claim, OutOfMemory> {
+        self.allows(bytes)?;
+        self.0.claimed.fetch_add(bytes, Ordering::Relaxed);
+        Ok(Claim { budget: self.clone(), bytes })
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.budget.0.claimed.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+impl std::fmt::Display for OutOfMemory {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match [self.needed, self.limit].map(size) {
+            [needed, limit] if needed == limit => {
+                write!(f, "this needs more than {limit} of memory, which is the maximum")
+            }
+            [needed, limit] => {
+                write!(f, "this needs at least {needed} of memory, and the maximum is {limit}")
+            }
+        }
+    }
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(shortage: OutOfMemory) -> Self {
+        Error::new(ErrorKind::Limit, shortage.to_string()).with_hint("`--max-memory` sets the maximum")
+    }
+}
+
+fn size(bytes: u64) -> String {
+    let units = ["bytes", "K", "M", "G", "T", "P", "E"];
+    let power = (bytes.max(1).ilog2() / 10) as usize;
+    let amount = format!("{:.1}", bytes as f64 / (1u64 << (10 * power)) as f64);
+    format!("{}{}{}", amount.trim_end_matches(".0"), if power == 0 { " " } else { "" }, units[power])
+}
+
+/// Half of the machine's memory, or of what its control group or `ulimit` allows if that is less.
+fn share_of_machine() -> u64 {
+    static SHARE: OnceLock<u64> = OnceLock::new();
+    let first_number = |path: &str| -> Option<u64> {
+        std::fs::read_to_string(path).ok()?.split_whitespace().take(2).find_map(|word| word.parse().ok())
+    };
+    *SHARE.get_or_init(|| {
+        let machine = first_number("/proc/meminfo").map(|kilobytes| kilobytes << 10);
+        let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
+        let ulimit = |name: &str| limits.split_once(name)?.1.split_whitespace().next()?.parse().ok();
+        let group = first_number("/sys/fs/cgroup/memory.max");
+        let total = [machine, group, ulimit("Max address space"), ulimit("Max data size")]
+            .into_iter()
+            .flatten()
+            .min();
+        total.map_or(FALLBACK_BYTES, |bytes| bytes / 2).max(ALWAYS_SAFE_BYTES)
+    })
+}

@@ -1,0 +1,9 @@
+//! What any stage may need, and what knows nothing of grids: errors, limits, text, memory and threads.
+
+pub mod diagnostic;
+pub mod error;
+pub mod limits;
+pub mod memory;
+pub mod recursion;
+pub mod text;
+pub mod threads;

@@ -1,0 +1,203 @@
+//! `ca diff`: where two variants of a rule part on one input, and how their reports differ.
+//!
+//! It makes two comparisons, each from the set-up. First it steps one rule of each side by side, as `--steps` does,
+//! until their [`cells`] differ. Then it carries out each file, as `ca run` does, for its [`reports`].
+
+mod cells;
+mod open;
+mod reports;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use self::cells::{Basis, Difference};
+use self::reports::Results;
+use crate::api::options::Options;
+use crate::api::world::World;
+use crate::base::diagnostic::escape;
+use crate::base::error::{Error, ErrorKind};
+use crate::cli::Exit;
+use crate::cli::support::arguments::{LimitFlags, WorldFlags};
+use crate::cli::support::monitor::Monitor;
+use crate::cli::support::side_by_side::{SideBySide, counted};
+use crate::cli::support::terminal;
+use crate::engine::beyond;
+use crate::grid::geometry::Rect;
+use crate::run::limits;
+
+const DEFAULT_STEPS: u64 = 10_000;
+/// Steps alone do not bound the work on a large or growing world. So by default, stepping also ends once this much
+/// has been compared, which takes about a second and is the same on every machine.
+const DEFAULT_BYTES: u64 = 128 << 20;
+/// For a step or a `settle` that never ends.
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+pub const EXAMPLES: &str = "Examples:
+  ca diff day23 elves.rules input.txt
+  ca diff life B36/S23 soup.rle --max-steps 500";
+
+#[derive(clap::Args)]
+#[command(mut_arg("max_steps", |flag| flag.help("The most steps to take each variant [default: 10000]")))]
+#[command(mut_arg("timeout", |flag| {
+    flag.help("The longest to step both, and to run each [default: 10, or none with --max-steps]")
+}))]
+pub struct Arguments {
+    /// A rule file, a shipped rule's name, or a rulestring
+    rules_a: PathBuf,
+    /// The variant to compare it with
+    rules_b: PathBuf,
+    /// A grid, a pattern or a save; `-` is standard input
+    input: Option<PathBuf>,
+    /// The rule to step in both [default: the first of each]
+    #[arg(long, value_name = "NAME")]
+    rule: Option<String>,
+    #[command(flatten)]
+    world: WorldFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
+    // Exit 1 says that the variants differ, so no error may give it.
+    Ok(diff(arguments).unwrap_or_else(|error| Exit::with(&error).max(Exit::Trouble)))
+}
+
+fn diff(arguments: &Arguments) -> Result<Exit, Error> {
+    let monitor = Monitor::start(LimitFlags::default(), |_| ());
+    let LimitFlags { max_steps, timeout } = arguments.limits;
+    let bytes = if max_steps.is_none() && timeout.is_none() { DEFAULT_BYTES } else { u64::MAX };
+    let timeout = timeout.or(max_steps.is_none().then_some(DEFAULT_TIME));
+    let steps = max_steps.unwrap_or(DEFAULT_STEPS);
+    let options = Options { timeout, ..monitor.over(arguments.world.options()) };
+    let worlds = open::worlds(arguments, &options)?;
+    let copy = |side: usize, max_steps: Option<u64>| {
+        let mut world = worlds[side].clone();
+        world.machine.watch = limits::watch(&Options { max_steps, ..options.clone() });
+        world
+    };
+    let names = [&arguments.rules_a, &arguments.rules_b].map(|path| escape(&path.to_string_lossy()));
+    let names = names.each_ref().map(String::as_str);
+
+    let (worlds_agree, text) =
+        step_both([0, 1].map(|side| copy(side, None)), arguments.rule.as_deref(), (steps, bytes), names)?;
+    terminal::print_text(text)?;
+    let finish = |side: usize| {
+        let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Results::of(copy(side, Some(steps)), deadline)
+    };
+    let results = [finish(0)?, finish(1)?];
+    monitor.stop();
+    let (verdict, text) = reports::compare(results.each_ref(), names);
+    terminal::print_text(format_args!("\n{text}"))?;
+    Ok(if worlds_agree { verdict } else { Exit::Failure })
+}
+
+/// Whether the worlds agree for so many steps or bytes, and the text that says so. One without a rule stays as it is.
+fn step_both(
+    mut worlds: [World; 2],
+    rule: Option<&str>,
+    (steps, most_bytes): (u64, u64),
+    names: [&str; 2],
+) -> Result<(bool, String), Error> {
+    if rule.is_some() {
+        worlds.iter().try_for_each(|world| world.rules.rule(rule).map(drop))?;
+    }
+    let has_rule = |world: &World| !world.rules.program.steppable.is_empty();
+    let basis = Basis::of(worlds.each_ref())?;
+    let (mut step, mut bytes) = (worlds[0].steps(), 0);
+    let last = step.saturating_add(steps);
+    loop {
+        if let Some(difference) = basis.compare(worlds.each_ref(), &mut bytes)? {
+            return Ok((false, parting(&worlds, &difference, step, names)?));
+        }
+        if !worlds.iter().any(has_rule) {
+            return Ok((true, "The worlds agree after the set-up, and neither has a rule to step.\n".into()));
+        }
+        let so_far = || format!("The worlds agree up to step {step}");
+        if step == last || bytes > most_bytes {
+            return Ok((
+                true,
+                format!("{}. Later steps were not compared; `--max-steps` sets how many are.\n", so_far()),
+            ));
+        }
+        let errors = worlds.each_mut().map(|world| world.advance(rule, u64::from(has_rule(world))).err());
+        let errors = errors.each_ref().map(Option::as_ref);
+        if let Some(limit) = errors.into_iter().flatten().find(|error| error.kind() == ErrorKind::Limit) {
+            return Ok((true, format!("{}. Later steps were not compared: {}\n", so_far(), reason(limit))));
+        }
+        if errors.iter().any(Option::is_some) {
+            let agree = end_alike(errors);
+            let heading = if agree {
+                format!("{}, and then both fail", so_far())
+            } else {
+                format!("The worlds part at step {}", step + 1)
+            };
+            return Ok((agree, format!("{heading}.\n\n{}", endings(errors, names))));
+        }
+        step += 1;
+    }
+}
+
+fn parting(
+    worlds: &[World; 2],
+    difference: &Difference,
+    step: u64,
+    names: [&str; 2],
+) -> Result<String, Error> {
+    let frames = [worlds[0].frame()?, worlds[1].frame()?];
+    let whole = frames[0].bounds.hull(&frames[1].bounds);
+    let (extent, first, spread) = match difference.cells() {
+        Some(cells) => {
+            let (first, _) = cells.cells().next().expect("unequal sheets on one background differ in a cell");
+            (counted(cells.count(), "cell"), first, cells.bounds())
+        }
+        None => {
+            let endless =
+                worlds.iter().map(|world| world.machine.grid).max_by_key(|grid| grid.shape.is_endless());
+            let first = beyond(&endless.expect("there are two worlds"), &difference.bounds());
+            ("the background".into(), first, whole.hull(&Rect::cell(first)))
+        }
+    };
+    let mut text = format!("The worlds part at step {step}, in {extent}.\n");
+    if let Some((what, [a, b])) = difference.at(first, &worlds[0].rules.program) {
+        let cell = worlds[0].cell_name(first);
+        text += &format!("At {cell}, {what} is {a} in {} and {b} in {}.\n", names[0], names[1]);
+    }
+    let character = |side: usize, cell| {
+        if frames[side].grid.extent().contains(cell) { frames[side].glyph(cell).character } else { ' ' }
+    };
+    let grids = SideBySide {
+        titles: names,
+        whole,
+        character: &character,
+        differs: &|cell| difference.holds_at(cell),
+        first,
+        spread,
+    };
+    Ok(format!("{text}\n{}", grids.draw(terminal::has_colour(&std::io::stdout()))))
+}
+
+/// Whether two runs both finished, both met a limit, or both failed for one reason.
+fn end_alike(errors: [Option<&Error>; 2]) -> bool {
+    let [a, b] = errors.map(|error| {
+        error.map(|error| (error.kind() != ErrorKind::Limit).then(|| &error.diagnostics[0].message))
+    });
+    a == b
+}
+
+/// Says how each run ended, unless it finished.
+fn endings(errors: [Option<&Error>; 2], names: [&str; 2]) -> String {
+    let ending = |(error, name): (Option<&Error>, &str)| match error? {
+        limit if limit.kind() == ErrorKind::Limit => {
+            Some(format!("{name} did not finish: {}\n", reason(limit)))
+        }
+        error => Some(format!("{name} fails:\n{}\n", error.render(terminal::has_colour(&std::io::stdout())))),
+    };
+    errors.into_iter().zip(names).filter_map(ending).collect()
+}
+
+/// A limit's message and hints, on one line.
+fn reason(limit: &Error) -> String {
+    let diagnostic = &limit.diagnostics[0];
+    escape(&diagnostic.hints.iter().fold(diagnostic.message.clone(), |text, hint| format!("{text} ({hint})")))
+}

@@ -1,0 +1,11 @@
+//! One module for each command, with its `Arguments` and its `run`.
+
+pub mod check;
+pub mod completions;
+pub mod diff;
+pub mod explain;
+pub mod fmt;
+pub mod run;
+pub mod shipped;
+pub mod test;
+pub mod watch;

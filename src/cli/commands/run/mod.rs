@@ -1,0 +1,162 @@
+//! `ca run`: carries out a rule file, or steps one of its rules and prints or writes the world.
+
+mod file;
+mod printer;
+
+use std::mem::ManuallyDrop;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use self::file::OutputFile;
+use self::printer::Printer;
+use crate::api::world::World;
+use crate::base::error::Error;
+use crate::base::memory::Budget;
+use crate::cli::Exit;
+use crate::cli::support::arguments::{self, LimitFlags, WorldFlags};
+use crate::cli::support::monitor::Monitor;
+use crate::cli::support::terminal;
+use crate::grid::geometry::Rect;
+
+pub const EXAMPLES: &str = "Examples:
+  ca run day23 input.txt
+  ca run day23 input.txt --steps 10 --window -3,-2,14,12
+  ca run life glider.rle --steps 100 -o glider.gif
+  ca run life soup.rle --steps 1000 -o save.json";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A rule file, a shipped rule's name, or a rulestring
+    rules: PathBuf,
+    /// A grid, a pattern or a save; `-` is standard input
+    input: Option<PathBuf>,
+    /// Print the results as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    stepping: Stepping,
+    #[command(flatten)]
+    world: WorldFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Stepping")]
+struct Stepping {
+    /// Step one rule N times and print the world, in place of the reports
+    #[arg(long, value_name = "N", value_parser = arguments::steps, allow_negative_numbers = true)]
+    steps: Option<u64>,
+    /// The rule to step [default: the first, or a save's own]
+    #[arg(long, value_name = "NAME", requires = "steps")]
+    rule: Option<String>,
+    /// The rectangle to print; X and Y may be negative
+    #[arg(long, value_name = "X,Y,W,H", requires = "steps", value_parser = arguments::window)]
+    #[arg(allow_hyphen_values = true)]
+    window: Option<Rect>,
+    /// Print the world after every step
+    #[arg(long, requires = "steps")]
+    trace: bool,
+    /// Print the step and the population in place of the rows
+    #[arg(long, requires = "steps")]
+    summary: bool,
+    /// Write the world to a file: .json, .png, .gif, .rle, .cells, .mc, or else rows
+    #[arg(short, long, value_name = "FILE", requires = "steps")]
+    output: Option<PathBuf>,
+    /// The steps from one frame of a trace or an animation to the next [default: 1]
+    #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
+    #[arg(value_parser = arguments::positive::<NonZero<u64>>)]
+    every: Option<NonZero<u64>>,
+    /// The pixels along a cell's side in a picture [default: up to 16, to fit 800 pixels]
+    #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
+    #[arg(value_parser = arguments::positive::<NonZero<u32>>)]
+    scale: Option<NonZero<u32>>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
+    let printer = Printer::new(arguments.json);
+    let outcome = carry_out(arguments, &printer);
+    let finished = printer.finish(outcome.as_ref().err());
+    outcome.and_then(|exit| finished.map(|()| exit))
+}
+
+fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
+    let stepping = &arguments.stepping;
+    let file = OutputFile::open(arguments)?;
+    let twin = printer.clone();
+    let monitor = Monitor::start(arguments.limits, move |error| drop(twin.finish(Some(error))));
+    let options = monitor.over(arguments.world.options());
+    let opened =
+        arguments.world.open(&arguments.rules, arguments.input.as_deref(), &options, &mut printer.clone())?;
+    terminal::explain(&opened.warnings);
+    // The process is about to end, which frees memory faster than destructors do.
+    let world: &mut World = &mut ManuallyDrop::new(opened);
+
+    let Some(steps) = stepping.steps else {
+        world.finish(&mut printer.clone())?;
+        if !printer.has_results() && !printer.is_json() && !world.rules.program.steppable.is_empty() {
+            terminal::note("these rules report nothing; `--steps N` prints the world after N steps");
+        }
+        return Ok(Exit::Success);
+    };
+    if steps > 0 || stepping.rule.is_some() {
+        terminal::explain(world.late_names(world.rule_id(stepping.rule.as_deref())?).as_slice());
+    }
+    world.rule = stepping.rule.clone().or(world.rule.take());
+    monitor.expect(world, steps);
+    if let Some(file) = file {
+        monitor.catch_interrupt(world, &options)?;
+        return file.run(world, stepping, Budget::new(options.max_memory), &monitor, printer);
+    }
+    let view = stepping.view();
+    if stepping.trace {
+        stepping.in_strides(world, |world| printer.trace(world, view))?;
+    } else {
+        stepping.at_once(world)?;
+        monitor.stop();
+        printer.world(world, view)?;
+    }
+    Ok(Exit::Success)
+}
+
+/// How much of a world is printed.
+#[derive(Clone, Copy)]
+enum View {
+    Summary,
+    Rows(Option<Rect>),
+}
+
+impl Stepping {
+    fn view(&self) -> View {
+        if self.summary { View::Summary } else { View::Rows(self.window) }
+    }
+
+    fn at_once(&self, world: &mut World) -> Result<(), Error> {
+        let outcome = world.step(self.steps.unwrap_or_default());
+        // A copy shares the cells, and leaves behind the planes that were kept for the next step.
+        *world = world.clone();
+        outcome
+    }
+
+    fn stride(&self) -> u64 {
+        self.every.map_or(1, NonZero::get)
+    }
+
+    /// Takes the steps `--every` at a time, and looks at the world after each stride. No steps are one stride.
+    fn in_strides(
+        &self,
+        world: &mut World,
+        mut look: impl FnMut(&World) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut left = self.steps.unwrap_or_default();
+        loop {
+            let stride = left.min(self.stride());
+            world.step(stride)?;
+            look(world)?;
+            left -= stride;
+            if left == 0 {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! `ca list`, `ca show` and `ca new`: the shipped rules, and variants that start from them.
+
+use std::path::PathBuf;
+
+use crate::api::load;
+use crate::api::shipped;
+use crate::base::diagnostic::{escape, quote};
+use crate::base::error::Error;
+use crate::cli::support::destination;
+use crate::cli::support::terminal;
+use crate::cli::{Exit, usage};
+
+pub const LIST_EXAMPLES: &str = "Examples:
+  ca list
+  ca list | grep -i elves";
+
+pub const SHOW_EXAMPLES: &str = "Examples:
+  ca show day23
+  ca show B36/S23";
+
+pub const NEW_EXAMPLES: &str = "Examples:
+  ca new elves.rules --from day23
+  ca new highlife.rules --from B36/S23";
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// A shipped rule's name, or a rulestring
+    name: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct New {
+    /// The rule file to create, which must not exist
+    file: PathBuf,
+    /// The shipped rule, rulestring or rule file to start from
+    #[arg(long, value_name = "NAME", default_value = "life")]
+    from: PathBuf,
+}
+
+pub fn list() -> Result<Exit, Error> {
+    let width = shipped::ALL.iter().map(|rule| rule.name.len()).max().unwrap_or_default();
+    terminal::print(|out| {
+        shipped::ALL.iter().try_for_each(|rule| writeln!(out, "{:width$}  {}", rule.name, rule.description()))
+    })?;
+    Ok(Exit::Success)
+}
+
+pub fn show(arguments: &Show) -> Result<Exit, Error> {
+    let text = load::rule_source(&arguments.name)?.text;
+    terminal::print_text(text.split('\n').map(escape).collect::<Vec<_>>().join("\n"))?;
+    Ok(Exit::Success)
+}
+
+pub fn new(arguments: &New) -> Result<Exit, Error> {
+    if arguments.file.as_os_str() == "-" {
+        return Err(
+            usage("`ca new` needs a file's name").with_hint("`ca show NAME` prints to standard output")
+        );
+    }
+    destination::create(&arguments.file, load::rule_source(&arguments.from)?.text.as_bytes())?;
+    if terminal::is_screen(&std::io::stderr()) {
+        let name = quote(&arguments.file.to_string_lossy());
+        terminal::note(&format!("wrote {name}; `ca watch` shows each change as you save it"));
+    }
+    Ok(Exit::Success)
+}

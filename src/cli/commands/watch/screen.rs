@@ -1,0 +1,145 @@
+//! The viewer's screen: a heading, the world, a side panel, the population plot and a line of keys.
+//!
+//! The areas are worked out here in integers. Ratatui's layout solver would link the maths library into every run.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect as Area;
+use ratatui::style::{Color, Modifier, Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph, Sparkline, Widget};
+
+use super::dots::swatch;
+use super::viewer::{KEYS, Viewer};
+use crate::base::diagnostic::escape;
+use crate::ir::{Role, SlotId, VarId};
+use crate::run::value::Value;
+
+const PANEL_COLUMNS: u16 = 24;
+const PLOT_ROWS: u16 = 4;
+const FOOTER: &str = " space play   . , step   ] [ speed   + - zoom   arrows move   ? keys   q quit";
+
+pub fn draw(viewer: &mut Viewer, buffer: &mut Buffer) {
+    let mut world = buffer.area;
+    let footer = cut_bottom(&mut world, 1);
+    let plot_rows = if world.height >= 4 * PLOT_ROWS { PLOT_ROWS } else { 0 };
+    let plot = cut_bottom(&mut world, plot_rows);
+    let (mut top, rows) = (world, world.height.saturating_sub(1));
+    world = cut_bottom(&mut top, rows);
+    let panel_columns = if world.width >= 2 * PANEL_COLUMNS { PANEL_COLUMNS } else { 0 };
+    world.width -= panel_columns;
+    let panel = Area { x: world.right(), width: panel_columns, ..world };
+
+    viewer.camera.draw(&viewer.scene, viewer.has_colour, world, buffer);
+    Paragraph::new(heading(viewer)).reversed().render(top, buffer);
+    let border = Block::new().borders(Borders::LEFT).padding(Padding::left(1));
+    Paragraph::new(facts(viewer, panel.height.into())).block(border).render(panel, buffer);
+    draw_plot(viewer, plot, buffer);
+    Paragraph::new(FOOTER).dim().render(footer, buffer);
+
+    let below_heading = world.union(panel).union(plot);
+    if viewer.shows_keys {
+        let lines = KEYS.map(|(keys, action)| format!("{keys:<17}{action}"));
+        draw_notice(" keys ", lines.into(), Style::new(), below_heading, buffer);
+    } else if let Some(error) = viewer.load_error.as_ref().or(viewer.step_error.as_ref()) {
+        let title = if viewer.load_error.is_some() { " not reloaded " } else { " stopped " };
+        let style = if viewer.has_colour { Style::new().fg(Color::Red) } else { Style::new() };
+        draw_notice(title, error.to_string().lines().map(Into::into).collect(), style, below_heading, buffer);
+    }
+}
+
+/// Takes rows off the bottom of an area.
+fn cut_bottom(area: &mut Area, rows: u16) -> Area {
+    let height = rows.min(area.height);
+    area.height -= height;
+    Area { y: area.bottom(), height, ..*area }
+}
+
+fn heading(viewer: &Viewer) -> String {
+    let scene = &viewer.scene;
+    let zoom = match viewer.camera.side() {
+        1 => String::new(),
+        side => format!("   1:{side}"),
+    };
+    format!(
+        " {}   step {}   population {}   {}   {}/s{zoom}",
+        escape(&scene.world.rules.short_name()),
+        scene.world.steps(),
+        scene.population.map_or("infinite".into(), |count| count.to_string()),
+        viewer.activity(),
+        viewer.steps_a_second(),
+    )
+}
+
+/// The layers of the cell under the cursor, the variables, and the legend.
+fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
+    let (scene, cursor) = (&viewer.scene, viewer.camera.cursor);
+    let (world, program) = (&scene.world, &scene.world.rules.program);
+    let title = |text: String| Line::styled(text, Modifier::BOLD);
+    let fact = |name: &str, value: Value| Line::from(escape(&format!("{name}: {value}")));
+    let mut lines = vec![title(format!("cell {}", world.cell_name(cursor)))];
+
+    // Where not all fit, the layers that hold something come first.
+    let mut layers: Vec<SlotId> = program.layers().collect();
+    if layers.len() >= rows {
+        layers.sort_by_key(|&id| world.cell(id, cursor) == program.slot(id).blank());
+    }
+    lines.extend(layers.into_iter().take(rows).map(|id| {
+        let slot = program.slot(id);
+        fact(&slot.name, Value::of(&slot.ty, world.cell(id, cursor)))
+    }));
+
+    let vars = program.vars.iter().zip(&world.machine.vars).skip(VarId::BUILT_IN);
+    let mut vars = vars.filter(|(var, _)| var.role == Role::Declared).take(rows).peekable();
+    if vars.peek().is_some() {
+        lines.extend([Line::default(), title("variables".into())]);
+        lines.extend(vars.map(|(var, &value)| fact(&var.name, Value::of(&var.ty, value))));
+    }
+
+    lines.extend([Line::default(), title("legend".into())]);
+    lines.extend(program.legend.iter().zip(&scene.palette.glyphs).take(rows).map(|(entry, &colour)| {
+        let values = entry.values.iter().map(|&(id, value)| {
+            let slot = program.slot(id);
+            match Value::of(&slot.ty, value) {
+                Value::Bool(true) => slot.name.clone(),
+                value => format!("{} = {value}", slot.name),
+            }
+        });
+        let meaning =
+            if entry.values.is_empty() { "blank".into() } else { values.collect::<Vec<_>>().join(" ") };
+        let (character, style) = swatch(entry.glyph.character, viewer.has_colour.then_some(colour), scene);
+        let glyph = Span::styled(character.to_string(), style);
+        Line::from(vec![glyph, format!(" {}", escape(&meaning)).into()])
+    }));
+    lines
+}
+
+/// The bars span the range of the populations shown, so that small changes can be seen.
+fn draw_plot(viewer: &Viewer, area: Area, buffer: &mut Buffer) {
+    let samples = viewer.samples.range(viewer.samples.len().saturating_sub(area.width.into())..);
+    let populations = samples.clone().map(|&(_, population)| population);
+    let mut block = Block::new().borders(Borders::TOP);
+    let (least, most) = (populations.clone().min().unwrap_or(0), populations.clone().max().unwrap_or(0));
+    if let Some((first, _)) = samples.clone().next() {
+        block = block.title(format!(" population {least} to {most}, since step {first} "));
+    }
+    let eighths = 8 * u64::from(PLOT_ROWS - 1);
+    let bar = |population: u64| {
+        1 + (u128::from(population - least) * u128::from(eighths - 1) / u128::from((most - least).max(1)))
+            as u64
+    };
+    Sparkline::default().block(block).max(eighths).data(populations.map(bar)).render(area, buffer);
+}
+
+/// A box at the bottom of an area, over whatever is there.
+fn draw_notice(title: &str, lines: Vec<String>, border: Style, mut area: Area, buffer: &mut Buffer) {
+    let block = Block::bordered().title(title).border_style(border).padding(Padding::horizontal(1));
+    let width = usize::from(block.inner(area).width).max(1);
+    let mut folded = Vec::new();
+    for line in lines.iter().take(area.height.into()) {
+        let characters: Vec<char> = line.chars().collect();
+        folded.extend(characters.chunks(width).map(|part| Line::from(String::from_iter(part))));
+    }
+    let area = cut_bottom(&mut area, u16::try_from(folded.len() + 2).unwrap_or(u16::MAX));
+    Clear.render(area, buffer);
+    Paragraph::new(folded).block(block).render(area, buffer);
+}

@@ -1,0 +1,149 @@
+//! Files that are written whole or not at all.
+//!
+//! The bytes go to a new file in the same folder, which then takes the old one's place and permissions, so a kill or
+//! a full disk leaves the old file. A symbolic link stays, and its target is replaced. A pipe or a device cannot be
+//! replaced, and is written directly.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::terminal::{self, unwritable};
+use crate::base::diagnostic::quote;
+use crate::base::error::Error;
+use crate::cli::usage;
+
+/// As many symbolic links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// A place that has been found to be writable.
+pub struct Destination {
+    /// Quoted, for messages.
+    name: String,
+    kind: Kind,
+}
+
+enum Kind {
+    Stdout,
+    Stream(File),
+    /// A regular file, which need not exist yet. The path does not end in a link.
+    Replace(PathBuf),
+}
+
+impl Destination {
+    /// Tests that `path` can be written, and changes nothing. `-` is standard output.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let name = quote(&path.to_string_lossy());
+        Ok(Self { kind: Kind::of(path).map_err(|cause| unwritable(&name, cause))?, name })
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        matches!(self.kind, Kind::Stdout)
+    }
+
+    /// Makes the file hold what `write` writes, unless that fails.
+    pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+        let outcome = match self.kind {
+            Kind::Stdout => return terminal::print(write),
+            Kind::Stream(file) => fill(&file, write),
+            Kind::Replace(path) => {
+                draft(&path, write).and_then(|draft| Ok(draft.persist(&path).map(drop)?))
+            }
+        };
+        outcome.map_err(|cause| unwritable(&self.name, cause))
+    }
+}
+
+/// Makes a file that holds `bytes`, unless something already has its name.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let name = quote(&path.to_string_lossy());
+    if path.symlink_metadata().is_ok() {
+        return Err(
+            usage(format!("{name} already exists")).with_hint("choose another name, or remove it first")
+        );
+    }
+    let draft = draft(path, |out| out.write_all(bytes));
+    draft
+        .and_then(|draft| Ok(draft.persist_noclobber(path).map(drop)?))
+        .map_err(|cause| unwritable(&name, cause))
+}
+
+impl Kind {
+    fn of(path: &Path) -> io::Result<Self> {
+        if ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name)) {
+            return Ok(Self::Stdout);
+        }
+        let existing = match fs::metadata(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        if existing.as_ref().is_some_and(fs::Metadata::is_dir)
+            || path.to_string_lossy().ends_with(std::path::is_separator)
+        {
+            return Err(io::Error::other("it is a folder"));
+        }
+        let opened = existing.as_ref().map(|_| File::options().append(true).open(path)).transpose()?;
+        match (final_target(path), opened) {
+            (Some(target), _) if existing.is_none_or(|existing| existing.is_file()) => {
+                beside(&target)?;
+                Ok(Self::Replace(target))
+            }
+            (_, Some(stream)) => Ok(Self::Stream(stream)),
+            (_, None) => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+}
+
+/// Follows links, to a file that may not exist. `None` if one of them stands for a file that is already open.
+fn final_target(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        if folder(&path)
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with("/proc") || real == Path::new("/dev/fd"))
+        {
+            return None;
+        }
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = folder(&path).join(target);
+    }
+    Some(path)
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// An empty file in the folder of `path`, which is deleted when it is dropped.
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(".ca-")
+        .suffix(".tmp")
+        .make_in(folder(path), |name| File::create_new(name))
+}
+
+/// A finished file that is ready to take the place of `path`.
+fn draft(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<NamedTempFile> {
+    let draft = beside(path)?;
+    if let Ok(old) = fs::metadata(path) {
+        // Not every user may give a file away, and not every file system has permissions.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(&draft, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&draft, None, Some(old.gid())));
+        }
+        let _ = draft.as_file().set_permissions(old.permissions());
+    }
+    fill(draft.as_file(), write)?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}
+
+fn fill(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, file);
+    write(&mut out)?;
+    out.flush()
+}

@@ -1,0 +1,107 @@
+//! Standard output and standard error: results, messages, colour, and a status line that makes way for both.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::base::diagnostic::{Diagnostic, escape};
+use crate::base::error::Error;
+use crate::cli::{Exit, usage};
+
+/// Goes to the start of the line, and erases it.
+const ERASE_LINE: &str = "\r\x1b[K";
+
+/// What the terminal's last line holds. Whoever writes holds the lock.
+static LAST_LINE: Mutex<Line> = Mutex::new(Line::Empty);
+
+#[derive(PartialEq)]
+enum Line {
+    Empty,
+    Status,
+    /// Results that a status would erase.
+    Unfinished,
+}
+
+/// Writes to standard output, and flushes it. A closed pipe ends the process quietly, with success.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let _line = without_status();
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out).and_then(|()| out.flush()).map_err(|cause| unwritable("standard output", cause))
+}
+
+/// Prints some text as it is.
+pub fn print_text(text: impl std::fmt::Display) -> Result<(), Error> {
+    print(|out| write!(out, "{text}"))
+}
+
+/// The error for a failed write. A writer may wrap an [`Error`] of its own in `io::Error::other`, to pass it through.
+pub fn unwritable(name: &str, cause: io::Error) -> Error {
+    if cause.kind() == io::ErrorKind::BrokenPipe {
+        Exit::Success.now();
+    }
+    cause.downcast().unwrap_or_else(|cause| {
+        let cause = cause.to_string();
+        usage(format!("cannot write {name}: {}", cause.split(" (os error").next().unwrap_or_default()))
+    })
+}
+
+/// Prints errors or warnings on standard error, with a blank line before each but the process's first.
+pub fn explain(diagnostics: &[Diagnostic]) {
+    static HAS_EXPLAINED: AtomicBool = AtomicBool::new(false);
+    for diagnostic in diagnostics {
+        let gap = if HAS_EXPLAINED.swap(true, Ordering::Relaxed) { "\n" } else { "" };
+        tell(&format!("{gap}{}\n", diagnostic.render(has_colour(&io::stderr()))));
+    }
+}
+
+/// Prints a line on standard error, escaped.
+pub fn note(line: &str) {
+    tell(&format!("{}\n", escape(line)));
+}
+
+/// If standard error cannot be written, there is nowhere to say so.
+fn tell(text: &str) {
+    let _line = without_status();
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Whether a stream is a terminal that takes control sequences.
+pub fn is_screen(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// Whether to write in colour to a stream.
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !is_set("NO_COLOR") && (is_set("CLICOLOR_FORCE") || is_screen(stream))
+}
+
+/// Shows a short line on standard error, until something else is written. It is left out unless `is_wanted`, which
+/// is asked once nothing else can write.
+pub fn show_status(status: &str, is_wanted: impl FnOnce() -> bool) {
+    let mut line = LAST_LINE.lock().unwrap_or_else(PoisonError::into_inner);
+    if *line != Line::Unfinished && is_wanted() {
+        let _ = io::stderr().write_all(format!("{ERASE_LINE}{status}").as_bytes());
+        *line = Line::Status;
+    }
+}
+
+pub fn erase_status() {
+    drop(without_status());
+}
+
+/// Shows no status from now on if it would erase results, which are about to be printed in parts.
+pub fn begin_long_line() {
+    if io::stdout().is_terminal() {
+        *without_status() = Line::Unfinished;
+    }
+}
+
+fn without_status() -> MutexGuard<'static, Line> {
+    let mut line = LAST_LINE.lock().unwrap_or_else(PoisonError::into_inner);
+    if *line == Line::Status {
+        let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+        *line = Line::Empty;
+    }
+    line
+}

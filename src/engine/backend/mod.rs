@@ -1,0 +1,3 @@
+//! What runs a netlist.
+
+pub mod tape;

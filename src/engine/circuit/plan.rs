@@ -1,0 +1,244 @@
+//! A task, compiled for what is known of its inputs.
+//!
+//! Ranges, backgrounds, rotations and most scalars are built in, so each gets a plan of its own, on demand.
+
+use rustc_hash::FxHashMap;
+
+use super::circuit::{Source, Wire};
+use super::lower::Lowering;
+use super::netlist::Netlist;
+use super::number::{Bits, Number};
+use super::task::{Input, Task};
+use crate::base::diagnostic::Span;
+use crate::engine::planes::store::field::{Field, depth_of, rounded};
+use crate::engine::{Fault, Outcome};
+use crate::grid::geometry::{Edge, Grid, Rect};
+use crate::ir::semantics::horizon::Formula;
+use crate::ir::{Action, Interval, Node, NodeId, Program, SlotId};
+
+/// A slot with more bits than this keeps only the planes that its values need.
+const WIDEST_FIXED_SLOT: usize = 8;
+
+/// What a plan assumes of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Given {
+    Field { range: Interval, background: i64 },
+    Scalar(Interval),
+    Region(Rect),
+}
+
+impl Given {
+    #[inline]
+    pub fn of(field: &Field) -> Self {
+        Self::Field { range: field.range, background: field.background }
+    }
+}
+
+/// A field that a plan makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    pub purpose: Purpose,
+    pub range: Interval,
+    pub background: i64,
+    /// Whether the range is to be narrowed to the values that turn up.
+    pub is_trimmed: bool,
+}
+
+impl Output {
+    #[inline]
+    pub fn slot(&self) -> Option<SlotId> {
+        if let Purpose::Slot(slot) = self.purpose { Some(slot) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Root,
+    Slot(SlotId),
+    /// The cells where a check fails.
+    Failing,
+}
+
+pub struct Plan {
+    pub given: Vec<Given>,
+    /// Its outputs are the planes of these fields, in order.
+    pub netlist: Netlist,
+    pub outputs: Vec<Output>,
+    /// On an endless grid, where outputs may differ from their backgrounds though no input does.
+    pub rect: Rect,
+    pub dropped: Vec<SlotId>,
+}
+
+/// The range in which a slot's values are stored, given one that covers them.
+pub fn stored_range(program: &Program, slot: SlotId, values: Interval) -> (Interval, bool) {
+    let declared = program.slot(slot).range;
+    if depth_of(declared) <= WIDEST_FIXED_SLOT { (declared, false) } else { (rounded(values), true) }
+}
+
+/// Follows the backgrounds of an endless grid through a task.
+struct Backgrounds<'a> {
+    program: &'a Program,
+    grid: Grid,
+    slots: FxHashMap<SlotId, i64>,
+    leaves: FxHashMap<NodeId, Interval>,
+    rect: Rect,
+}
+
+impl Backgrounds<'_> {
+    fn of(&mut self, id: NodeId, span: Span) -> Outcome<i64> {
+        if !self.grid.shape.is_endless() {
+            return Ok(0);
+        }
+        let given = |leaf: NodeId| match self.program.nodes[leaf] {
+            Node::Load(slot) => Interval::exactly(self.slots[&slot]),
+            _ => self.leaves[&leaf],
+        };
+        let horizon = Formula::of(&self.program.nodes, id)
+            .horizon(&self.grid, given)
+            .ok_or_else(|| Fault::not_uniform(span))?;
+        self.rect = self.rect.hull(&horizon.rect);
+        Ok(horizon.background)
+    }
+}
+
+impl Plan {
+    pub fn new(
+        program: &Program,
+        (grid, has_long_rows): (Grid, bool),
+        task: &Task,
+        inputs: &[Input],
+        given: Vec<Given>,
+    ) -> Outcome<Self> {
+        let mut lowering = Lowering::new(program, grid);
+        lowering.circuit.has_long_rows = has_long_rows;
+        let mut backgrounds = Backgrounds {
+            program,
+            grid,
+            slots: FxHashMap::default(),
+            leaves: FxHashMap::default(),
+            rect: Rect::EMPTY,
+        };
+        for (index, (&input, &given)) in inputs.iter().zip(&given).enumerate() {
+            connect(&mut lowering, &mut backgrounds, index, input, given);
+        }
+
+        let (mut results, mut dropped) = (Vec::<(Output, Number)>::new(), Vec::new());
+        if let Task::Fields { roots, is_raw, span } = task {
+            for &root in roots {
+                let (background, number) =
+                    (if *is_raw { 0 } else { backgrounds.of(root, *span)? }, lowering.number(root));
+                let range = number.range().hull(Interval::exactly(background));
+                // A bool always has its plane, which spares its readers a case.
+                let range = if Interval::BOOL.covers(range) { Interval::BOOL } else { range };
+                results
+                    .push((Output { purpose: Purpose::Root, range, background, is_trimmed: false }, number));
+            }
+        }
+        let (mut written, mut failing) = (Vec::new(), 0);
+        for action in task.actions(program) {
+            match action {
+                Action::Assign(pairs, span) => {
+                    let new: Vec<_> = pairs
+                        .iter()
+                        .map(|&(slot, id)| Ok((slot, backgrounds.of(id, *span)?)))
+                        .collect::<Outcome<_>>()?;
+                    backgrounds.slots.extend(new);
+                    let changes = pairs.iter().map(|&(slot, id)| (slot, lowering.number(id))).collect();
+                    lowering.assign(changes);
+                }
+                Action::Move(movement) => {
+                    if backgrounds.of(movement.movers, movement.span)? != 0 {
+                        return Err(Fault::endless(movement.span));
+                    }
+                    let (mut rotation, mut region) =
+                        (program.nodes.value(movement.rotation).unwrap_or(0), None);
+                    for pair in inputs.iter().zip(&given) {
+                        match pair {
+                            (&Input::Rotation(id), Given::Scalar(value)) if id == movement.rotation => {
+                                rotation = value.low
+                            }
+                            (&Input::Region(id, _), &Given::Region(rect)) if Some(id) == movement.region => {
+                                region = Some(rect)
+                            }
+                            _ => {}
+                        }
+                    }
+                    backgrounds.rect = backgrounds.rect.hull(&region.unwrap_or(Rect::EMPTY));
+                    lowering.movement(movement, rotation, region);
+                }
+                Action::Check(check) => {
+                    failing |= backgrounds.of(check.failing, check.problem.span)?;
+                    let wire = lowering.truth(check.failing);
+                    lowering.failing = lowering.circuit.or(lowering.failing, wire);
+                }
+                Action::Drop(slot) => {
+                    written.retain(|other| other != slot);
+                    dropped.push(*slot);
+                }
+            }
+            written.extend(action.writes());
+        }
+        written.sort_unstable();
+        written.dedup();
+        dropped.retain(|slot| written.binary_search(slot).is_err());
+        for slot in written {
+            let (number, declared) = (lowering.slot(slot), program.slot(slot).range);
+            let background = if grid.shape.is_endless() {
+                backgrounds.slots[&slot].clamp(declared.low, declared.high)
+            } else {
+                0
+            };
+            let (range, is_trimmed) =
+                stored_range(program, slot, number.range().hull(Interval::exactly(background)));
+            results.push((Output { purpose: Purpose::Slot(slot), range, background, is_trimmed }, number));
+        }
+        if lowering.failing != Wire::FALSE || failing != 0 {
+            let output = Output {
+                purpose: Purpose::Failing,
+                range: Interval::BOOL,
+                background: failing,
+                is_trimmed: false,
+            };
+            results.push((output, Number::bit(lowering.failing)));
+        }
+
+        let (mut circuit, mut wires) = (lowering.circuit, Vec::new());
+        let has_walls = grid.shape.edges[..grid.shape.dimensions].contains(&Edge::Wall);
+        for (output, number) in &results {
+            for (index, bit) in circuit.bits(number, depth_of(output.range)).into_iter().enumerate() {
+                let stored = bit.flipped(output.background >> index & 1 == 1);
+                wires.push(if has_walls { circuit.clip(stored) } else { stored });
+            }
+        }
+        let outputs = results.into_iter().map(|(output, _)| output).collect();
+        Ok(Self { given, netlist: Netlist::new(circuit, &wires), outputs, rect: backgrounds.rect, dropped })
+    }
+}
+
+/// Gives an input its wires.
+fn connect(lowering: &mut Lowering, backgrounds: &mut Backgrounds, index: usize, input: Input, given: Given) {
+    let (range, far, source): (_, _, fn(usize, usize) -> Source) = match given {
+        Given::Field { range, background } => {
+            (range, Interval::exactly(background), |input, bit| Source::Field { input, bit })
+        }
+        Given::Scalar(range) => (range, range, |input, bit| Source::Scalar { input, bit }),
+        Given::Region(_) => return,
+    };
+    let flips = if let Given::Field { background, .. } = given { background } else { 0 };
+    let number = range.value().map(Number::constant).unwrap_or_else(|| {
+        let bits = (0..depth_of(range))
+            .map(|bit| lowering.circuit.source(source(index, bit)).flipped(flips >> bit & 1 == 1));
+        Number::from_bits(&bits.collect::<Bits>(), range)
+    });
+    match input {
+        Input::Slot(slot) => {
+            lowering.slots.insert(slot, number);
+            backgrounds.slots.insert(slot, far.low);
+        }
+        Input::Leaf(id) | Input::Scalar(id) => {
+            lowering.leaves.insert(id, number);
+            backgrounds.leaves.insert(id, far);
+        }
+        Input::Rotation(_) | Input::Region(..) => {}
+    }
+}

@@ -1,0 +1,107 @@
+//! The pattern files of Golly and other Life programs: RLE, plaintext, Life 1.05 and 1.06, and macrocell.
+//!
+//! `stream` opens a file and `format` tells what it holds. `read` turns it into a [`Pattern`], `placement` puts
+//! that on a grid, and `write` goes the other way. Nothing here knows what a rule means.
+//!
+//! A pattern has Golly's coordinates, in which a bounded grid is centred on the origin. In a world, the same
+//! grid has its top left there.
+
+mod format;
+mod placement;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::ops::Range;
+
+use crate::base::diagnostic::{Diagnostic, Place};
+use crate::grid::geometry::Rect;
+use crate::grid::sheet::Sheet;
+pub use format::Format;
+pub use placement::{Placed, centre};
+pub use read::read;
+
+pub use write::{Contents, Output};
+
+/// No format has a way to write more states than this.
+pub const MAX_STATES: usize = 256;
+
+/// All that a pattern file says.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The name under which messages show the file.
+    pub name: String,
+    /// Each cell's state, on a background of 0.
+    pub cells: Sheet,
+    pub rule: Option<Excerpt>,
+    pub generation: i64,
+    /// Whether the file gives a position. If it does not, the top left of its data is at the origin.
+    pub is_positioned: bool,
+    /// The rectangle that the file says it fills. It may be empty or wrong, and never cuts the cells.
+    pub frame: Rect,
+    pub warnings: Vec<Diagnostic>,
+    /// Each state that was higher than all before it, and where it stands.
+    highest_states: Vec<(usize, Place)>,
+}
+
+/// A part of a line of a file, kept so that a message can point into it later.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    file: String,
+    line_number: usize,
+    line: String,
+    part: Range<usize>,
+}
+
+impl Excerpt {
+    /// All of a text that comes from no file, such as an argument.
+    pub fn whole(name: &str, text: &str) -> Self {
+        Self { file: name.to_owned(), line_number: 1, line: text.to_owned(), part: 0..text.len() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.line[self.part.clone()]
+    }
+
+    /// The place of some bytes of [`Self::text`].
+    pub fn place(&self, bytes: Range<usize>) -> Place {
+        let marked = self.part.start + bytes.start..self.part.start + bytes.end;
+        Place::in_line(&self.file, self.line_number, &self.line, marked, "")
+    }
+}
+
+impl Pattern {
+    fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            cells: Sheet::new(0),
+            rule: None,
+            generation: 0,
+            is_positioned: false,
+            frame: Rect::EMPTY,
+            warnings: Vec::new(),
+            highest_states: Vec::new(),
+        }
+    }
+
+    /// Tests that a rule with so many states has every state that the pattern uses.
+    pub fn check_states(&self, states: usize) -> Result<(), Diagnostic> {
+        let Some((state, place)) = self.highest_states.iter().find(|(state, _)| *state >= states) else {
+            return Ok(());
+        };
+        let hint = match states {
+            0 => "the rule file has no `legend`, which is what numbers the states".to_owned(),
+            _ => format!("the rule's states are numbered 0 to {}", states - 1),
+        };
+        Err(Diagnostic::error(format!("the rule has no state {state}"))
+            .with_place(place.clone())
+            .with_hint(hint))
+    }
+
+    fn note_state(&mut self, state: usize, place: impl FnOnce() -> Place) {
+        if state > self.highest_states.last().map_or(0, |(highest, _)| *highest) {
+            self.highest_states.push((state, place()));
+        }
+    }
+}

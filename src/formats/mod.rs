@@ -1,0 +1,10 @@
+//! Files in and out: grids, patterns, rulestrings, saves and pictures.
+
+pub mod golly;
+pub mod grid_text;
+#[cfg(feature = "cli")]
+pub mod picture;
+pub mod rulestring;
+pub mod save;
+pub mod sniff;
+pub mod stream;

@@ -1,0 +1,114 @@
+//! Where a rectangle of cells goes in a picture, and the palette entry of each.
+//!
+//! Beyond two dimensions, slices lie side by side with a line between them: `z` goes across and `w` down.
+
+use indexmap::IndexSet;
+
+use super::palette::{Palette, blend};
+use super::strip::strips;
+use crate::base::error::{Error, ErrorKind};
+use crate::grid::geometry::{Point, Rect};
+use crate::grid::sheet::set_bits;
+use crate::ir::Colour;
+use crate::run::frame::Frame;
+
+/// A GIF can be no wider or taller.
+const MOST_SIDE_PIXELS: u64 = 65_535;
+/// A 16384 by 16384 picture.
+const MOST_PIXELS: u64 = 1 << 28;
+const MOST_COLOURS: usize = 256;
+/// Without `--scale`, cells are as large as fits this many pixels, up to the largest default.
+const DEFAULT_SIDE_PIXELS: u64 = 800;
+const LARGEST_DEFAULT_SCALE: u64 = 16;
+
+const BACKGROUND: u8 = 0;
+const LINE: u8 = 1;
+
+pub struct Canvas {
+    rect: Rect,
+    /// In cells, with the lines between slices.
+    pub width: usize,
+    pub height: usize,
+    /// The pixels along a cell's side.
+    pub scale: usize,
+    pub colours: Vec<Colour>,
+    /// Each glyph's position in `colours`.
+    entries: Vec<u8>,
+}
+
+impl Canvas {
+    /// The width and height in cells, and the scale, of a picture of `rect`, unless that would be too large.
+    pub fn measure(rect: &Rect, scale: Option<u32>) -> Result<[u64; 3], Error> {
+        let size = rect.size().map(|side| side.max(1) as u64);
+        let [width, height] = [0, 1].map(|axis| (size[axis] + 1).saturating_mul(size[axis + 2]) - 1);
+        let fitting = (DEFAULT_SIDE_PIXELS / width.max(height)).clamp(1, LARGEST_DEFAULT_SCALE);
+        let scale = scale.map_or(fitting, u64::from);
+        let [across, down] = [width, height].map(|cells| cells.saturating_mul(scale));
+        if across.max(down) <= MOST_SIDE_PIXELS && across * down <= MOST_PIXELS {
+            return Ok([width, height, scale]);
+        }
+        let message = format!(
+            "the picture would be {across} by {down} pixels, and the maximum is {MOST_SIDE_PIXELS} a side and \
+             {MOST_PIXELS} in all"
+        );
+        Err(Error::new(ErrorKind::Limit, message)
+            .with_hint("paint a part with `--window`, or lower `--scale`"))
+    }
+
+    /// For frames with the glyphs of `frame`. An empty rectangle is painted as one cell.
+    pub fn new(frame: &Frame, rect: Rect, scale: Option<u32>) -> Result<Self, Error> {
+        let rect = if rect.is_empty() { Rect::flat(0, 0, 1, 1) } else { rect };
+        let [width, height, scale] = Self::measure(&rect, scale)?.map(|number| number as usize);
+        let palette = Palette::of(frame);
+        let mut colours = vec![palette.background, blend(palette.background, [128; 3], 1, 2)];
+        let others: IndexSet<Colour> =
+            palette.glyphs.iter().copied().filter(|c| !colours.contains(c)).collect();
+        colours.extend(others.iter().step_by(others.len().div_ceil(MOST_COLOURS - colours.len()).max(1)));
+        let nearest = |colour: &Colour| {
+            let distance =
+                |other: &Colour| (0..3).map(|c| u32::from(colour[c].abs_diff(other[c]))).sum::<u32>();
+            (0..colours.len()).min_by_key(|&entry| distance(&colours[entry])).unwrap_or_default() as u8
+        };
+        Ok(Self {
+            rect,
+            width,
+            height,
+            scale,
+            entries: palette.glyphs.iter().map(nearest).collect(),
+            colours,
+        })
+    }
+
+    /// Each cell's palette entry, row by row.
+    pub fn paint(&self, frame: &Frame) -> Vec<u8> {
+        let mut cells = vec![LINE; self.width * self.height];
+        let on_grid = self.rect.intersection(&frame.grid.extent());
+        for (rect, entry) in
+            [(self.rect, BACKGROUND), (on_grid, self.entries[frame.cells.background() as usize])]
+        {
+            rect.rows().for_each(|start| cells[self.index(start)..][..rect.size()[0] as usize].fill(entry));
+        }
+        for strip in strips(&frame.cells, on_grid) {
+            let [x, y, z, w] = strip.start;
+            for column in set_bits(strip.marked) {
+                cells[self.index([x + column as i64, y, z, w])] = self.entries[strip.glyph(column)];
+            }
+        }
+        cells
+    }
+
+    fn index(&self, cell: Point) -> usize {
+        let Rect { low, high } = self.rect;
+        let [across, down] = [0, 1].map(|axis| {
+            (cell[axis + 2] - low[axis + 2]) * (high[axis] - low[axis] + 1) + cell[axis] - low[axis]
+        });
+        down as usize * self.width + across as usize
+    }
+
+    /// Part of a row of cells as a row of pixels.
+    pub fn widen(&self, cells: &[u8]) -> Vec<u8> {
+        let mut pixels = vec![0; cells.len() * self.scale];
+        pixels.chunks_mut(self.scale).zip(cells).for_each(|(pixels, &entry)| pixels.fill(entry));
+        pixels
+    }
+}

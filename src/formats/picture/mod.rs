@@ -1,0 +1,165 @@
+//! Frames go in, and a PNG picture or a GIF animation comes out, in the legend's colours.
+//!
+//! A world on a plane grows, and an animation has one size, so a [`Film`] keeps its frames until the last is known.
+
+mod canvas;
+mod palette;
+mod strip;
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use self::canvas::Canvas;
+pub use self::palette::{Palette, blend};
+pub use self::strip::strips;
+use crate::api::world::World;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::{Budget, Claim};
+use crate::grid::geometry::Rect;
+use crate::run::frame::Frame;
+
+pub const MOST_FRAMES: u64 = 10_000;
+/// In all the frames together. Encoding this many takes about a minute.
+const MOST_FILMED_PIXELS: u64 = 1 << 33;
+/// In hundredths of a second.
+const FRAME_DELAY: u16 = 10;
+
+/// The frames of a picture or an animation.
+pub struct Film {
+    window: Option<Rect>,
+    scale: Option<u32>,
+    budget: Budget,
+    frames: Vec<(Frame, Claim)>,
+    last_step: Option<u64>,
+    /// The cells that any of the frames shows.
+    rect: Rect,
+    is_animated: bool,
+}
+
+impl Film {
+    pub fn new(window: Option<Rect>, scale: Option<u32>, budget: Budget) -> Self {
+        Self {
+            window,
+            scale,
+            budget,
+            frames: Vec::new(),
+            last_step: None,
+            rect: Rect::EMPTY,
+            is_animated: false,
+        }
+    }
+
+    /// Says that the film is to be a GIF, whose encoder takes all of a frame's pixels at once.
+    pub fn animate(&mut self) {
+        self.is_animated = true;
+    }
+
+    /// Tests, before a run, that a picture the size of this frame can be painted.
+    pub fn test_ahead(&self, frame: &Frame) -> Result<(), Error> {
+        self.test_size(&frame.window(self.window), 1)
+    }
+
+    fn test_size(&self, rect: &Rect, frames: u64) -> Result<(), Error> {
+        let [width, height, scale] = Canvas::measure(rect, self.scale)?;
+        let pixels = (width * height * scale * scale).saturating_mul(frames);
+        if pixels > MOST_FILMED_PIXELS {
+            let message =
+                format!("the animation would have {pixels} pixels, and the maximum is {MOST_FILMED_PIXELS}");
+            let hint = "raise `--every`, lower `--scale`, or paint a part with `--window`";
+            return Err(Error::new(ErrorKind::Limit, message).with_hint(hint));
+        }
+        Ok(self.budget.allows(width * height * if self.is_animated { 2 + scale * scale } else { 1 })?)
+    }
+
+    /// Adds a world as one of `frames` frames, unless its step already has one.
+    pub fn add(&mut self, world: &World, frames: u64) -> Result<(), Error> {
+        if self.last_step.replace(world.steps()) == Some(world.steps()) {
+            return Ok(());
+        }
+        let mut frame = world.frame()?;
+        self.rect = self.rect.hull(&frame.window(self.window));
+        self.test_size(&self.rect, frames)?;
+        if self.window.is_some() {
+            frame.cells.crop(&self.rect);
+        }
+        let claim = self.budget.claim(frame.cells.bytes() + size_of_val(frame.glyphs.as_slice()) as u64)?;
+        self.frames.push((frame, claim));
+        Ok(())
+    }
+
+    fn last(&self) -> io::Result<(&Frame, Canvas)> {
+        let (frame, _) = self.frames.last().expect("a film is written once it has a frame");
+        Ok((frame, Canvas::new(frame, self.rect, self.scale).map_err(io::Error::other)?))
+    }
+
+    /// Writes the last frame.
+    pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (frame, canvas) = self.last()?;
+        let [width, height] = [canvas.width, canvas.height].map(|cells| (cells * canvas.scale) as u32);
+        // The encoder hides the kind of a failed write, which tells a closed pipe, so it writes to memory.
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, width, height);
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette(canvas.colours.as_flattened());
+        encoder.set_deflate_compression(png::DeflateCompression::Level(3));
+        encoder.set_filter(png::Filter::NoFilter);
+        let mut writer = encoder.write_header()?;
+        let mut rows = writer.stream_writer_with_size(1 << 16)?;
+        for row in canvas.paint(frame).chunks(canvas.width) {
+            let pixels = canvas.widen(row);
+            (0..canvas.scale).try_for_each(|_| rows.write_all(&pixels))?;
+        }
+        rows.finish()?;
+        writer.finish()?;
+        out.write_all(&bytes)
+    }
+
+    /// Writes every frame, each after the first as the rectangle in which it differs from the one before.
+    pub fn write_gif(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (_, canvas) = self.last()?;
+        let pixels = |cells: usize| (cells * canvas.scale) as u16;
+        let failed =
+            |error| if let gif::EncodingError::Io(cause) = error { cause } else { io::Error::other(error) };
+        let palette = canvas.colours.as_flattened();
+        let mut encoder =
+            gif::Encoder::new(out, pixels(canvas.width), pixels(canvas.height), palette).map_err(failed)?;
+        encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
+        let mut before = None;
+        for (frame, _) in &self.frames {
+            let cells = canvas.paint(frame);
+            let [columns, rows] = match before.as_deref() {
+                Some(before) => changed(before, &cells, canvas.width),
+                None => [0..canvas.width, 0..canvas.height],
+            };
+            let mut buffer = Vec::new();
+            for row in &cells.chunks(canvas.width).collect::<Vec<_>>()[rows.clone()] {
+                buffer.extend(canvas.widen(&row[columns.clone()]).repeat(canvas.scale));
+            }
+            let patch = gif::Frame {
+                delay: FRAME_DELAY,
+                dispose: gif::DisposalMethod::Keep,
+                left: pixels(columns.start),
+                top: pixels(rows.start),
+                width: pixels(columns.len()),
+                height: pixels(rows.len()),
+                buffer: buffer.into(),
+                ..gif::Frame::default()
+            };
+            encoder.write_frame(&patch).map_err(failed)?;
+            before = Some(cells);
+        }
+        encoder.into_inner().map(drop).map_err(failed)
+    }
+}
+
+/// The columns and the rows in which two paintings differ, or the first cell if they are the same.
+fn changed(before: &[u8], after: &[u8], width: usize) -> [Range<usize>; 2] {
+    let spans = before.chunks(width).zip(after.chunks(width)).enumerate().filter(|(_, (a, b))| a != b);
+    let spans = spans.filter_map(|(y, (before, after))| {
+        let differs = |&x: &usize| before[x] != after[x];
+        Some([(0..width).find(differs)?..(0..width).rfind(differs)? + 1, y..y + 1])
+    });
+    let hull = spans
+        .reduce(|a, b| [0, 1].map(|axis| a[axis].start.min(b[axis].start)..a[axis].end.max(b[axis].end)));
+    hull.unwrap_or([0..1, 0..1])
+}

@@ -1,0 +1,152 @@
+//! Saves: a whole world as JSON, from which a run continues exactly. `docs/commands.md` describes the format.
+//!
+//! Everything is kept by name, so a save outlives edits to the rule file that leave its state alone.
+
+mod cells;
+mod read;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::read::{is_save, read};
+use crate::api::rules::Rules;
+use crate::api::world::World;
+use crate::base::error::Error;
+use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, Seam};
+use crate::ir::{Role, SlotId, Type, VarId};
+
+const FORMAT: &str = "cellrule-save";
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Save {
+    format: String,
+    version: u64,
+    /// The rule file's name or the rulestring, for people to read.
+    rules: String,
+    /// The rule that was being stepped, if one was chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rule: Option<String>,
+    step: u64,
+    seed: u64,
+    grid: SavedGrid,
+    params: BTreeMap<String, String>,
+    /// Each `var`, and how far each order has rotated.
+    variables: BTreeMap<String, Scalar>,
+    let_values: BTreeMap<String, Scalar>,
+    layers: BTreeMap<String, Field>,
+    let_fields: BTreeMap<String, Field>,
+}
+
+#[derive(Serialize, Deserialize, PartialEq)]
+struct SavedGrid {
+    shape: String,
+    size: Vec<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Scalar {
+    #[serde(rename = "type")]
+    ty: String,
+    value: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Field {
+    #[serde(rename = "type")]
+    ty: String,
+    background: i64,
+    /// How many squares `tiles` unpacks to, so that too many are refused at once.
+    squares: u64,
+    tiles: String,
+}
+
+impl World {
+    /// The whole world as text, as `ca run -o FILE.json` writes it. [`Rules::world`] continues from it exactly.
+    pub fn save(&self) -> Result<String, Error> {
+        let mut bytes = Vec::new();
+        Save::of(self)?.write(&mut bytes).expect("a vector takes every write");
+        Ok(String::from_utf8(bytes).expect("JSON is text"))
+    }
+}
+
+impl Save {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    pub fn of(world: &World) -> Result<Self, Error> {
+        let (program, machine) = (&world.rules.program, &world.machine);
+        let scalars = |role| {
+            let vars = program.vars.iter().zip(&machine.vars).skip(VarId::BUILT_IN);
+            vars.filter(|(var, _)| var.role == role)
+                .map(|(var, &value)| (var.name.clone(), Scalar { ty: type_name(&var.ty), value }))
+                .collect()
+        };
+        let fields = |role| -> Result<_, Error> {
+            let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role == role);
+            slots
+                .map(|(id, slot)| {
+                    let sheet = machine.engine.load(id).map_err(|fault| world.blame(machine.stop(fault)))?;
+                    let ((squares, tiles), ty) = (cells::pack(&sheet), type_name(&slot.ty));
+                    Ok((slot.name.clone(), Field { ty, background: sheet.background(), squares, tiles }))
+                })
+                .collect()
+        };
+        Ok(Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            rules: world.rules.short_name(),
+            rule: world.rule.clone(),
+            step: world.steps(),
+            seed: machine.vars[VarId::SEED.index()] as u64,
+            grid: SavedGrid::of(&machine.grid),
+            params: program.params.iter().cloned().collect(),
+            variables: scalars(Role::Declared),
+            let_values: scalars(Role::Kept),
+            layers: fields(Role::Declared)?,
+            let_fields: fields(Role::Kept)?,
+        })
+    }
+}
+
+impl Rules {
+    /// The rule file's name without its folder, or the rulestring.
+    pub(crate) fn short_name(&self) -> String {
+        let name = &self.source.name;
+        match name.strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
+            Some(rulestring) => rulestring.into(),
+            None => name.rsplit(std::path::is_separator).next().unwrap_or(name).into(),
+        }
+    }
+}
+
+impl SavedGrid {
+    fn of(Grid { shape, size }: &Grid) -> Self {
+        let edges = shape.edges[..shape.dimensions].iter().map(|edge| match edge {
+            Edge::Wall => "wall",
+            Edge::Wrap => "wrap",
+            Edge::Endless => "endless",
+        });
+        let seam = match shape.seam {
+            Seam::Plain => String::new(),
+            Seam::Shifted { axis, by } => format!(" shifted {} {by}", AXIS_NAMES[axis]),
+            Seam::Klein { axis, shifted } => format!(" klein {} {}", AXIS_NAMES[axis], u8::from(shifted)),
+            Seam::Cross => " cross".into(),
+            Seam::Sphere => " sphere".into(),
+        };
+        Self { shape: edges.collect::<Vec<_>>().join(" ") + &seam, size: size[..shape.dimensions].to_vec() }
+    }
+}
+
+/// An enum's values are saved as positions, so its names are part of its type.
+fn type_name(ty: &Type) -> String {
+    match ty {
+        Type::Bool => "bool".into(),
+        Type::Int => "int".into(),
+        Type::Enum(names) => format!("{{ {} }}", names.join(", ")),
+    }
+}

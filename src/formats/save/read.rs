@@ -1,0 +1,209 @@
+//! Makes a world from a save. Nothing in the file is trusted: engines rely on every value being in its range.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{FORMAT, Field, Save, SavedGrid, Scalar, VERSION, cells, type_name};
+use crate::api::options::Options;
+use crate::api::rules::Rules;
+use crate::api::world::World;
+use crate::base::diagnostic::{Diagnostic, Place, Source, quote};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::grid::geometry::{Grid, MAX_COORDINATE};
+use crate::grid::sheet::{Sheet, Square};
+use crate::ir::{Interval, Role, Slot, SlotId, Type, Var, VarId};
+
+/// How many characters of the JSON reader's complaint are shown. It may quote the file.
+const COMPLAINT_CHARS: usize = 100;
+
+/// Whether a file that begins with `head` is a save, whole or not.
+pub fn is_save(head: &[u8]) -> bool {
+    head.trim_ascii_start().starts_with(b"{")
+        && String::from_utf8_lossy(head).contains(&format!("\"{FORMAT}\""))
+}
+
+/// The saved world, whose set-up is not to be run again. Params that are set and the options' seed replace the save's own.
+pub fn read(source: &Source, rules: &Rules, options: &Options) -> Result<World, Error> {
+    let mut reader = Reader { source, budget: Budget::new(options.max_memory), writer: String::new() };
+    let save = reader.parse()?;
+    reader.writer = quote(&save.rules);
+    let rules = &with_saved_params(rules, &save)?;
+    let program = &rules.program;
+    reader.test_layers(&save, rules)?;
+    let options = Options { seed: options.seed.or(Some(save.seed)), ..options.clone() };
+    let mut world = World::blank(rules, reader.grid(&save.grid, rules)?, &options)?;
+
+    world.rule = save.rule.clone();
+    let vars = &mut world.machine.vars;
+    vars[VarId::STEP.index()] = save.step.try_into().map_err(|_| reader.damaged("its step is too large"))?;
+    for (var, value) in program.vars.iter().zip(vars).skip(VarId::BUILT_IN) {
+        match var.role {
+            Role::Declared => *value = reader.scalar(&save.variables, var)?,
+            Role::Kept => *value = reader.scalar(&save.let_values, var)?,
+            Role::Scratch => {}
+        }
+    }
+    for (id, slot) in (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch) {
+        let fields = if slot.role == Role::Declared { &save.layers } else { &save.let_fields };
+        world.store(id, &reader.field(fields, slot, &world.machine.grid)?)?;
+    }
+    Ok(world)
+}
+
+fn with_saved_params(rules: &Rules, save: &Save) -> Result<Rules, Error> {
+    let settings = &rules.settings;
+    let unset =
+        || rules.program.params.iter().filter(|(name, _)| settings.iter().all(|(set, _)| set != name));
+    if unset().all(|(name, value)| save.params.get(name).is_none_or(|saved| saved == value)) {
+        return Ok(rules.clone());
+    }
+    let saved = unset().filter_map(|(name, _)| Some((name.clone(), save.params.get(name)?.clone())));
+    Rules::compile(Source::clone(&rules.source), saved.chain(settings.iter().cloned()).collect())
+        .map_err(|error| error.with_hint("the params have the save's values, unless `--set` gives others"))
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    budget: Budget,
+    /// The name of the rules that wrote the save, quoted.
+    writer: String,
+}
+
+impl Reader<'_> {
+    fn parse(&self) -> Result<Save, Error> {
+        /// All that every version has in common.
+        #[derive(Deserialize)]
+        struct Header {
+            format: String,
+            version: u64,
+        }
+
+        let header: Header = self.json()?;
+        if header.format != FORMAT || header.version == 0 {
+            return Err(self.damaged("it does not name its format"));
+        }
+        if header.version > VERSION {
+            let fact = format!("is a save of format {}, and the newest known is {VERSION}", header.version);
+            return Err(self.refusal(&fact).with_hint("a newer `ca` wrote it; upgrade to read it"));
+        }
+        self.json()
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_str(&self.source.text).map_err(|cause| {
+            if cause.is_eof() {
+                return self.refusal("is a save that has been cut short");
+            }
+            let complaint = cause.to_string();
+            let complaint = complaint.rsplit_once(" at line").map_or(&*complaint, |(complaint, _)| complaint);
+            let mut error = self.damaged(&complaint.chars().take(COMPLAINT_CHARS).collect::<String>());
+            let line = self.source.text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
+            let marked = cause.column().saturating_sub(1)..cause.column();
+            error.diagnostics[0].places.push(Place::in_line(
+                &self.source.name,
+                cause.line(),
+                line,
+                marked,
+                "",
+            ));
+            error
+        })
+    }
+
+    fn test_layers(&self, save: &Save, rules: &Rules) -> Result<(), Error> {
+        let layers: rustc_hash::FxHashSet<&str> =
+            rules.program.layers().map(|slot| rules.program.slot(slot).name.as_str()).collect();
+        match save.layers.keys().find(|name| !layers.contains(name.as_str())) {
+            Some(name) => Err(self.misfit(&format!("it has a layer {}, which they lack", quote(name)))),
+            None => Ok(()),
+        }
+    }
+
+    fn grid(&self, saved: &SavedGrid, rules: &Rules) -> Result<Grid, Error> {
+        if let Some(side) = saved.size.iter().find(|side| !(1..=MAX_COORDINATE).contains(side)) {
+            return Err(self.damaged(&format!("a side of its grid is {side}, outside 1..{MAX_COORDINATE}")));
+        }
+        let grid = rules.grid(Some([0, 1].map(|axis| saved.size.get(axis).copied().unwrap_or(1))))?;
+        let wanted = SavedGrid::of(&grid);
+        if wanted == *saved {
+            return Ok(grid);
+        }
+        let [saved, wanted] = [saved, &wanted].map(|grid| quote(&format!("{} {:?}", grid.shape, grid.size)));
+        Err(self.misfit(&format!("its grid is {saved}, and theirs is {wanted}")))
+    }
+
+    fn scalar(&self, saved: &BTreeMap<String, Scalar>, var: &Var) -> Result<i64, Error> {
+        let scalar = saved.get(&var.name).ok_or_else(|| self.lacks(&var.name))?;
+        self.test_type(&var.name, &scalar.ty, &var.ty)?;
+        // A variable is 0 until the statement that declares it has run.
+        if scalar.value != 0 {
+            self.test_value(&var.name, scalar.value, var.range)?;
+        }
+        Ok(scalar.value)
+    }
+
+    fn field(&self, saved: &BTreeMap<String, Field>, slot: &Slot, grid: &Grid) -> Result<Sheet, Error> {
+        let field = saved.get(&slot.name).ok_or_else(|| self.lacks(&slot.name))?;
+        self.test_type(&slot.name, &field.ty, &slot.ty)?;
+        self.budget.allows(field.squares.saturating_mul(size_of::<Square>() as u64))?;
+        let damaged = |fact: &str| self.damaged(&format!("the cells of {} {fact}", quote(&slot.name)));
+        let sheet = cells::unpack(&field.tiles, field.background, field.squares)
+            .filter(|sheet| grid.shape.is_endless() || sheet.background() == 0)
+            .ok_or_else(|| damaged("cannot be unpacked"))?;
+        if !grid.extent().covers(&sheet.bounds()) {
+            return Err(damaged("are not all on its grid"));
+        }
+        if sheet.count() < grid.extent().volume() {
+            self.test_value(&slot.name, sheet.background(), slot.range)?;
+        }
+        // Most often no value that so few bits can spell is out of range.
+        let depth = sheet.tiles().map(|(_, squares)| squares.len()).max().unwrap_or(0);
+        let bits = ((1i128 << depth) - 1) as i64;
+        if depth == 64
+            || !slot.range.contains(field.background & !bits)
+            || !slot.range.contains(field.background | bits)
+        {
+            sheet.cells().try_for_each(|(_, value)| self.test_value(&slot.name, value, slot.range))?;
+        }
+        Ok(sheet)
+    }
+
+    fn test_type(&self, name: &str, saved: &str, ty: &Type) -> Result<(), Error> {
+        let wanted = type_name(ty);
+        if saved == wanted {
+            return Ok(());
+        }
+        Err(self.misfit(&format!(
+            "its {} is {}, and theirs is {}",
+            quote(name),
+            quote(saved),
+            quote(&wanted)
+        )))
+    }
+
+    fn test_value(&self, name: &str, value: i64, range: Interval) -> Result<(), Error> {
+        if range.contains(value) {
+            return Ok(());
+        }
+        Err(self.misfit(&format!("its {} holds {value}, outside {}..{}", quote(name), range.low, range.high)))
+    }
+
+    fn lacks(&self, name: &str) -> Error {
+        self.misfit(&format!("it has no {}", quote(name)))
+    }
+
+    fn misfit(&self, fact: &str) -> Error {
+        self.refusal(&format!("is a save that does not fit these rules: {fact}"))
+            .with_hint(format!("continue it with the rules that wrote it, which were {}", self.writer))
+    }
+
+    fn damaged(&self, fact: &str) -> Error {
+        self.refusal(&format!("is a damaged save: {fact}"))
+    }
+
+    fn refusal(&self, fact: &str) -> Error {
+        Error::of(ErrorKind::Input, Diagnostic::error(format!("{} {fact}", quote(&self.source.name))))
+    }
+}

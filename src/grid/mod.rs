@@ -1,0 +1,5 @@
+//! Cells and where they lie: the shapes of grids, and the sheet in which cells pass between stages.
+
+pub mod builder;
+pub mod geometry;
+pub mod sheet;

@@ -1,0 +1,3 @@
+//! Questions about a program that are answered without running it.
+
+pub mod effects;

@@ -1,0 +1,187 @@
+//! The core program: what the checker makes of a rule file, and all that the script and the engines see of it.
+//!
+//! Names, lists, defs and families are gone. Every value is an `i64`: a bool is 0 or 1, and an enum is its
+//! position. Every operation is total. Where the language has an absent value the checker builds a second node
+//! that says where it is known, and where it has an error the checker puts a [`Check`] before the statement.
+
+pub mod analysis;
+mod interval;
+mod node;
+mod nodes;
+pub mod note;
+pub mod semantics;
+mod statement;
+
+pub use interval::Interval;
+pub use node::*;
+pub use nodes::Nodes;
+pub use note::Note;
+pub use statement::*;
+
+use crate::base::diagnostic::Span;
+use crate::grid::geometry::{AXES, Point, Shape};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An expression. A node's operands always have lower ids than it has.
+    NodeId,
+    /// A stored field.
+    SlotId,
+    /// A stored scalar.
+    VarId,
+    /// Actions that follow one another.
+    BatchId,
+    /// A rule, expanded for one shape of grid.
+    RuleId,
+}
+
+impl VarId {
+    /// The number of completed steps.
+    pub const STEP: Self = Self(0);
+    pub const SEED: Self = Self(1);
+    /// The grid's size on each axis.
+    pub const SIZE: [Self; AXES] = [Self(2), Self(3), Self(4), Self(5)];
+    /// How many variables the script keeps up to date itself. They come first in [`Program::vars`].
+    pub const BUILT_IN: usize = 6;
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub nodes: Nodes,
+    pub slots: Vec<Slot>,
+    pub vars: Vec<Var>,
+    pub batches: Vec<Vec<Action>>,
+    pub rules: Vec<Rule>,
+    /// The rules that can be stepped on the top-level grid, in the file's order.
+    pub steppable: Vec<RuleId>,
+    pub shape: Shape,
+    /// The size that the file states. Without one the grid takes the input's.
+    pub size: Option<Point>,
+    /// The file's `grid` statement.
+    pub grid_span: Span,
+    /// Each entry's position is its state number in a pattern file.
+    pub legend: Vec<LegendEntry>,
+    /// The `input` block.
+    pub input: Option<Vec<Row>>,
+    /// Each `param`, with the value in force as `--set` would spell it.
+    pub params: Vec<(String, String)>,
+    /// The top-level statements before the first one that runs or reports.
+    pub setup: Block,
+    /// The remaining top-level statements.
+    pub main: Block,
+    /// How the top-level grid is drawn.
+    pub drawing: Drawing,
+    /// The position of the legend entry that draws each cell, whatever `draw` says; `legend.len()` if none does.
+    pub state: NodeId,
+    /// Where any layer is not blank.
+    pub occupied: NodeId,
+}
+
+impl Program {
+    pub fn slot(&self, slot: SlotId) -> &Slot {
+        &self.slots[slot.index()]
+    }
+
+    pub fn layers(&self) -> impl Iterator<Item = SlotId> {
+        (0..self.slots.len() as u32).map(SlotId).filter(|&slot| self.slot(slot).role == Role::Declared)
+    }
+}
+
+/// How a value is shown to the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Bool,
+    Int,
+    Enum(std::sync::Arc<[String]>),
+}
+
+/// Why a slot or a variable exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A layer, a `var` or an order's rotation: the state that a repeat compares.
+    Declared,
+    /// A top-level `let`, which a save keeps.
+    Kept,
+    /// Anything else. It is written before it is read, within one top-level statement.
+    Scratch,
+}
+
+/// A stored field. It starts blank.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    /// As the user would write it, such as `wind[N]`. No two `Declared` or `Kept` slots share one.
+    pub name: String,
+    pub role: Role,
+    pub ty: Type,
+    pub range: Interval,
+}
+
+impl Slot {
+    /// The value of an empty cell: 0, or the lowest value of a range without 0.
+    pub fn blank(&self) -> i64 {
+        if self.range.contains(0) { 0 } else { self.range.low }
+    }
+}
+
+/// A stored scalar. It starts at 0.
+#[derive(Clone, Debug)]
+pub struct Var {
+    /// No two `Declared` or `Kept` variables share one.
+    pub name: String,
+    pub role: Role,
+    pub ty: Type,
+    pub range: Interval,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub span: Span,
+    pub body: Block,
+}
+
+/// Red, green and blue.
+pub type Colour = [u8; 3];
+
+/// A character, with the colour that the file gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Glyph {
+    pub character: char,
+    pub colour: Option<Colour>,
+}
+
+/// One character of the legend. Reading it leaves blank the layers that it does not name.
+#[derive(Clone, Debug)]
+pub struct LegendEntry {
+    pub glyph: Glyph,
+    pub values: Vec<(SlotId, i64)>,
+}
+
+/// One quoted row of a picture in a rule file.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Between the quotes.
+    pub span: Span,
+}
+
+/// The legend and the `draw` block as one field. Evaluating it cannot fail a check.
+#[derive(Clone, Debug)]
+pub struct Drawing {
+    /// Each cell's position in `glyphs`.
+    pub glyph: NodeId,
+    /// The legend's glyphs in its order, then `?`, then those that `draw` adds.
+    pub glyphs: Vec<Glyph>,
+}

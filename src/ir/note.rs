@@ -1,0 +1,130 @@
+//! What a traced program says about itself: which nodes each part of a statement became.
+//!
+//! Only `ca explain` asks for notes. Each comes just before its statement, so its nodes read what the statement reads.
+
+use std::sync::Arc;
+
+use super::{Move, Neighbourhood, NodeId, Type};
+use crate::base::diagnostic::{Source, Span};
+use crate::grid::geometry::Point;
+
+#[derive(Debug)]
+pub struct Note {
+    /// The rule file.
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub event: Event,
+    /// The cells that the enclosing `where` blocks allow.
+    pub mask: NodeId,
+    /// The pass of each enclosing loop of the run, from 0.
+    pub passes: Vec<NodeId>,
+    pub parts: Vec<Part>,
+}
+
+/// The kind of statement.
+#[derive(Debug)]
+pub enum Event {
+    /// A `let`, a `var` or a `report`.
+    Value,
+    Assign,
+    /// The condition of an `if` block or a `where` block, after this word.
+    Test(&'static str),
+    /// With the cells that fail it.
+    Require(NodeId),
+    Move(Box<Move>, Clauses),
+}
+
+/// Where a move's expressions are written.
+#[derive(Debug)]
+pub struct Clauses {
+    pub filter: Option<Span>,
+    /// The direction, if the move does not pick one from a list.
+    pub given: Option<Span>,
+    pub with: Option<Span>,
+    pub into: Option<Span>,
+    pub is_random: bool,
+}
+
+/// One expansion of an expression.
+#[derive(Debug)]
+pub struct Part {
+    pub span: Span,
+    pub form: Form,
+    pub meaning: Meaning,
+    /// Where it counts towards the part around it, as a branch does where it is taken.
+    pub when: NodeId,
+    /// In the order that they were lowered.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A constant that a loop or a call has bound to a name, as a file would write it.
+    Bound(String),
+    Group,
+    Not,
+    And,
+    Or,
+    /// Its parts are the offset, then the value.
+    Shift,
+    /// Its parts are the coordinates, then the value.
+    Sample,
+    Index,
+    /// The last of its parts is the def's body.
+    Def,
+    /// A query of a graph.
+    Search,
+    Reduce(Gathering),
+    /// What one target of an assignment is given, with the target's name and its old value.
+    Write(String, NodeId),
+    Other,
+}
+
+/// A reduction, and where its expressions are written.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Gathering {
+    pub seeks: Seeks,
+    pub over: Over,
+    pub value: Span,
+    pub filter: Option<Span>,
+}
+
+/// Which of a reduction's values decide its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seeks {
+    /// Any but this one.
+    AllBut(i64),
+    /// Those that equal the result.
+    Extreme,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Over {
+    /// The grid, the cells that share a key, or the arguments.
+    Cells,
+    List,
+    /// The first part is the neighbourhood.
+    Around,
+    /// The first part is the step. A stop comes with whether its cell counts.
+    Along(Option<(Span, bool)>),
+}
+
+/// What an expression came to.
+#[derive(Debug)]
+pub enum Meaning {
+    Term(Reading),
+    /// Each member of a family, with its index.
+    Members(Vec<(String, Reading)>),
+    /// Each direction that it may be, and where.
+    Direction(Vec<(NodeId, Point)>),
+    Offsets(Arc<Neighbourhood>),
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub node: NodeId,
+    /// Where it is not absent.
+    pub known: NodeId,
+    pub ty: Type,
+}

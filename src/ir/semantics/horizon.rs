@@ -1,0 +1,131 @@
+//! What a field is far from everything, on an endless grid.
+//!
+//! A field is *uniform* if it is constant outside some rectangle. That is decided by evaluating it over ranges:
+//! stored fields are their background, chance and rays are anything, and a coordinate covers a half of the grid.
+//! `alive and x > 0` comes out false everywhere; `x == 3 and y < 2 and y > 0` comes out false in each half
+//! beyond the cell, so a search finds the nearest such halves.
+
+use crate::grid::geometry::{self, AXES, Edge, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
+use crate::ir::{Finding, Fold, Interval, Node, NodeId, Nodes, Op};
+
+/// A field must be constant from here on. Any field is constant over the grid's last cell.
+const LATEST: i64 = MAX_COORDINATE - 1_000_000;
+
+/// A uniform field is `background` wherever it reads no cell of `rect`, and none that is not a background's.
+#[derive(Clone, Copy, Debug)]
+pub struct Horizon {
+    pub background: i64,
+    pub rect: Rect,
+}
+
+/// Whether a node is a field that reads its operands only a fixed distance away.
+pub fn is_local(nodes: &Nodes, id: NodeId) -> bool {
+    use Node::{Binary, Member, Not, Select, Shift, Window};
+    nodes.facts(id).is_field
+        && matches!(nodes[id], Not(_) | Binary(..) | Select(..) | Member(..) | Shift(..) | Window { .. })
+}
+
+/// Whether a node that is not local has a background, as stored fields and most searches do.
+pub fn has_background(node: &Node) -> bool {
+    matches!(node, Node::Load(_) | Node::Found(_, Finding::Reached | Finding::Distance | Finding::OnRoute, _))
+}
+
+/// The local part of a field, operands first, down to and including its leaves.
+pub struct Formula<'a> {
+    nodes: &'a Nodes,
+    pub parts: Vec<NodeId>,
+}
+
+impl<'a> Formula<'a> {
+    pub fn of(nodes: &'a Nodes, root: NodeId) -> Self {
+        Self { nodes, parts: nodes.reachable([root], |id| is_local(nodes, id)) }
+    }
+
+    pub fn leaves(&self) -> impl Iterator<Item = NodeId> {
+        self.parts.iter().copied().filter(|&id| !is_local(self.nodes, id))
+    }
+
+    /// How far from a cell the field reads its leaves.
+    pub fn reach(&self) -> Point {
+        self.fold(|id, reach_of| {
+            let mut reach = ORIGIN;
+            if is_local(self.nodes, id) {
+                self.nodes[id].operands(|operand| reach = geometry::farthest(reach, reach_of(operand)));
+            }
+            match &self.nodes[id] {
+                Node::Shift(_, offset) => geometry::add(reach, offset.map(i64::abs)),
+                Node::Window { neighbourhood, .. } => geometry::add(reach, neighbourhood.radius()),
+                _ => reach,
+            }
+        })
+    }
+
+    /// `None` if the field is not uniform. `given` has the range of each scalar leaf and each background.
+    pub fn horizon(&self, grid: &Grid, given: impl Fn(NodeId) -> Interval) -> Option<Horizon> {
+        let whole = grid.extent();
+        let value_in = |region: Rect| self.range_in(grid, &region, &given).value();
+        if let Some(background) = value_in(whole) {
+            return Some(Horizon { background, rect: Rect::EMPTY });
+        }
+        let (mut rect, mut background) = (whole, None);
+        for axis in (0..AXES).filter(|&axis| grid.shape.edges[axis] == Edge::Endless) {
+            for sign in [1, -1] {
+                let beyond = |distance: i64| {
+                    let mut half = whole;
+                    if sign > 0 {
+                        half.low[axis] = distance
+                    } else {
+                        half.high[axis] = 1 - distance
+                    }
+                    value_in(half)
+                };
+                let value = beyond(LATEST)?;
+                if *background.get_or_insert(value) != value {
+                    return None;
+                }
+                let (mut near, mut far) = (-MAX_COORDINATE, LATEST);
+                while near < far {
+                    let middle = near + (far - near) / 2;
+                    if beyond(middle) == Some(value) { far = middle } else { near = middle + 1 }
+                }
+                if sign > 0 { rect.high[axis] = far } else { rect.low[axis] = 1 - far }
+            }
+        }
+        // Shifts can bring together tests of coordinates that no one cell passes.
+        let rect = Rect {
+            low: std::array::from_fn(|a| rect.low[a].min(rect.high[a] - 1)),
+            high: std::array::from_fn(|a| rect.high[a].max(rect.low[a] + 1)),
+        };
+        Some(Horizon { background: background?, rect })
+    }
+
+    fn range_in(&self, grid: &Grid, region: &Rect, given: &impl Fn(NodeId) -> Interval) -> Interval {
+        self.fold(|id, range_of| match &self.nodes[id] {
+            Node::Const(value) => Interval::exactly(*value),
+            &Node::Coordinate(axis) => Interval::new(region.low[axis], region.high[axis] - 1),
+            node if has_background(node) || !self.nodes.facts(id).is_field => given(id),
+            &Node::Shift(value, offset) if !grid.shape.can_leave(offset) => range_of(value),
+            Node::Window { reduction, value, neighbourhood }
+                if !grid.shape.can_leave(neighbourhood.radius()) =>
+            {
+                match (reduction.fold, neighbourhood.count()) {
+                    (_, 0) => Interval::exactly(reduction.start),
+                    (Fold::Sum, count) => range_of(*value).apply(Op::Mul, Interval::exactly(count)),
+                    _ => range_of(*value),
+                }
+            }
+            node if is_local(self.nodes, id) => self.nodes.range_from(node, range_of),
+            _ => self.nodes.range(id),
+        })
+    }
+
+    /// Gives each part a value from its operands', and returns the root's.
+    fn fold<T: Copy>(&self, value: impl Fn(NodeId, &dyn Fn(NodeId) -> T) -> T) -> T {
+        let mut values: Vec<T> = Vec::with_capacity(self.parts.len());
+        for &id in &self.parts {
+            let next = value(id, &|operand| values[self.parts.partition_point(|&part| part < operand)]);
+            values.push(next);
+        }
+        values[values.len() - 1]
+    }
+}

@@ -1,0 +1,5 @@
+//! The definitions that both engines share, since there is only one way to state them.
+
+pub mod horizon;
+pub mod ray;
+pub mod scalar;

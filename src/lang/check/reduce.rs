@@ -1,0 +1,373 @@
+//! Reductions: eight ways to fold, each over the grid, neighbours, a ray, a list, cells, or cells with one key.
+//!
+//! Every form first makes a [`Part`]. Where a part is filtered out or absent, it gives the fold's starting value.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::operator::OVERFLOW;
+use super::probe::renumbered;
+use super::scope::Context;
+use super::value::{Term, Ty, Value};
+use super::{Checker, Lowered};
+use crate::base::diagnostic::Span;
+use crate::base::limits::Limit;
+use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
+use crate::ir::{Fold, Interval, Neighbourhood, Node, NodeId, Op, Reduction};
+use crate::lang::resolve::builtin::Reducer;
+use crate::lang::syntax::{Binder, Call, Expr, Over, RayEnd};
+
+/// One thing to fold, and where it counts.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub value: NodeId,
+    pub keep: NodeId,
+}
+
+impl Reducer {
+    /// The fold for values in a range.
+    pub fn reduction(self, range: Interval) -> Reduction {
+        match self {
+            Self::Count | Self::Sum => Reduction::SUM,
+            Self::Any | Self::None => Reduction::ANY,
+            Self::All => Reduction::ALL,
+            Self::Product => Reduction::PRODUCT,
+            Self::Min => Reduction { fold: Fold::Min, start: range.high },
+            Self::Max => Reduction { fold: Fold::Max, start: range.low },
+        }
+    }
+
+    pub fn op(self) -> Op {
+        match self {
+            Self::Count | Self::Sum => Op::Add,
+            Self::Any | Self::None => Op::Or,
+            Self::All => Op::And,
+            Self::Product => Op::Mul,
+            Self::Min => Op::Min,
+            Self::Max => Op::Max,
+        }
+    }
+
+    /// Whether the fold of nothing is absent.
+    pub fn needs_one(self) -> bool {
+        matches!(self, Self::Min | Self::Max)
+    }
+
+    fn takes(self) -> Ty {
+        if matches!(self, Self::Count | Self::Any | Self::All | Self::None) { Ty::Bool } else { Ty::Int }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub fn reduce(&mut self, reducer: Reducer, call: &'a Call, span: Span) -> Lowered<Term> {
+        let is_bare = matches!(call.over, Over::Unstated) && call.filter.is_none();
+        if reducer.needs_one() && is_bare && call.arguments.len() > 1 {
+            let terms =
+                call.arguments.iter().map(|argument| self.number(argument)).collect::<Lowered<Vec<_>>>()?;
+            return self.fold_terms(reducer, &terms, span);
+        }
+        self.arity(&call.name.text, call.arguments.len(), 1..=1, span)?;
+        let value = match &call.over {
+            Over::Unstated => return self.over_grid(reducer, call, span),
+            Over::Per(key) => return self.per(reducer, call, key, span),
+            Over::Each(binders) => {
+                let mut parts = Vec::new();
+                self.gather(reducer, call, binders, &mut parts)?;
+                let total = self.fold_parts(reducer, &parts, span)?;
+                return Ok(self.finish(reducer, total));
+            }
+            Over::Around(neighbours) => {
+                let lists = self.expr(neighbours)?;
+                self.cases(&lists, span, &mut |this, list| {
+                    let neighbourhood = this.as_neighbourhood((list, neighbours.span))?;
+                    this.around(reducer, call, &neighbourhood, span).map(Value::Term)
+                })?
+            }
+            Over::Along(direction, end) => {
+                let steps = self.expr(direction)?;
+                self.cases(&steps, span, &mut |this, step| match this.as_offset(step, direction.span)? {
+                    ORIGIN => Err(this.fail(direction.span, "a ray cannot go along `HERE`")),
+                    step => this.along(reducer, call, step, end.as_ref(), span).map(Value::Term),
+                })?
+            }
+        };
+        self.as_term(&value, "", span)
+    }
+
+    /// The filter of a call, and its value where that holds, unless it is known to hold nowhere.
+    fn filtered(&mut self, call: &'a Call) -> Lowered<(NodeId, Option<Value>)> {
+        let keep = call.filter.as_ref().map_or(Ok(NodeId::TRUE), |filter| self.condition(filter))?;
+        let value = (keep != NodeId::FALSE).then(|| self.guarded(keep, |this| this.expr(&call.arguments[0])));
+        Ok((keep, value.transpose()?))
+    }
+
+    fn part(&mut self, reducer: Reducer, call: &'a Call) -> Lowered<Part> {
+        let (keep, value) = self.filtered(call)?;
+        self.as_part(reducer, value.as_ref(), keep, call.arguments[0].span)
+    }
+
+    fn as_part(
+        &mut self,
+        reducer: Reducer,
+        value: Option<&Value>,
+        keep: NodeId,
+        span: Span,
+    ) -> Lowered<Part> {
+        let term = match (reducer, value) {
+            (_, None) => Term::bool(NodeId::FALSE),
+            (Reducer::Count, Some(Value::Term(Term { ty: Ty::Int, .. }))) => {
+                let hint = "`sum` adds numbers up, and `count(n > 0 …)` counts where a test holds";
+                return Err(self.advise(span, "`count` takes a bool, and this is a number", hint));
+            }
+            (_, Some(value)) => self.as_type(value, reducer.takes(), span)?,
+        };
+        Ok(Part { value: term.node, keep: self.and(keep, term.known) })
+    }
+
+    /// A part's value where it counts, and elsewhere what leaves the fold as it is.
+    pub fn neutral(&mut self, part: Part, reduction: Reduction) -> NodeId {
+        if reduction == Reduction::ALL
+            && Interval::BOOL.covers(self.nodes.range(part.value))
+            && part.keep != NodeId::TRUE
+        {
+            let is_skipped = self.nodes.not(part.keep);
+            return self.nodes.or(is_skipped, part.value);
+        }
+        let start = self.nodes.constant(reduction.start);
+        self.nodes.select(part.keep, part.value, start)
+    }
+
+    /// Folds a part with `fold`, which makes the node for a reduction of a value.
+    fn fold_with(
+        &mut self,
+        reducer: Reducer,
+        part: Part,
+        is_never_empty: bool,
+        span: Span,
+        fold: impl Fn(Reduction, NodeId) -> Node,
+    ) -> Part {
+        let reduction = reducer.reduction(self.nodes.range(part.value));
+        let value = self.neutral(part, reduction);
+        self.nodes.span = span;
+        let has_value = !reducer.needs_one() || (is_never_empty && part.keep == NodeId::TRUE);
+        let keep = if has_value { NodeId::TRUE } else { self.nodes.add(fold(Reduction::ANY, part.keep)) };
+        Part { value: self.nodes.add(fold(reduction, value)), keep }
+    }
+
+    /// The result of a fold, whose `keep` says where it is not absent.
+    fn finish(&mut self, reducer: Reducer, total: Part) -> Term {
+        match reducer {
+            Reducer::None => Term::bool(self.nodes.not(total.value)),
+            Reducer::Any | Reducer::All => Term::bool(total.value),
+            _ => Term { node: total.value, known: total.keep, ty: Ty::Int },
+        }
+    }
+
+    pub fn fold_terms(&mut self, reducer: Reducer, terms: &[Term], span: Span) -> Lowered<Term> {
+        let parts: Vec<Part> = terms.iter().map(|term| Part { value: term.node, keep: term.known }).collect();
+        let total = self.fold_parts(reducer, &parts, span)?;
+        Ok(self.finish(reducer, total))
+    }
+
+    pub fn fold_parts(&mut self, reducer: Reducer, parts: &[Part], span: Span) -> Lowered<Part> {
+        self.spend(parts.len() / 2, span)?;
+        let range = parts.iter().map(|part| self.nodes.range(part.value)).reduce(Interval::hull);
+        let reduction = reducer.reduction(range.unwrap_or(Interval::BOOL));
+        let values: Vec<NodeId> = parts.iter().map(|&part| self.neutral(part, reduction)).collect();
+        let start = self.nodes.constant(reduction.start);
+        let value = self.folded(&values, start, &|this, a, b| this.checked(reducer.op(), a, b, span));
+        let keeps = || parts.iter().map(|part| part.keep).collect::<Vec<_>>();
+        Ok(Part {
+            value,
+            keep: if reducer.needs_one() {
+                self.joined(Op::Or, &keeps(), NodeId::FALSE)
+            } else {
+                NodeId::TRUE
+            },
+        })
+    }
+
+    /// Over the whole grid, or over the items of a list.
+    fn over_grid(&mut self, reducer: Reducer, call: &'a Call, span: Span) -> Lowered<Term> {
+        let (mark, place) = (self.pending.len(), call.arguments[0].span);
+        let (keep, value) = self.unasked(|this| this.filtered(call))?;
+        let total = match value {
+            Some(list) if list.is_list() => {
+                let items = self.items(&list, place)?;
+                let parts = items.iter().map(|item| self.as_part(reducer, Some(item), keep, place));
+                let parts = parts.collect::<Lowered<Vec<_>>>()?;
+                self.fold_parts(reducer, &parts, span)?
+            }
+            _ => {
+                let part = self.as_part(reducer, value.as_ref(), keep, place)?;
+                self.set_apart(mark);
+                self.fold_with(reducer, part, true, span, Node::Reduce)
+            }
+        };
+        Ok(self.finish(reducer, total))
+    }
+
+    fn gather(
+        &mut self,
+        reducer: Reducer,
+        call: &'a Call,
+        binders: &'a [Binder],
+        parts: &mut Vec<Part>,
+    ) -> Lowered<()> {
+        let [binder, rest @ ..] = binders else {
+            return self.part(reducer, call).map(|part| parts.push(part));
+        };
+        let (list, span) = (self.expr(&binder.list)?, binder.list.span);
+        let Value::Cells(mask) = list else {
+            let mut items = self.items(&list, span)?.into_iter();
+            return items.try_for_each(|item| {
+                self.with_item(&binder.name, item, |this| this.gather(reducer, call, rest, parts))
+            });
+        };
+        let (within, rotations) = (self.context.within, self.context.rotations.clone());
+        let context = Context {
+            within,
+            rotations,
+            call: self.context.call,
+            is_conditional: true,
+            is_parallel: true,
+            ..Context::default()
+        };
+        let total = self.in_context(context, |this| {
+            this.fold_cells(reducer, binder, mask.node, |this| {
+                let mut parts = Vec::new();
+                this.gather(reducer, call, rest, &mut parts)?;
+                this.fold_parts(reducer, &parts, span)
+            })
+        })?;
+        parts.push(total);
+        Ok(())
+    }
+
+    fn around(
+        &mut self,
+        reducer: Reducer,
+        call: &'a Call,
+        neighbourhood: &Arc<Neighbourhood>,
+        span: Span,
+    ) -> Lowered<Term> {
+        let mark = self.pending.len();
+        let part = self.asked(|this| this.part(reducer, call))?;
+        self.carry(mark, |this, value| {
+            Ok(this.window(Reducer::Any, Part { value, keep: NodeId::TRUE }, neighbourhood, span)?.value)
+        })?;
+        let total = self.window(reducer, part, neighbourhood, span)?;
+        Ok(self.finish(reducer, total))
+    }
+
+    /// One window node if the engines have it, and else a shift for each neighbour.
+    fn window(
+        &mut self,
+        reducer: Reducer,
+        part: Part,
+        neighbourhood: &Arc<Neighbourhood>,
+        span: Span,
+    ) -> Lowered<Part> {
+        let (count, range) = (neighbourhood.count(), self.nodes.range(part.value));
+        let may_overflow =
+            reducer == Reducer::Sum && range.apply(Op::MulOverflows, Interval::exactly(count)).high != 0;
+        let has_here = self.nodes.facts(part.value).has_here || self.nodes.facts(part.keep).has_here;
+        if !(has_here || may_overflow || reducer == Reducer::Product || count == 0) {
+            let stays = |&([x, y, z, w], length): &(Point, i64)| {
+                !self.grid.shape.can_leave([0.clamp(x, x + length - 1), y, z, w])
+            };
+            let is_never_empty = neighbourhood.runs.iter().any(stays);
+            let window =
+                |reduction, value| Node::Window { reduction, value, neighbourhood: neighbourhood.clone() };
+            return Ok(self.fold_with(reducer, part, is_never_empty, span, window));
+        }
+        self.within(Limit::Entries, count as u128, span)?;
+        let order = self.nodes.reachable([part.value, part.keep], |id| {
+            self.nodes.facts(id).has_here && !matches!(self.nodes[id], Node::Here(_))
+        });
+        let (mut parts, mut seen) = (Vec::new(), FxHashMap::default());
+        for offset in neighbourhood.offsets() {
+            self.spend(order.len(), span)?;
+            for &id in &order {
+                let node = match self.nodes[id] {
+                    Node::Here(asked) => asked,
+                    _ if !self.is_field(id) => id,
+                    _ if !self.nodes.facts(id).has_here => self.shift(id, offset),
+                    ref other => self.nodes.add(renumbered(other, |operand| seen[&operand])),
+                };
+                seen.insert(id, node);
+            }
+            let is_on_grid = self.shift(NodeId::TRUE, offset);
+            parts.push(Part { value: seen[&part.value], keep: self.and(is_on_grid, seen[&part.keep]) });
+        }
+        self.fold_parts(reducer, &parts, span)
+    }
+
+    fn along(
+        &mut self,
+        reducer: Reducer,
+        call: &'a Call,
+        step: Point,
+        end: Option<&'a RayEnd>,
+        span: Span,
+    ) -> Lowered<Term> {
+        let mark = self.pending.len();
+        let (part, stop) = self.asked(|this| {
+            let stop = end.map_or(Ok(NodeId::FALSE), |end| this.condition(&end.stop))?;
+            let counts =
+                if end.is_some_and(|end| !end.is_included) { this.nodes.not(stop) } else { NodeId::TRUE };
+            let part = this.guarded(counts, |this| this.part(reducer, call))?;
+            Ok((Part { keep: this.and(part.keep, counts), ..part }, stop))
+        })?;
+        let is_endless =
+            (0..AXES).any(|axis| step[axis] != 0 && self.grid.shape.edges[axis] == Edge::Endless);
+        let ray = |reduction, value, overflows| Node::Ray { reduction, value, stop, step, overflows };
+        let total = self.scan(reducer, part, mark, (false, is_endless), span, ray)?;
+        Ok(self.finish(reducer, total))
+    }
+
+    fn per(&mut self, reducer: Reducer, call: &'a Call, key: &'a Expr, span: Span) -> Lowered<Term> {
+        let key = self.unasked(|this| this.term(key))?;
+        let mark = self.pending.len();
+        let part = self.guarded(key.known, |this| this.unasked(|this| this.part(reducer, call)))?;
+        let part = Part { keep: self.and(part.keep, key.known), ..part };
+        let per = |reduction, value, overflows| Node::Per { reduction, value, key: key.node, overflows };
+        let total = self.scan(reducer, part, mark, (true, false), span, per)?;
+        self.guard(mark, key.known);
+        let term = self.finish(reducer, total);
+        Ok(Term { known: self.and(term.known, key.known), ..term })
+    }
+
+    /// A ray or a `per`, with the checks since `mark` carried along it and its own check for overflow.
+    fn scan(
+        &mut self,
+        reducer: Reducer,
+        part: Part,
+        mark: usize,
+        (is_never_empty, is_endless): (bool, bool),
+        span: Span,
+        node: impl Fn(Reduction, NodeId, bool) -> Node,
+    ) -> Lowered<Part> {
+        self.nodes.span = span;
+        self.carry(mark, |this, failing| Ok(this.nodes.add(node(Reduction::ANY, failing, false))))?;
+        let total = self
+            .fold_with(reducer, part, is_never_empty, span, |reduction, value| node(reduction, value, false));
+        let (reduction, range) = (reducer.reduction(Interval::FULL), self.nodes.range(total.value));
+        let may_overflow = is_endless || range.low == i64::MIN || range.high == i64::MAX;
+        if matches!(reduction.fold, Fold::Sum | Fold::Product) && may_overflow {
+            let value = self.neutral(part, reduction);
+            let overflows = self.nodes.add(node(reduction, value, true));
+            self.forbid(
+                overflows,
+                span,
+                if is_endless {
+                    "this ray has no end, or its total does not fit in 64 bits"
+                } else {
+                    OVERFLOW
+                },
+            );
+        }
+        Ok(total)
+    }
+}

@@ -1,0 +1,179 @@
+//! Records what each expression is lowered to, and writes that as a [`Note`] before its statement.
+//!
+//! Unless [`super::Options::trace`] is set there is no record, and each hook here returns at once.
+
+use std::sync::Arc;
+
+use super::assign::Place;
+use super::pending::Pending;
+use super::spell::spell_offset;
+use super::value::{Term, Value};
+use super::{Checker, Lowered};
+use crate::base::diagnostic::Span;
+use crate::grid::geometry::Point;
+use crate::ir::note::*;
+use crate::ir::{Move, Neighbourhood, NodeId, Stmt};
+use crate::lang::resolve::builtin::{Builtin, Function, Reducer};
+use crate::lang::resolve::names::{Kind, Target};
+use crate::lang::syntax::{self, Call, Direction, Expr, ExprKind, Name, Operator};
+
+impl<'a> Checker<'a> {
+    /// Lowers an expression, and records it with what is lowered on the way.
+    #[inline]
+    pub fn traced(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Lowered<Value>) -> Lowered<Value> {
+        let (outer, pending) = (self.trace.as_mut().map(std::mem::take), self.pending.len());
+        let value = lower(self);
+        if let (Some(parts), Ok(value)) = (outer.and_then(|outer| self.trace.replace(outer)), &value) {
+            self.record(expr, value, parts, pending);
+        }
+        value
+    }
+
+    #[cold]
+    fn record(&mut self, expr: &Expr, value: &Value, mut parts: Vec<Part>, pending: usize) {
+        let form = self.form(expr, value);
+        // What a trial or a loop over cells read is gone by the time of the note.
+        let has_run = self.pending.iter().skip(pending).any(|entry| matches!(entry, Pending::Stmt(_)));
+        let is_loop = matches!(form, Form::Reduce(Gathering { over: Over::List, .. })) && has_run;
+        if is_loop || matches!(expr.kind, ExprKind::Trial(..)) {
+            parts.clear();
+        }
+        let part =
+            Part { span: expr.span, form, meaning: self.traced_meaning(value), when: NodeId::TRUE, parts };
+        self.trace.get_or_insert_default().push(part);
+    }
+
+    #[inline]
+    pub fn trace_mark(&self) -> usize {
+        self.trace.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Says that what was recorded since `mark` counts only where every condition holds.
+    #[inline]
+    pub fn trace_where(&mut self, mark: usize, conditions: &[NodeId]) {
+        for part in self.trace.iter_mut().flatten().skip(mark) {
+            part.when = conditions.iter().fold(part.when, |when, &also| self.nodes.and(when, also));
+        }
+    }
+
+    #[inline]
+    pub fn forget_trace(&mut self) {
+        self.trace.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Says that the last expression gives a place its new value.
+    pub fn trace_write(&mut self, place: &Place, new: Term, span: Span) {
+        let Some(source) = self.trace.as_mut().and_then(Vec::pop) else { return };
+        let form = match *place {
+            Place::Layer(slot, old) => Form::Write(self.slots[slot.index()].name.clone(), old.node),
+            Place::Var(var, old) => Form::Write(self.vars[var.index()].name.clone(), old.node),
+            Place::Family(..) => Form::Other,
+        };
+        let meaning = Meaning::Term(self.reading(new));
+        let part = Part { span, form, meaning, when: NodeId::TRUE, parts: vec![source] };
+        self.trace.get_or_insert_default().push(part);
+    }
+
+    /// Writes the note for a statement whose expressions have been lowered. It comes before the statement's checks,
+    /// so that a failure can be explained, unless the statement needs a trial or a loop to have run.
+    pub fn trace_statement(&mut self, span: Span, event: Event) {
+        let Some(mut parts) = self.trace.as_mut().map(std::mem::take) else { return };
+        parts.retain(|part| span.start <= part.span.start && part.span.end <= span.end);
+        if self.pending.iter().any(|entry| matches!(entry, Pending::Stmt(_))) {
+            self.flush(true);
+        }
+        let source = self.traced_source.get_or_insert_with(|| Arc::new(self.faults.source.clone())).clone();
+        let note = Note { source, span, event, mask: self.mask(), passes: self.draws.passes.clone(), parts };
+        self.out.push(Stmt::Note(Arc::new(note)));
+    }
+
+    pub fn trace_move(&mut self, written: &syntax::Move, movement: &Move) {
+        if self.trace.is_none() {
+            return;
+        }
+        let span = |expr: &Option<Expr>| expr.as_ref().map(|expr| expr.span);
+        let (given, with, is_random) = match &written.by {
+            Direction::Given(step) => (Some(step.span), None, false),
+            Direction::Picked { is_random, with, .. } => (None, span(with), *is_random),
+        };
+        let clauses =
+            Clauses { filter: span(&written.filter), given, with, into: span(&written.into), is_random };
+        self.trace_statement(movement.span, Event::Move(Box::new(movement.clone()), clauses));
+    }
+
+    fn form(&self, expr: &Expr, value: &Value) -> Form {
+        let declaration = |name: &Name| self.names.declaration(name).map(|id| self.names.declarations[id]);
+        let is_def = |name| declaration(name).is_some_and(|found| matches!(found.kind, Kind::Def(_)));
+        match &expr.kind {
+            ExprKind::Name(name) if is_def(name) => Form::Def,
+            ExprKind::Name(name) if declaration(name).is_some_and(|found| !found.is_global) => match *value {
+                Value::Offset(offset) => Form::Bound(spell_offset(offset)),
+                Value::Term(term) if let Some(number) = self.fixed(term) => {
+                    Form::Bound(self.spell_number(term.ty, number))
+                }
+                _ => Form::Other,
+            },
+            ExprKind::Group(_) => Form::Group,
+            ExprKind::Not(_) => Form::Not,
+            ExprKind::Binary(Operator::And, ..) => Form::And,
+            ExprKind::Binary(Operator::Or, ..) => Form::Or,
+            ExprKind::Shift(..) => Form::Shift,
+            ExprKind::Index(..) => Form::Index,
+            ExprKind::Call(call) => match self.names.target(&call.name) {
+                Target::Builtin(Builtin::Reduce(reducer)) => Form::Reduce(gathering(reducer, call)),
+                Target::Builtin(Builtin::Query(_)) => Form::Search,
+                Target::Builtin(Builtin::Function(Function::Sample)) => Form::Sample,
+                _ if is_def(&call.name) => Form::Def,
+                _ => Form::Other,
+            },
+            _ => Form::Other,
+        }
+    }
+
+    fn reading(&self, Term { node, known, ty }: Term) -> Reading {
+        Reading { node, known, ty: self.shown_type(ty) }
+    }
+
+    fn traced_meaning(&self, value: &Value) -> Meaning {
+        let offset = |value: &Value| if let Value::Offset(offset) = *value { Some(offset) } else { None };
+        let offsets = |items: &[Value]| {
+            let runs: Option<Vec<(Point, i64)>> = items.iter().map(|item| Some((offset(item)?, 1))).collect();
+            runs.map_or(Meaning::Other, |runs| Meaning::Offsets(Arc::new(Neighbourhood::new(runs))))
+        };
+        match value {
+            Value::Term(term) => Meaning::Term(self.reading(*term)),
+            Value::Family(family) => {
+                let members = family.keys.iter().zip(&family.members);
+                Meaning::Members(
+                    members.map(|(key, &term)| (self.spell_key(key), self.reading(term))).collect(),
+                )
+            }
+            Value::Offset(offset) => Meaning::Direction(vec![(NodeId::TRUE, *offset)]),
+            Value::Cases(cases) => {
+                let steps: Option<_> =
+                    cases.iter().map(|(when, case)| Some((*when, offset(case)?))).collect();
+                steps.map_or(Meaning::Other, Meaning::Direction)
+            }
+            Value::Area(area) => Meaning::Offsets(area.clone()),
+            Value::List(list) => offsets(&list.items),
+            Value::Order(order) => offsets(&self.orders[*order].items),
+            _ => Meaning::Other,
+        }
+    }
+}
+
+fn gathering(reducer: Reducer, call: &Call) -> Gathering {
+    let seeks = match reducer {
+        Reducer::Min | Reducer::Max => Seeks::Extreme,
+        Reducer::All | Reducer::Product => Seeks::AllBut(1),
+        _ => Seeks::AllBut(0),
+    };
+    let over = match &call.over {
+        syntax::Over::Unstated | syntax::Over::Per(_) => Over::Cells,
+        syntax::Over::Each(_) => Over::List,
+        syntax::Over::Around(_) => Over::Around,
+        syntax::Over::Along(_, end) => Over::Along(end.as_ref().map(|end| (end.stop.span, end.is_included))),
+    };
+    let filter = call.filter.as_ref().map(|filter| filter.span);
+    Gathering { seeks, over, value: call.arguments[0].span, filter }
+}

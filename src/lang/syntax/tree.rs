@@ -1,0 +1,347 @@
+//! The syntax tree. It keeps the file's order and its parentheses, and every part knows its place.
+
+use crate::base::diagnostic::Span;
+
+#[derive(Debug)]
+pub struct File {
+    pub statements: Vec<Stmt>,
+    /// One more than the highest [`Name::id`].
+    pub names: u32,
+}
+
+#[derive(Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+    /// Different for each name in the file, even where the text is the same.
+    pub id: u32,
+}
+
+/// A quoted string.
+#[derive(Debug)]
+pub struct Text {
+    /// With its escapes resolved.
+    pub value: String,
+    /// With its quotes.
+    pub span: Span,
+}
+
+impl Text {
+    /// Between the quotes.
+    pub fn inside(&self) -> Span {
+        Span { start: self.span.start + 1, end: self.span.end - 1 }
+    }
+
+    /// The quoted string that has this value.
+    pub fn spell(value: &str) -> String {
+        format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+    }
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub statements: Vec<Stmt>,
+    /// With its braces.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Grid(Box<Grid>),
+    Layer(Vec<Layer>),
+    Legend(Vec<Symbol>),
+    Draw(Vec<Drawn>),
+    Input(Picture),
+    Example(Example),
+    Param(Name, Expr),
+    Order(Name, Expr),
+    Let(Name, Expr),
+    Var(Name, Expr),
+    Def(Box<Def>),
+    Rule(Name, Block),
+    Graph(Box<Graph>),
+    Edge(Box<Edge>),
+    Assign(Box<Assign>),
+    /// The mask, the block, and the block after `else`.
+    Where(Expr, Block, Option<Block>),
+    /// `if` and each `else if`, then the block after `else`.
+    If(Vec<(Expr, Block)>, Option<Block>),
+    For(Vec<Binder>, Block),
+    Settle(Block),
+    Move(Box<Move>),
+    Rotate(Expr),
+    Run(Box<Run>),
+    Report(Box<Report>),
+    Show,
+    Require(Box<Require>),
+    /// A call, a trial, or the value of the trial that it ends.
+    Expr(Expr),
+}
+
+#[derive(Debug)]
+pub struct Grid {
+    pub kind: Name,
+    pub sizes: Vec<Expr>,
+    pub options: Vec<(GridOption, Span)>,
+}
+
+#[derive(Debug)]
+pub enum GridOption {
+    Wrapping(Vec<Name>),
+    Shifting(Name, Expr),
+    Flipping { axis: Name, shifted: bool },
+    Dimensions(usize),
+}
+
+#[derive(Debug)]
+pub struct Layer {
+    pub name: Name,
+    /// The lists that index a family.
+    pub index: Vec<Expr>,
+    pub values: LayerValues,
+}
+
+#[derive(Debug)]
+pub enum LayerValues {
+    Unstated,
+    /// A range, `int` or `bool`.
+    Range(Expr),
+    Enum(Vec<Name>),
+}
+
+/// One entry of the legend.
+#[derive(Debug)]
+pub struct Symbol {
+    pub first: Text,
+    /// The end of a range of characters.
+    pub last: Option<Text>,
+    /// A layer, an enum's value or `blank`, each with what follows its `=`.
+    pub meanings: Vec<(Expr, Option<Expr>)>,
+    pub colours: Vec<Text>,
+    pub span: Span,
+}
+
+/// One entry of `draw`.
+#[derive(Debug)]
+pub struct Drawn {
+    pub value: Expr,
+    pub colours: Vec<Text>,
+    pub each: Vec<Binder>,
+    pub filter: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Picture {
+    pub rows: Vec<Text>,
+    /// With its braces.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Example {
+    pub title: Option<Text>,
+    pub entries: Vec<(ExampleEntry, Span)>,
+}
+
+#[derive(Debug)]
+pub enum ExampleEntry {
+    Set(Name, Expr),
+    Seed(u64),
+    Input(Picture),
+    Report(Report),
+    Step(u64, Picture),
+}
+
+#[derive(Debug)]
+pub struct Def {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub body: DefBody,
+}
+
+#[derive(Debug)]
+pub enum DefBody {
+    Formula(Expr),
+    Block(Block),
+}
+
+#[derive(Debug)]
+pub struct Graph {
+    pub name: Name,
+    pub index: Vec<Binder>,
+    pub body: Block,
+}
+
+#[derive(Debug)]
+pub struct Edge {
+    pub step: Expr,
+    pub to: Vec<Expr>,
+    pub filter: Option<Expr>,
+    pub cost: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Assign {
+    pub targets: Vec<Expr>,
+    /// The operator of `+=` and its like.
+    pub operator: Option<Operator>,
+    pub values: Vec<Expr>,
+    pub each: Vec<Binder>,
+    pub filter: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Move {
+    pub layer: Expr,
+    pub filter: Option<Expr>,
+    pub by: Direction,
+    pub into: Option<Expr>,
+    pub wrapping: Option<Expr>,
+    pub carrying: Vec<Expr>,
+    pub swapping: Vec<Expr>,
+    pub leaving: Option<Span>,
+    pub collision: Option<Name>,
+}
+
+#[derive(Debug)]
+pub enum Direction {
+    Given(Expr),
+    /// `first d in list with test`, or `random` in place of `first`.
+    Picked {
+        is_random: bool,
+        binder: Binder,
+        with: Option<Expr>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub rule: Name,
+    pub until: Until,
+    pub otherwise: Option<Text>,
+}
+
+#[derive(Debug)]
+pub enum Until {
+    Once,
+    Times(Expr),
+    /// A condition, or the name `stable` or `repeat`.
+    Goal(Expr),
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub name: Name,
+    /// As in `report total[k] = …`.
+    pub index: Vec<Expr>,
+    pub value: Expr,
+}
+
+impl Report {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.index.iter().chain([&self.value])
+    }
+}
+
+#[derive(Debug)]
+pub struct Require {
+    pub condition: Expr,
+    pub filter: Option<Expr>,
+    pub message: Option<Text>,
+}
+
+/// `name in list`.
+#[derive(Debug)]
+pub struct Binder {
+    pub name: Name,
+    pub list: Expr,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Int(i64),
+    Decimal(f64),
+    Text(String),
+    Name(Name),
+    /// In parentheses.
+    Group(Box<Expr>),
+    /// Two or more coordinates in parentheses.
+    Offset(Vec<Expr>),
+    List(Vec<Expr>),
+    /// `[value for name in list where test]`.
+    ListOf(Box<Expr>, Vec<Binder>, Option<Box<Expr>>),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    /// `value@offset`.
+    Shift(Box<Expr>, Box<Expr>),
+    Index(Box<Expr>, Vec<Expr>),
+    Call(Box<Call>),
+    /// The condition, then each branch.
+    If(Box<[Expr; 3]>),
+    /// The subject, then each pattern with its value. The pattern `_` is a name.
+    Match(Box<Expr>, Vec<(Expr, Expr)>),
+    /// The seed and the body.
+    Trial(Option<Box<Expr>>, Block),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub name: Name,
+    pub arguments: Vec<Expr>,
+    pub over: Over,
+    pub filter: Option<Expr>,
+}
+
+/// What a reduction runs over.
+#[derive(Debug)]
+pub enum Over {
+    Unstated,
+    Around(Expr),
+    /// The step, and where the ray ends.
+    Along(Expr, Option<RayEnd>),
+    Each(Vec<Binder>),
+    Per(Expr),
+}
+
+#[derive(Debug)]
+pub struct RayEnd {
+    pub stop: Expr,
+    /// `through`, as against `until`.
+    pub is_included: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Or,
+    Xor,
+    And,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+    NotIn,
+    Range,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Power,
+}

@@ -1,0 +1,103 @@
+//! A world as it is drawn: a glyph for each cell, to be printed as rows or painted as a picture.
+
+use std::fmt;
+
+use crate::base::error::{Error, ErrorKind};
+use crate::grid::geometry::{AXIS_NAMES, Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::ir::{Drawing, Glyph, Program};
+
+/// Nobody reads more characters than this. It is a 32768 by 32768 grid.
+const MOST_PRINTED_CELLS: u64 = 1 << 30;
+/// A longer row is written in pieces.
+const MOST_HELD_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub grid: Grid,
+    /// Each cell's position in `glyphs`.
+    pub cells: Sheet,
+    pub glyphs: Vec<Glyph>,
+    /// What is drawn beyond the grid: the legend's blank.
+    pub outside: Glyph,
+    /// The whole of each finite axis, and the occupied part of each endless one.
+    pub bounds: Rect,
+}
+
+impl Frame {
+    pub fn new(program: &Program, drawing: &Drawing, grid: Grid, cells: Sheet, occupied: Rect) -> Self {
+        let mut legend = program.legend.iter();
+        let blank = legend
+            .find(|entry| entry.values.iter().all(|&(slot, value)| value == program.slot(slot).blank()));
+        let outside = blank.map_or(Glyph { character: ' ', colour: None }, |entry| entry.glyph);
+        let bounds = grid.frame(&occupied.hull(&cells.bounds()));
+        Self { grid, cells, glyphs: drawing.glyphs.clone(), outside, bounds }
+    }
+
+    pub fn glyph(&self, cell: Point) -> Glyph {
+        if self.grid.extent().contains(cell) {
+            self.glyphs[self.cells.get(cell) as usize]
+        } else {
+            self.outside
+        }
+    }
+
+    /// The frame's bounds, or a window's columns and rows in each of their slices.
+    pub fn window(&self, window: Option<Rect>) -> Rect {
+        let mut rect = self.bounds;
+        if let Some(window) = window {
+            rect = if rect.is_empty() { window } else { rect };
+            rect.low[..2].copy_from_slice(&window.low[..2]);
+            rect.high[..2].copy_from_slice(&window.high[..2]);
+        }
+        rect
+    }
+
+    /// The rows of the frame's bounds, or of a window. Beyond two dimensions, each slice has a heading.
+    pub fn rows(&self, window: Option<Rect>) -> Result<Rows<'_>, Error> {
+        let rect = self.window(window);
+        if rect.volume() > MOST_PRINTED_CELLS {
+            let sides: Vec<String> =
+                rect.size()[..self.grid.shape.dimensions].iter().map(i64::to_string).collect();
+            let message = format!(
+                "the world is {} cells, and the most that can be printed is {MOST_PRINTED_CELLS}",
+                sides.join(" by ")
+            );
+            let hint = "print a part with `--window`, count it with `--summary`, or write a pattern with `-o FILE.rle`";
+            return Err(Error::new(ErrorKind::Limit, message).with_hint(hint));
+        }
+        Ok(Rows { frame: self, rect })
+    }
+}
+
+/// A rectangle of a frame as text. Every row ends in a newline.
+pub struct Rows<'a> {
+    frame: &'a Frame,
+    pub rect: Rect,
+}
+
+impl fmt::Display for Rows<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (rect, dimensions) = (self.rect, self.frame.grid.shape.dimensions);
+        let (extent, mut line) = (self.frame.grid.extent(), String::new());
+        for start @ [_, y, z, w] in rect.rows() {
+            if dimensions > 2 && y == rect.low[1] {
+                let slice: Vec<String> =
+                    (2..dimensions).map(|axis| format!("{} = {}", AXIS_NAMES[axis], start[axis])).collect();
+                writeln!(f, "{}{}", if start == rect.low { "" } else { "\n" }, slice.join(", "))?;
+            }
+            line.clear();
+            for (x, glyph) in (rect.low[0]..).zip(self.frame.cells.row(start, rect.high[0])) {
+                let is_on_grid = extent.contains([x, y, z, w]);
+                line.push(
+                    if is_on_grid { self.frame.glyphs[glyph as usize] } else { self.frame.outside }.character,
+                );
+                if line.len() >= MOST_HELD_BYTES {
+                    f.write_str(&std::mem::take(&mut line))?;
+                }
+            }
+            writeln!(f, "{line}")?;
+        }
+        Ok(())
+    }
+}

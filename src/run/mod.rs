@@ -1,0 +1,261 @@
+//! The script: runs, trials, loops and reports, written once above both engines.
+//!
+//! A [`Machine`] holds a world's variables and an engine that holds its fields, and carries out statements.
+
+pub mod frame;
+pub mod limits;
+mod repeat;
+mod trial;
+pub mod value;
+
+use std::sync::Arc;
+
+use crate::base::diagnostic::Span;
+use crate::base::error::Error;
+use crate::base::recursion::deeper;
+use crate::base::threads::Threads;
+use crate::engine::{Engine, Fault};
+use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Rect};
+use crate::ir::semantics::scalar;
+use crate::ir::{Check, Drawing, NodeId, Note, Program, SlotId, Stmt, VarId};
+use crate::run::frame::Frame;
+use crate::run::value::Value;
+
+/// Where a script's results go, as soon as each is known.
+pub trait Output {
+    fn report(&mut self, name: &str, value: Value) -> Result<(), Error>;
+    fn show(&mut self, frame: &Frame) -> Result<(), Error>;
+    /// Called before each statement of a traced program, but not within a `run`.
+    fn note(&mut self, _: &Note, _: &mut Machine) {}
+}
+
+/// An output for statements whose results nobody wants.
+pub struct Discard;
+
+impl Output for Discard {
+    fn report(&mut self, _: &str, _: Value) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn show(&mut self, _: &Frame) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// Looks in on a run, from any of its threads, and may end it with an error.
+pub trait Watch: Send + Sync {
+    /// Called before each step, when `step` steps are complete and the world is whole.
+    fn before_step(&self, step: i64) -> Result<(), Error>;
+    /// Whether up to [`LEAP_STEPS`](crate::engine::LEAP_STEPS) steps may be taken with no call before each.
+    fn allows_leap(&self, step: i64) -> bool {
+        self.before_pass(step).is_ok()
+    }
+    /// Called after so many steps were taken in that way.
+    fn after_leap(&self, _steps: u64) {}
+    /// Called before each pass of a loop, which may be within a step.
+    fn before_pass(&self, step: i64) -> Result<(), Error>;
+}
+
+/// Why a script ended early.
+pub enum Stop {
+    Fault {
+        fault: Fault,
+        moment: Moment,
+    },
+    /// The output or the watch ended it.
+    Told(Error),
+}
+
+/// When a fault happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// With so many steps complete.
+    After(i64),
+    /// In this step, counted from 1.
+    During(i64),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Told(error)
+    }
+}
+
+pub struct Machine {
+    pub program: Arc<Program>,
+    pub engine: Box<dyn Engine>,
+    pub grid: Grid,
+    pub vars: Vec<i64>,
+    pub watch: Option<Arc<dyn Watch>>,
+    threads: Threads,
+    in_rule: bool,
+}
+
+impl Machine {
+    /// A blank world at step 0. `engine` must be on `grid`.
+    pub fn new(
+        program: Arc<Program>,
+        engine: Box<dyn Engine>,
+        grid: Grid,
+        seed: u64,
+        threads: Threads,
+    ) -> Self {
+        let mut vars = vec![0; program.vars.len()];
+        vars[VarId::SEED.index()] = seed as i64;
+        let mut machine = Self { program, engine, grid, vars, watch: None, threads, in_rule: false };
+        machine.set_grid(grid);
+        machine
+    }
+
+    /// The same world, to go on by itself. It starts threads of its own only if `threaded`.
+    pub fn fork(&self, threaded: bool) -> Self {
+        Self {
+            program: self.program.clone(),
+            engine: self.engine.fork(threaded),
+            vars: self.vars.clone(),
+            watch: self.watch.clone(),
+            threads: if threaded { self.threads.clone() } else { Threads::new(Some(1)) },
+            ..*self
+        }
+    }
+
+    /// The number of completed steps.
+    pub fn step(&self) -> i64 {
+        self.vars[VarId::STEP.index()]
+    }
+
+    /// Dates a fault.
+    pub fn stop(&self, fault: Fault) -> Stop {
+        let moment = if self.in_rule {
+            Moment::During(self.step().saturating_add(1))
+        } else {
+            Moment::After(self.step())
+        };
+        Stop::Fault { fault, moment }
+    }
+
+    #[inline]
+    pub fn scalar(&mut self, node: NodeId) -> Result<i64, Stop> {
+        let value = scalar::evaluate(&self.program.nodes, node, &self.vars, &mut |id| {
+            self.engine.aggregate(id, &self.vars)
+        });
+        value.map_err(|fault| self.stop(fault))
+    }
+
+    pub fn execute(&mut self, block: &[Stmt], output: &mut dyn Output) -> Result<(), Stop> {
+        let mut rest = block;
+        while let [statement, later @ ..] = rest {
+            rest = later;
+            match statement {
+                Stmt::Act(batch) => self.engine.act(*batch, &self.vars).map_err(|fault| self.stop(fault))?,
+                Stmt::Set(pairs) => self.set(pairs)?,
+                Stmt::Check(check) => self.check(check)?,
+                Stmt::Trial(trial) => rest = deeper(|| self.trials(trial, later, output))?,
+                _ => deeper(|| self.compound(statement, output))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn compound(&mut self, statement: &Stmt, output: &mut dyn Output) -> Result<(), Stop> {
+        match statement {
+            Stmt::If { condition, then, otherwise } => {
+                let branch = if self.scalar(*condition)? != 0 { then } else { otherwise };
+                self.execute(branch, output)
+            }
+            Stmt::Run(run) => self.run(run, output),
+            Stmt::Settle { body, pass, span } => self.settle(body, *pass, *span, output),
+            Stmt::Each(each) => self.each(each, output),
+            Stmt::Regrid { shape, size, span } => {
+                let mut grid = Grid { shape: *shape, size: [1; AXES] };
+                for (side, &node) in grid.size.iter_mut().zip(size) {
+                    *side = self.scalar(node)?;
+                }
+                self.regrid(grid, *span).map_err(|fault| self.stop(fault))
+            }
+            Stmt::Report { name, value, ty } => Ok(output.report(name, Value::of(ty, self.scalar(*value)?))?),
+            Stmt::Note(note) => {
+                output.note(note, self);
+                Ok(())
+            }
+            Stmt::Show(drawing) => Ok(output.show(&self.draw(drawing)?)?),
+            Stmt::Act(_) | Stmt::Set(_) | Stmt::Check(_) | Stmt::Trial(_) => {
+                unreachable!("`execute` has these")
+            }
+        }
+    }
+
+    fn set(&mut self, pairs: &[(VarId, NodeId)]) -> Result<(), Stop> {
+        if let [(var, node)] = *pairs {
+            self.vars[var.index()] = self.scalar(node)?;
+            return Ok(());
+        }
+        let values: Vec<i64> = pairs.iter().map(|&(_, node)| self.scalar(node)).collect::<Result<_, _>>()?;
+        pairs.iter().zip(values).for_each(|(&(var, _), value)| self.vars[var.index()] = value);
+        Ok(())
+    }
+
+    fn check(&mut self, check: &Check) -> Result<(), Stop> {
+        if self.scalar(check.failing)? == 0 {
+            return Ok(());
+        }
+        // A field whose whole range is wrong fails at every cell, the first included.
+        let (cell, value) = match check.value {
+            Some(node) if self.program.nodes.facts(node).is_field => {
+                let sheet = self.engine.read(node, Some(Rect::cell(ORIGIN)), &self.vars);
+                (Some(ORIGIN), Some(sheet.map_err(|fault| self.stop(fault))?.get(ORIGIN)))
+            }
+            value => (None, value.map(|node| self.scalar(node)).transpose()?),
+        };
+        Err(self.stop(Fault::failed(check, cell, value)))
+    }
+
+    /// The world as `drawing` shows it.
+    pub fn draw(&mut self, drawing: &Drawing) -> Result<Frame, Stop> {
+        let mut read = |node: NodeId| self.engine.read(node, None, &self.vars);
+        let frame = read(drawing.glyph).and_then(|cells| {
+            let occupied = if self.grid.shape.is_endless() {
+                read(self.program.occupied)?.bounds()
+            } else {
+                Rect::EMPTY
+            };
+            Ok(Frame::new(&self.program, drawing, self.grid, cells, occupied))
+        });
+        frame.map_err(|fault| self.stop(fault))
+    }
+
+    fn set_grid(&mut self, grid: Grid) {
+        self.grid = grid;
+        VarId::SIZE.iter().zip(grid.size).for_each(|(var, side)| self.vars[var.index()] = side);
+    }
+
+    /// Moves to another grid. Cells that both grids have keep their values, and the others are blank.
+    fn regrid(&mut self, grid: Grid, span: Span) -> Result<(), Fault> {
+        if let Some(side) = grid.size.into_iter().find(|&side| side > MAX_COORDINATE) {
+            return Err(Fault::new(
+                format!("a grid's side is {side}, and the maximum is {MAX_COORDINATE}"),
+                span,
+                None,
+                None,
+            ));
+        }
+        let slots = (0..self.program.slots.len() as u32).map(SlotId);
+        let sheets: Vec<_> = slots.clone().map(|slot| self.engine.load(slot)).collect::<Result<_, _>>()?;
+        let common = self.grid.extent().intersection(&grid.extent());
+        let common_is_endless = common.low != [0; AXES];
+        self.engine.reset(grid)?;
+        for (slot, mut sheet) in slots.zip(sheets) {
+            let blank = self.program.slot(slot).blank();
+            if common == grid.extent() {
+                sheet.crop(&common);
+            } else if common_is_endless && sheet.background() != blank {
+                return Err(Fault::not_uniform(span));
+            } else {
+                sheet = sheet.rebased(blank, &common);
+            }
+            self.engine.store(slot, &sheet)?;
+        }
+        self.set_grid(grid);
+        Ok(())
+    }
+}

@@ -1,0 +1,289 @@
+//! `run` and `settle`, and noticing that a world has begun to repeat.
+//!
+//! Repeats are found by Brent's method: keep one earlier state, and replace it whenever the count has doubled.
+//! That needs no history and compares states exactly, but sees a repeat late, so `until repeat` takes a second pass.
+
+use super::{Machine, Output, Stop};
+use crate::base::diagnostic::Span;
+use crate::engine::{Fault, LEAP_STEPS, Snapshot};
+use crate::ir::analysis::effects::Effects;
+use crate::ir::{NodeId, Program, Role, RuleId, Run, Stmt, Until, VarId};
+
+/// Most loops never repeat, so states are compared only this often, which finds a multiple of the period.
+const COMPARE_EVERY: u64 = LEAP_STEPS;
+/// And not before this many steps, so that short loops pay nothing.
+const FIRST_MARK: u64 = 32;
+
+/// A state to compare later ones with.
+struct Mark {
+    layers: Snapshot,
+    vars: Vec<i64>,
+    count: u64,
+}
+
+/// Looks for a repeat among the states of one loop.
+struct Lookout<F> {
+    /// Gives the variables to compare, or `None` if no repeat may be inferred. It is called once, if at all.
+    choose: Option<F>,
+    compared: Option<Vec<VarId>>,
+    mark: Option<Mark>,
+    /// How many times the loop has gone round.
+    count: u64,
+}
+
+impl<F: FnOnce() -> Option<Vec<VarId>>> Lookout<F> {
+    fn new(choose: F) -> Self {
+        Self { choose: Some(choose), compared: None, mark: None, count: 0 }
+    }
+
+    /// Counts more rounds, and gives a multiple of the period if the world has come round again.
+    #[inline]
+    fn observe(&mut self, machine: &mut Machine, rounds: u64) -> Result<Option<u64>, Stop> {
+        self.count += rounds;
+        if self.count < FIRST_MARK || !self.count.is_multiple_of(COMPARE_EVERY) {
+            Ok(None)
+        } else {
+            self.compare(machine)
+        }
+    }
+
+    fn compare(&mut self, machine: &mut Machine) -> Result<Option<u64>, Stop> {
+        if let Some(choose) = self.choose.take() {
+            self.compared = choose();
+        }
+        let Some(compared) = &self.compared else { return Ok(None) };
+        if let Some(mark) = &mut self.mark
+            && machine.is_at(mark, compared)?
+        {
+            return Ok(Some(self.count - mark.count));
+        }
+        if self.count.is_power_of_two() {
+            self.mark = Some(machine.mark(self.count));
+        }
+        Ok(None)
+    }
+
+    /// The exact period of a world that is known to repeat.
+    fn period(
+        &self,
+        machine: &mut Machine,
+        mut round: impl FnMut(&mut Machine) -> Result<(), Stop>,
+    ) -> Result<u64, Stop> {
+        let mut mark = machine.mark(0);
+        loop {
+            round(machine)?;
+            mark.count += 1;
+            if machine.is_at(&mut mark, self.compared.as_deref().unwrap_or_default())? {
+                return Ok(mark.count);
+            }
+        }
+    }
+}
+
+/// Every `var` and order.
+fn declared(program: &Program) -> Vec<VarId> {
+    let vars = (VarId::BUILT_IN as u32..program.vars.len() as u32).map(VarId);
+    vars.filter(|var| program.vars[var.index()].role == Role::Declared).collect()
+}
+
+fn every(period: u64, unit: &str, units: &str) -> String {
+    if period == 1 { format!("every {unit} (period 1)") } else { format!("every {period} {units}") }
+}
+
+impl Machine {
+    fn mark(&self, count: u64) -> Mark {
+        Mark { layers: self.engine.snapshot(), vars: self.vars.clone(), count }
+    }
+
+    fn is_at(&mut self, mark: &mut Mark, compared: &[VarId]) -> Result<bool, Stop> {
+        Ok(compared.iter().all(|var| self.vars[var.index()] == mark.vars[var.index()])
+            && self.has_layers_of(&mut mark.layers)?)
+    }
+
+    fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Result<bool, Stop> {
+        self.engine.has_layers_of(snapshot).map_err(|fault| self.stop(fault))
+    }
+
+    /// Carries out one step of a rule.
+    #[inline]
+    fn tick(&mut self, body: &[Stmt], span: Span) -> Result<(), Stop> {
+        if let Some(watch) = &self.watch {
+            watch.before_step(self.step())?;
+        }
+        self.in_rule = true;
+        let outcome = self.execute(body, &mut super::Discard);
+        self.in_rule = false;
+        outcome?;
+        self.count_steps(1, span)
+    }
+
+    /// Takes several steps at once, if a rule is one batch and the engine can, and says how many. `count` steps of
+    /// the loop have gone before, and none is leapt over at which states are compared.
+    #[inline]
+    fn leap(&mut self, body: &[Stmt], goal: Option<NodeId>, count: u64, span: Span) -> Result<u64, Stop> {
+        let ([Stmt::Act(batch)], step) = (body, self.step()) else { return Ok(0) };
+        if !count.is_multiple_of(COMPARE_EVERY)
+            || step.checked_add_unsigned(LEAP_STEPS).is_none()
+            || self.watch.as_ref().is_some_and(|watch| !watch.allows_leap(step))
+        {
+            return Ok(0);
+        }
+        let steps = self.engine.leap(*batch, goal, &self.vars);
+        self.watch.iter().for_each(|watch| watch.after_leap(steps));
+        self.count_steps(steps, span).map(|()| steps)
+    }
+
+    fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
+        let overflow =
+            || self.stop(Fault::new("the number of steps does not fit in 64 bits", span, None, None));
+        self.vars[VarId::STEP.index()] = self.step().checked_add_unsigned(steps).ok_or_else(overflow)?;
+        Ok(())
+    }
+
+    /// Steps a rule so many times, jumping over whole periods if the world repeats.
+    pub fn advance(&mut self, rule: RuleId, steps: u64) -> Result<(), Stop> {
+        let program = self.program.clone();
+        let rule = &program.rules[rule.index()];
+        let mut lookout = Lookout::new(|| {
+            let reads_step =
+                Effects::of(&program, &[&rule.body], None).reads(&program).contains(&VarId::STEP);
+            (steps >= 4 * FIRST_MARK && !reads_step).then(|| declared(&program))
+        });
+        let mut left = steps;
+        while left > 0 {
+            let leapt =
+                if left >= LEAP_STEPS { self.leap(&rule.body, None, lookout.count, rule.span)? } else { 0 };
+            if leapt == 0 {
+                self.tick(&rule.body, rule.span)?;
+            }
+            left -= leapt.max(1);
+            if let Some(period) = lookout.observe(self, leapt.max(1))? {
+                self.count_steps(left - left % period, rule.span)?;
+                left %= period;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn run(&mut self, run: &Run, output: &mut dyn Output) -> Result<(), Stop> {
+        match &run.until {
+            Until::Times(count) => {
+                let count = self.scalar(*count)?;
+                self.advance(run.rule, count.max(0) as u64)
+            }
+            Until::Repeat => self.run_until_repeat(run),
+            Until::Stable => self.run_until(run, &[], None, output),
+            Until::Goal { prelude, goal } => self.run_until(run, prelude, Some(*goal), output),
+        }
+    }
+
+    /// Steps until the goal holds, or without one, until a step leaves the layers as it found them.
+    fn run_until(
+        &mut self,
+        run: &Run,
+        prelude: &[Stmt],
+        goal: Option<NodeId>,
+        output: &mut dyn Output,
+    ) -> Result<(), Stop> {
+        let program = self.program.clone();
+        let body = &program.rules[run.rule.index()].body;
+        let mut lookout = Lookout::new(|| {
+            let effects = Effects::of(&program, &[body, prelude], goal);
+            (!effects.reads(&program).contains(&VarId::STEP)).then(|| effects.influential(&program))
+        });
+        loop {
+            let is_plain = goal.is_some() && prelude.is_empty();
+            let leapt = if is_plain { self.leap(body, goal, lookout.count, run.span)? } else { 0 };
+            match goal {
+                _ if leapt > 0 => {}
+                Some(goal) => {
+                    self.execute(prelude, output)?;
+                    if self.scalar(goal)? != 0 {
+                        return Ok(());
+                    }
+                    self.tick(body, run.span)?;
+                }
+                None => {
+                    let mut before = self.engine.snapshot();
+                    self.tick(body, run.span)?;
+                    if self.has_layers_of(&mut before)? {
+                        return Ok(());
+                    }
+                }
+            }
+            if lookout.observe(self, leapt.max(1))?.is_some() {
+                break;
+            }
+        }
+        let period = lookout.period(self, |machine| machine.tick(body, run.span))?;
+        let reason = format!("the world repeats {}", every(period, "step", "steps"));
+        let never = if goal.is_some() { "never meets this goal" } else { "never becomes stable" };
+        Err(self.stop(match &run.otherwise {
+            Some(message) => Fault::new(message, run.span, Some(&format!("{reason}, and {never}")), None),
+            None => Fault::new(format!("{reason}, and {never}"), run.span, None, None),
+        }))
+    }
+
+    fn run_until_repeat(&mut self, run: &Run) -> Result<(), Stop> {
+        let program = self.program.clone();
+        let (body, compared) = (&program.rules[run.rule.index()].body, declared(&program));
+        let mut behind = self.fork(true);
+        let start = self.mark(0);
+        let mut lookout = Lookout::new(|| Some(compared.clone()));
+        while {
+            self.tick(body, run.span)?;
+            lookout.observe(self, 1)?.is_none()
+        } {}
+        let period = lookout.period(self, |machine| machine.tick(body, run.span))?;
+
+        // Two copies, a period apart, first agree at the first repeat.
+        self.engine.restore(start.layers);
+        self.vars = start.vars;
+        (0..period).try_for_each(|_| self.tick(body, run.span))?;
+        while !self.is_at(&mut behind.mark(0), &compared)? {
+            self.tick(body, run.span)?;
+            behind.tick(body, run.span)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn settle(
+        &mut self,
+        body: &[Stmt],
+        pass: VarId,
+        span: Span,
+        output: &mut dyn Output,
+    ) -> Result<(), Stop> {
+        let program = self.program.clone();
+        // Chance reads `pass`, which never repeats.
+        let mut lookout = Lookout::new(|| Some(Effects::of(&program, &[body], None).influential(&program)));
+        let mut round = |machine: &mut Self| {
+            machine.before_pass()?;
+            machine.execute(body, output)?;
+            machine.vars[pass.index()] += 1;
+            Ok(())
+        };
+        self.vars[pass.index()] = 0;
+        loop {
+            let mut before = self.engine.snapshot();
+            round(self)?;
+            if self.has_layers_of(&mut before)? {
+                return Ok(());
+            }
+            drop(before);
+            if lookout.observe(self, 1)?.is_some() {
+                let period = every(lookout.period(self, round)?, "pass", "passes");
+                return Err(self.stop(Fault::new(
+                    format!("the world repeats {period}, and never settles"),
+                    span,
+                    None,
+                    None,
+                )));
+            }
+        }
+    }
+
+    pub(super) fn before_pass(&self) -> Result<(), Stop> {
+        Ok(self.watch.as_ref().map_or(Ok(()), |watch| watch.before_pass(self.step()))?)
+    }
+}

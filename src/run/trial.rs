@@ -1,0 +1,155 @@
+//! Trials and loops over cells. Independent ones share the threads once they have proved slow enough.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use super::{Discard, Machine, Output, Stop};
+use crate::engine::Fault;
+use crate::grid::geometry::Point;
+use crate::grid::sheet::Sheet;
+use crate::ir::analysis::effects::Effects;
+use crate::ir::semantics::scalar;
+use crate::ir::{Each, Stmt, Trial};
+
+/// Starting threads and warming their engines takes about half a millisecond.
+const WORTH_SHARING: Duration = Duration::from_millis(2);
+
+impl Machine {
+    /// Carries out a trial and those that directly follow it, and returns the statements after them.
+    pub(super) fn trials<'a>(
+        &mut self,
+        first: &'a Trial,
+        later: &'a [Stmt],
+        output: &mut dyn Output,
+    ) -> Result<&'a [Stmt], Stop> {
+        let following = later
+            .iter()
+            .map_while(|statement| if let Stmt::Trial(trial) = statement { Some(trial) } else { None });
+        let trials: Vec<&Trial> = [first].into_iter().chain(following).collect();
+        let program = self.program.clone();
+        let independent = || {
+            let bodies: Vec<&[Stmt]> = trials.iter().map(|trial| trial.body.as_slice()).collect();
+            let effects = Effects::of(&program, &bodies, None);
+            let mut read = effects.reads(&program);
+            read.sort_unstable();
+            let feeds_another =
+                |trial: &&Trial| trial.result_vars.iter().any(|var| read.binary_search(var).is_ok());
+            !effects.prints
+                && !trials.iter().any(|trial| !trial.result_slots.is_empty() || feeds_another(trial))
+        };
+        let job =
+            |machine: &mut Self, index: usize, output: &mut dyn Output| machine.trial(trials[index], output);
+        self.jobs(trials.len(), independent, job, output, |machine, index, values| {
+            trials[index]
+                .result_vars
+                .iter()
+                .zip(values)
+                .for_each(|(var, value)| machine.vars[var.index()] = value);
+        })?;
+        Ok(&later[trials.len() - 1..])
+    }
+
+    /// Returns the values of the trial's result variables, and leaves its result slots set.
+    fn trial(&mut self, trial: &Trial, output: &mut dyn Output) -> Result<Vec<i64>, Stop> {
+        let (snapshot, vars, grid) = (self.engine.snapshot(), self.vars.clone(), self.grid);
+        let results = self.execute(&trial.body, output).and_then(|()| {
+            let sheets =
+                trial.result_slots.iter().map(|&slot| self.engine.load(slot)).collect::<Result<Vec<_>, _>>();
+            Ok((
+                trial.result_vars.iter().map(|var| self.vars[var.index()]).collect(),
+                sheets.map_err(|fault| self.stop(fault))?,
+            ))
+        });
+        self.engine.restore(snapshot);
+        (self.vars, self.grid) = (vars, grid);
+        let (values, sheets) = results?;
+        for (&slot, sheet) in trial.result_slots.iter().zip(&sheets) {
+            self.engine.store(slot, sheet).map_err(|fault| self.stop(fault))?;
+        }
+        Ok(values)
+    }
+
+    pub(super) fn each(&mut self, each: &Each, output: &mut dyn Output) -> Result<(), Stop> {
+        let mask = self.engine.read(each.mask, None, &self.vars).map_err(|fault| self.stop(fault))?;
+        if mask.background() != 0 {
+            return Err(self.stop(Fault::endless(each.span)));
+        }
+        let program = self.program.clone();
+        let independent = || !each.totals.is_empty() && !Effects::of(&program, &[&each.body], None).prints;
+        let mut totals: Vec<i128> = each.totals.iter().map(|total| total.reduction.start.into()).collect();
+        let (mut cells, mut passes) = (mask.cells().map(|(cell, _)| cell).peekable(), 0);
+        while cells.peek().is_some() {
+            // A list of every cell could take far more memory than the mask does.
+            let some: Vec<Point> = cells.by_ref().take(1 << 16).collect();
+            let job = |machine: &mut Self, index: usize, output: &mut dyn Output| {
+                machine.before_pass()?;
+                let mut cell = Sheet::new(0);
+                cell.set(some[index], 1);
+                machine.engine.store(each.cell, &cell).map_err(|fault| machine.stop(fault))?;
+                machine.vars[each.pass.index()] = (passes + index) as i64;
+                machine.execute(&each.body, output)?;
+                each.totals.iter().map(|total| machine.scalar(total.value)).collect()
+            };
+            self.jobs(some.len(), independent, job, output, |_, _, values| {
+                for ((sum, total), value) in totals.iter_mut().zip(&each.totals).zip(values) {
+                    *sum = total.reduction.join(*sum, value.into());
+                }
+            })?;
+            passes += some.len();
+        }
+        for (total, sum) in each.totals.iter().zip(totals) {
+            self.vars[total.into.index()] =
+                scalar::narrow(sum, each.span).map_err(|fault| self.stop(fault))?;
+        }
+        Ok(())
+    }
+
+    /// Does `count` jobs, and hands their results to `finish` in order. The first failure in that order ends them.
+    fn jobs(
+        &mut self,
+        count: usize,
+        independent: impl Fn() -> bool,
+        job: impl Fn(&mut Self, usize, &mut dyn Output) -> Result<Vec<i64>, Stop> + Sync,
+        output: &mut dyn Output,
+        mut finish: impl FnMut(&mut Self, usize, Vec<i64>),
+    ) -> Result<(), Stop> {
+        let mut started = (count > 2).then(Instant::now);
+        for index in 0..count {
+            let slow = started.take_if(|started| started.elapsed() > WORTH_SHARING).is_some();
+            if slow && count - index > 1 && self.threads.count() > 1 && independent() {
+                for (index, result) in self.share(index..count, &job) {
+                    finish(self, index, result?);
+                }
+                break;
+            }
+            let values = job(self, index, output)?;
+            finish(self, index, values);
+        }
+        Ok(())
+    }
+
+    /// The results of the jobs in order, at least as far as the first that fails.
+    fn share<T: Send>(
+        &self,
+        jobs: std::ops::Range<usize>,
+        job: &(impl Fn(&mut Self, usize, &mut dyn Output) -> Result<T, Stop> + Sync),
+    ) -> Vec<(usize, Result<T, Stop>)> {
+        let (next, results) = (AtomicUsize::new(jobs.start), Mutex::new(Vec::new()));
+        let workers = (0..self.threads.count().min(jobs.len())).map(|_| self.fork(false));
+        self.threads.each(workers.collect(), |mut machine| {
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && index < jobs.end
+            {
+                let result = job(&mut machine, index, &mut Discard);
+                if result.is_err() {
+                    next.fetch_max(jobs.end, Ordering::Relaxed);
+                }
+                results.lock().expect("no job panics").push((index, result));
+            }
+        });
+        let mut results = results.into_inner().expect("no job panics");
+        results.sort_by_key(|&(index, _)| index);
+        results
+    }
+}
