@@ -60,4 +60,5 @@ pub use api::options::{Engine, Options};
 pub use api::rules::Rules;
 pub use api::world::World;
 pub use base::error::{Error, ErrorKind};
+pub use base::remedy::Remedy;
 pub use run::value::Value;

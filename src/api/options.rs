@@ -1,7 +1,7 @@
 //! How a world is run.
 
-use crate::base::diagnostic::quote;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::wording::quote;
 use crate::engine::planes::{Level, Tuning};
 
 use std::sync::Arc;

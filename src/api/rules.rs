@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Source, nearest, quote};
+use crate::base::diagnostic::Source;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::text;
+use crate::base::wording::{quote, suggestion};
 use crate::ir::{Program, RuleId};
 
 /// A rule file that has been read and checked. Cloning it is cheap.
@@ -73,10 +74,8 @@ impl Rules {
         let (Some(name), Some(_)) = (name, names().next()) else {
             return Err(Error::new(ErrorKind::Usage, format!("{file} has no rule to step")));
         };
-        let hint = match nearest(name, names()) {
-            Some(near) => format!("did you mean {}?", quote(near)),
-            None => format!("it has {}", names().map(quote).collect::<Vec<_>>().join(", ")),
-        };
+        let hint = suggestion(name, names())
+            .unwrap_or_else(|| format!("it has {}", names().map(quote).collect::<Vec<_>>().join(", ")));
         Err(Error::new(ErrorKind::Usage, format!("{file} has no rule named {}", quote(name))).with_hint(hint))
     }
 }

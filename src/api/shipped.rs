@@ -1,8 +1,10 @@
 //! The rule files in `rules/`, built into the program.
 
 use crate::api::rules::Rules;
-use crate::base::diagnostic::{Source, nearest, quote};
+use crate::base::diagnostic::Source;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
+use crate::base::wording::{did_you_mean, nearest, quote};
 
 macro_rules! shipped {
     ($($name:literal,)*) => {
@@ -40,12 +42,12 @@ impl Shipped {
     }
 }
 
-/// What to suggest for a name that no shipped rule has.
-pub fn hint(name: &str) -> String {
+/// Adds advice to the error for a name that no shipped rule has.
+pub fn suggest(error: Error, name: &str) -> Error {
     let stem = std::path::Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name);
     match nearest(stem, ALL.iter().map(|shipped| shipped.name)) {
-        Some(near) => format!("did you mean the shipped rule {}?", quote(near)),
-        None => "`ca list` names the shipped rules".into(),
+        Some(near) => error.with_hint(did_you_mean(&format!("the shipped rule {}", quote(near)))),
+        None => error.with_remedy(Remedy::ListShipped),
     }
 }
 
@@ -60,8 +62,7 @@ impl Rules {
     /// ```
     pub fn shipped(name: &str) -> Result<Self, Error> {
         let unknown = || {
-            Error::new(ErrorKind::Usage, format!("no shipped rule is named {}", quote(name)))
-                .with_hint(hint(name))
+            suggest(Error::new(ErrorKind::Usage, format!("no shipped rule is named {}", quote(name))), name)
         };
         Self::compile(Shipped::named(name).ok_or_else(unknown)?.source(), Vec::new())
     }

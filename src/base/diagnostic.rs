@@ -1,16 +1,14 @@
 //! Errors and warnings as data, and the one place where they become text.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::remedy::Remedy;
+use super::wording::{did_you_mean, escape, quote, shorten};
+
 /// How many characters of a long line are shown on each side of a place, and within it.
 const CONTEXT_CHARS: usize = 60;
-/// How many characters of a user's text are quoted in a sentence.
-const QUOTED_CHARS: usize = 60;
-/// A longer name gets no suggestion: comparing two takes the product of their lengths.
-const COMPARED_CHARS: usize = 64;
 
 /// A text and the name under which messages show it.
 #[derive(Clone, Debug, Default)]
@@ -45,9 +43,39 @@ impl Span {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub is_warning: bool,
+    pub code: Code,
     pub message: String,
     pub places: Vec<Place>,
     pub hints: Vec<String>,
+    /// What the caller can do. Each front end words it, as the last hint.
+    pub remedy: Option<Remedy>,
+    pub fix: Option<Box<Fix>>,
+}
+
+/// The kind of a diagnostic, which stays the same when its message is reworded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    /// None of the others. An error's [`ErrorKind`](crate::ErrorKind) still says which part of a job it is about.
+    General,
+    Syntax,
+    UnknownName,
+    /// Something that may occur only once.
+    Duplicate,
+    /// A value of the wrong kind.
+    Mismatch,
+    NotConstant,
+    /// A limit of the language.
+    Limit,
+    Unused,
+    /// A branch or an entry that is never taken.
+    Unreachable,
+}
+
+/// Text to put in place of a span of the main place's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub text: String,
 }
 
 /// A marked part of one line. It owns its excerpt, so a diagnostic outlives its source.
@@ -58,6 +86,8 @@ pub struct Place {
     pub line: usize,
     /// From 1, in characters.
     pub column: usize,
+    /// The whole of what is marked, if the source was at hand as one text.
+    pub span: Option<Span>,
     excerpt: String,
     marked: Range<usize>,
     label: String,
@@ -79,6 +109,7 @@ impl Place {
             file: escape(file),
             line,
             column: before.chars().count() + 1,
+            span: None,
             excerpt: format!("{lead}{inside}{}", escape(&shorten(after, CONTEXT_CHARS))),
             marked: lead.len()..lead.len() + inside.len(),
             label: escape(label),
@@ -93,13 +124,14 @@ impl Place {
         let end = text[at..].find('\n').map_or(text.len(), |newline| at + newline);
         let line = text[..start].matches('\n').count() + 1;
         let marked = at - start..(span.end as usize).clamp(at, end) - start;
-        Self::in_line(&source.name, line, &text[start..end], marked, label)
+        Self { span: Some(span), ..Self::in_line(&source.name, line, &text[start..end], marked, label) }
     }
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { is_warning: false, message: message.into(), places: Vec::new(), hints: Vec::new() }
+        let (message, (places, hints, remedy, fix)) = (message.into(), Default::default());
+        Self { is_warning: false, code: Code::General, message, places, hints, remedy, fix }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
@@ -121,8 +153,23 @@ impl Diagnostic {
         self
     }
 
+    pub fn with_code(self, code: Code) -> Self {
+        Self { code, ..self }
+    }
+
+    /// Offers `near`, if there is one, in place of the slip at `span`.
+    pub fn suggesting(mut self, span: Span, near: Option<&str>) -> Self {
+        self.hints.extend(near.map(|near| did_you_mean(&quote(near))));
+        Self { fix: near.map(|near| Box::new(Fix { span, text: near.into() })), ..self }
+    }
+
+    /// The hints, and then the remedy in a front end's words.
+    pub fn advice(&self, word: fn(&Remedy) -> String) -> impl Iterator<Item = String> {
+        self.hints.iter().cloned().chain(self.remedy.as_ref().map(word))
+    }
+
     /// The message as it is printed, without a final newline.
-    pub fn render(&self, colour: bool) -> String {
+    pub fn render(&self, colour: bool, word: fn(&Remedy) -> String) -> String {
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
         let mut group = Group::with_title(level.primary_title(escape(&self.message)));
         for (index, place) in self.places.iter().enumerate() {
@@ -132,8 +179,8 @@ impl Diagnostic {
                 Snippet::source(&place.excerpt).line_start(place.line).path(&place.file).fold(false);
             group = group.element(snippet.annotation(kind.span(place.marked.clone()).label(label)));
         }
-        for hint in &self.hints {
-            group = group.element(Level::HELP.with_name("hint").message(escape(hint)));
+        for hint in self.advice(word) {
+            group = group.element(Level::HELP.with_name("hint").message(escape(&hint)));
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut text = renderer.term_width(400).render(&[group]);
@@ -153,49 +200,10 @@ impl Diagnostic {
     }
 }
 
-/// A user's text with control and invisible characters spelled out, so that it cannot steer a terminal.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_invisible(character) && character != '\t' {
-            let _ = write!(escaped, "{}", character.escape_default());
-        } else {
-            escaped.push(character);
-        }
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.render(false, Remedy::to_string))
     }
-    escaped
-}
-
-/// Whether a character is a control, has no width, or changes the direction of text.
-pub fn is_invisible(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-}
-
-/// A user's text in backticks, escaped and cut to fit in a sentence.
-pub fn quote(text: &str) -> String {
-    format!("`{}`", escape(&shorten(text, QUOTED_CHARS)).replace('\t', "\\t"))
-}
-
-/// At most so many characters, and then `…` if there were more.
-pub fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((cut, _)) => format!("{}…", &text[..cut]),
-        None => text.to_owned(),
-    }
-}
-
-/// The candidate that `name` is most likely a slip for, if any is close.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (name, length) = (name.to_lowercase(), name.chars().count());
-    if length > COMPARED_CHARS {
-        return None;
-    }
-    let most = length.div_ceil(3).min(3).min(length.saturating_sub(1));
-    let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= most);
-    let scored =
-        plausible.map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate));
-    scored.filter(|&(distance, _)| distance <= most).min().map(|(_, candidate)| candidate)
 }
 
 #[cfg(test)]
@@ -206,7 +214,7 @@ mod tests {
     fn a_long_line_is_cut_and_escaped_but_keeps_its_column() {
         let text = format!("first\n{}\u{1b}[31m{}", ".".repeat(5000), ".".repeat(5000));
         let source = Source { name: "grid.txt".into(), text };
-        let shown = Diagnostic::error("bad").at(&source, Span::new(5006..5007), "here").render(false);
+        let shown = Diagnostic::error("bad").at(&source, Span::new(5006..5007), "here").to_string();
         assert!(shown.contains("grid.txt:2:5001"), "{shown}");
         assert!(shown.contains("\\u{1b}[31m") && !shown.contains('\u{1b}'));
         assert!(shown.len() < 500);
@@ -215,13 +223,7 @@ mod tests {
     #[test]
     fn without_a_place_the_hints_follow_the_message() {
         let error = Diagnostic::error("two\nlines").with_hint("one").with_hint("two");
-        assert_eq!(error.render(false), "error: two\\nlines\n = hint: one\n = hint: two");
-        assert_eq!(error.render(true).lines().count(), 3);
-    }
-
-    #[test]
-    fn only_a_name_of_a_likely_length_gets_a_suggestion() {
-        let is_suggested = |length: usize| nearest(&"a".repeat(length), [&*"a".repeat(length + 1)]).is_some();
-        assert_eq!([COMPARED_CHARS, COMPARED_CHARS + 1].map(is_suggested), [true, false]);
+        assert_eq!(error.to_string(), "error: two\\nlines\n = hint: one\n = hint: two");
+        assert_eq!(error.render(true, Remedy::to_string).lines().count(), 3);
     }
 }

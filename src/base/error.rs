@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::remedy::Remedy;
 
 /// What went wrong. It displays as the message that `ca` prints, with the lines that show the cause.
 #[derive(Clone)]
@@ -47,19 +48,35 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        if let Some(last) = self.diagnostics.last_mut() {
+            last.remedy = Some(remedy);
+        }
+        self
+    }
+
     /// Which part of the job failed.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    pub(crate) fn render(&self, colour: bool) -> String {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour)).collect::<Vec<_>>().join("\n\n")
+    /// What the caller can do about it, if that is known.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.diagnostics.last()?.remedy.as_ref()
+    }
+
+    pub(crate) fn render(&self, colour: bool, word: fn(&Remedy) -> String) -> String {
+        self.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(colour, word))
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(false))
+        f.write_str(&self.render(false, Remedy::to_string))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The limits of a rule file, which keep the time and memory that reading one takes within bounds.
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Code, Diagnostic};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
@@ -49,7 +49,7 @@ impl Limit {
             Self::Radius => format!("this has radius {value}"),
             Self::Rows => format!("this neighbourhood has {value} rows"),
         };
-        Diagnostic::error(format!("{fact}; the most is {}", grouped(most)))
+        Diagnostic::error(format!("{fact}; the most is {}", grouped(most))).with_code(Code::Limit)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
 
 /// Any machine can spare this much, so smaller jobs never ask the system what it has.
 const ALWAYS_SAFE_BYTES: u64 = 64 << 20;
@@ -90,7 +91,7 @@ impl std::fmt::Display for OutOfMemory {
 
 impl From<OutOfMemory> for Error {
     fn from(shortage: OutOfMemory) -> Self {
-        Error::new(ErrorKind::Limit, shortage.to_string()).with_hint("`--max-memory` sets the maximum")
+        Error::new(ErrorKind::Limit, shortage.to_string()).with_remedy(Remedy::RaiseMemory)
     }
 }
 

@@ -5,5 +5,7 @@ pub mod error;
 pub mod limits;
 pub mod memory;
 pub mod recursion;
+pub mod remedy;
 pub mod text;
 pub mod threads;
+pub mod wording;

@@ -14,11 +14,11 @@ mod support;
 
 use self::commands::{check, completions, diff, explain, fmt, run, shipped, test, watch};
 use self::support::terminal;
+use crate::base::wording::escape;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::base::diagnostic::escape;
 use crate::base::error::{Error, ErrorKind};
 
 /// How many characters of a bad argument are echoed.

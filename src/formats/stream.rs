@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use super::golly::Format;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::remedy::Remedy;
 use crate::base::text::{self, ByteOrder};
 
 const HEAD_BYTES: usize = 64 << 10;
@@ -132,8 +133,7 @@ impl<R: Read> Unpacker<R> {
             let most = USUAL_PACKING * packed + most_surplus;
             let message =
                 format!("its first {packed} bytes hold {}, and the maximum is {most}", self.unpacked);
-            return Err(Error::new(ErrorKind::Limit, message)
-                .with_hint("if that is right, unpack it first, or raise `--max-memory`"));
+            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::Unpack));
         }
         Ok(count)
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
 use crate::grid::geometry::{AXIS_NAMES, Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Drawing, Glyph, Program};
@@ -63,8 +64,7 @@ impl Frame {
                 "the world is {} cells, and the most that can be printed is {MOST_PRINTED_CELLS}",
                 sides.join(" by ")
             );
-            let hint = "print a part with `--window`, count it with `--summary`, or write a pattern with `-o FILE.rle`";
-            return Err(Error::new(ErrorKind::Limit, message).with_hint(hint));
+            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::PrintLess));
         }
         Ok(Rows { frame: self, rect })
     }

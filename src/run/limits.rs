@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::api::options::Options;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
 use crate::engine::LEAP_STEPS;
 use crate::run::Watch;
 
@@ -41,7 +42,7 @@ impl Watch for Limits {
         {
             let message =
                 format!("stopped at step {step}: the run needs more steps, and the maximum is {most}");
-            return Err(Error::new(ErrorKind::Limit, message).with_hint("`--max-steps` sets the maximum"));
+            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseSteps));
         }
         self.test_clock(step)?;
         self.options.watch.as_ref().map_or(Ok(()), |watch| watch.before_step(step))
@@ -68,7 +69,7 @@ impl Watch for Limits {
 /// The error of a run whose time ran out with `step` steps complete.
 pub fn out_of_time(timeout: Duration, step: i64) -> Error {
     let message = format!("stopped at step {step}: the run needs more time, and the maximum is {timeout:?}");
-    Error::new(ErrorKind::Limit, message).with_hint("`--timeout` sets the maximum")
+    Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseTimeout)
 }
 
 impl fmt::Debug for dyn Watch {

@@ -15,16 +15,16 @@ use std::path::Path;
 use crate::api::options::Options;
 use crate::api::rules::Rules;
 use crate::api::world::World;
-use crate::base::diagnostic::{Source, nearest, quote};
+use crate::base::diagnostic::Source;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::remedy::Remedy;
 use crate::base::text;
+use crate::base::wording::{did_you_mean, nearest, quote};
 use crate::formats::stream::Stream;
 use crate::run::Output;
 #[cfg(feature = "cli")]
 pub use {output::PatternWriter, rules::rule_source};
-
-const ORDER_HINT: &str = "the rules come first, then their input: `ca run RULES INPUT`";
 
 pub struct Request<'a> {
     pub rules: &'a Path,
@@ -61,7 +61,7 @@ fn wrong_order(request: &Request) -> Option<Error> {
         request.input.filter(|&second| rules::names_rules(second) && !rules::names_rules(request.rules))?;
     let [first, second] = [request.rules, second].map(|path| quote(&path.to_string_lossy()));
     let message = format!("the arguments are in the wrong order: {second} must come before {first}");
-    Some(Error::new(ErrorKind::Usage, message).with_hint(ORDER_HINT))
+    Some(Error::new(ErrorKind::Usage, message).with_remedy(Remedy::RulesFirst))
 }
 
 fn is_stdin(path: &Path) -> bool {
@@ -100,9 +100,7 @@ fn suggest_file(error: Error, path: &Path) -> Error {
     let alike = || names.iter().filter(|name| split(name).0 == stem || split(name).1 == ending);
     let near_stem = nearest(stem, alike().map(|name| split(name).0));
     match alike().filter(|name| Some(split(name).0) == near_stem).min() {
-        Some(near) => {
-            error.with_hint(format!("did you mean {}?", quote(&path.with_file_name(near).to_string_lossy())))
-        }
+        Some(near) => error.with_hint(did_you_mean(&quote(&path.with_file_name(near).to_string_lossy()))),
         None => error,
     }
 }

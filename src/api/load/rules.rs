@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::{ORDER_HINT, folder, is_binary, is_stdin, open_file, read_text, suggest_file};
+use super::{folder, is_binary, is_stdin, open_file, read_text, suggest_file};
 use crate::api::shipped::{self, Shipped};
-use crate::base::diagnostic::{Diagnostic, Source, quote};
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::remedy::Remedy;
+use crate::base::wording::quote;
 use crate::formats::golly::{self, Excerpt, Format, Pattern};
 use crate::formats::rulestring::Rulestring;
 use crate::formats::save;
@@ -44,7 +46,7 @@ pub(super) fn find(
     let mut stream = open_file(argument, budget)?;
     if save::is_save(stream.head()) {
         let message = format!("{} is a save, so it needs the rules that wrote it", quote(&name));
-        return Err(Error::new(ErrorKind::Usage, message).with_hint(ORDER_HINT));
+        return Err(Error::new(ErrorKind::Usage, message).with_remedy(Remedy::RulesFirst));
     }
     match stream.format().filter(|_| !has_rules_extension(argument)) {
         None => Ok((read_rules(&mut stream)?, None)),
@@ -54,7 +56,7 @@ pub(super) fn find(
         }
         Some(_) => {
             Err(Error::new(ErrorKind::Usage, format!("{} is a pattern, so it takes no input", quote(&name)))
-                .with_hint(ORDER_HINT))
+                .with_remedy(Remedy::RulesFirst))
         }
     }
 }
@@ -69,7 +71,7 @@ fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
     let source = read_text(stream, ErrorKind::Rules)?;
     if source.text.trim().is_empty() {
         let error = Error::new(ErrorKind::Rules, format!("{name} is empty"));
-        return Err(error.with_hint("`ca show life` prints a rule file to start from"));
+        return Err(error.with_remedy(Remedy::StartFromShipped));
     }
     let first = source.text.trim_start().lines().next().filter(|line| !line.starts_with('#'));
     match first.and_then(|line| sniff::recognise(line, "rule file")) {
@@ -103,9 +105,7 @@ fn without_file(argument: &Path) -> Result<Source, Error> {
         match folder(argument) {
             Some(folder) => folder,
             None if !has_extension && (Rulestring::is_meant(&text) || has_marker(&text)) => error,
-            None => {
-                suggest_file(Error::new(ErrorKind::Usage, message), argument).with_hint(shipped::hint(&text))
-            }
+            None => shipped::suggest(suggest_file(Error::new(ErrorKind::Usage, message), argument), &text),
         }
     })
 }
@@ -152,14 +152,13 @@ fn parse(rule: &Excerpt, kind: ErrorKind) -> Result<Source, Error> {
         Err(_) => {
             let message =
                 format!("{} is not a rulestring, and Golly's `.rule` tables are not supported", quote(name));
-            let beside = quote(&rule_file_name(name));
-            let hint = match kind {
-                ErrorKind::Input => format!(
-                    "name the rules first, as in `ca run RULES PATTERN`, or put {beside} beside the pattern"
-                ),
-                _ => "write the rule as a rule file, or use a rulestring such as `B3/S23`".to_owned(),
-            };
-            Diagnostic::error(message).with_place(rule.place(0..text.len())).with_hint(hint)
+            let error = Diagnostic::error(message).with_place(rule.place(0..text.len()));
+            match kind {
+                ErrorKind::Input => {
+                    Diagnostic { remedy: Some(Remedy::NameRules(rule_file_name(name).into())), ..error }
+                }
+                _ => error.with_hint("write the rule as a rule file, or use a rulestring such as `B3/S23`"),
+            }
         }
     };
     Err(Error::of(kind, error))

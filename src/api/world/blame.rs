@@ -3,6 +3,7 @@
 use super::World;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
 use crate::engine::Fault;
 use crate::grid::geometry::Point;
 use crate::run::{Moment, Stop};
@@ -39,9 +40,7 @@ impl World {
             && moment == Moment::After(0)
             && self.rules.program.size.is_none()
         {
-            diagnostic
-                .hints
-                .push("no input was given; name a file after the rules, or `-` for standard input".into());
+            diagnostic.remedy = Some(Remedy::TryInput);
         }
         Error::of(if problem.is_requirement { ErrorKind::Input } else { ErrorKind::Run }, diagnostic)
     }

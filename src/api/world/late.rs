@@ -1,7 +1,8 @@
 //! The names that a rule reads but that get their values after the set-up, which stepping alone leaves blank.
 
 use super::World;
-use crate::base::diagnostic::{Diagnostic, quote};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::quote;
 use crate::ir::analysis::effects::Effects;
 use crate::ir::{Action, Program, Role, RuleId, SlotId, Stmt, VarId};
 

@@ -9,8 +9,10 @@ use std::sync::Arc;
 
 pub(crate) use self::start::Start;
 use crate::api::rules::Rules;
-use crate::base::diagnostic::{Diagnostic, Source, nearest, quote};
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
+use crate::base::wording::{quote, suggestion};
 use crate::formats::grid_text::Picture;
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::Sheet;
@@ -52,7 +54,7 @@ impl World {
 
     /// What was amiss in the input without stopping it from loading, such as cells that the grid cut off.
     pub fn warnings(&self) -> Vec<String> {
-        self.warnings.iter().map(|warning| warning.render(false)).collect()
+        self.warnings.iter().map(Diagnostic::to_string).collect()
     }
 
     /// The number of completed steps.
@@ -66,10 +68,9 @@ impl World {
             (0..).map(SlotId).zip(&self.rules.program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
         let Some((id, slot)) = slots.clone().find(|(_, slot)| slot.name == layer) else {
             let error = Error::new(ErrorKind::Usage, format!("there is no layer named {}", quote(layer)));
-            return Err(match nearest(layer, slots.map(|(_, slot)| slot.name.as_str())) {
-                Some(near) => error.with_hint(format!("did you mean {}?", quote(near))),
-                None => error,
-            });
+            return Err(suggestion(layer, slots.map(|(_, slot)| slot.name.as_str()))
+                .into_iter()
+                .fold(error, Error::with_hint));
         };
         if !self.machine.grid.extent().contains([x, y, 0, 0]) {
             return Err(Error::new(ErrorKind::Usage, format!("cell {x},{y} is not on the grid")));
@@ -118,7 +119,7 @@ impl World {
     /// The named rule, or else the one that [`Self::step`] steps.
     pub(crate) fn rule_id(&self, name: Option<&str>) -> Result<RuleId, Error> {
         self.rules.rule(name.or(self.rule.as_deref())).map_err(|error| match (name, &self.rule) {
-            (None, Some(_)) => error.with_hint("the save was stepping that rule; `--rule` chooses another"),
+            (None, Some(_)) => error.with_remedy(Remedy::ChooseRule),
             _ => error,
         })
     }

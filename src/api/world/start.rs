@@ -8,6 +8,7 @@ use crate::api::rules::Rules;
 use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::remedy::Remedy;
 use crate::base::threads::Threads;
 use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
@@ -129,7 +130,7 @@ impl Rules {
                         ErrorKind::Usage,
                         "these rules need an input, which gives the grid its size".into(),
                     );
-                    return Err(error.with_hint("name a file after the rules, or `-` for standard input"));
+                    return Err(error.with_remedy(Remedy::GiveInput));
                 }
             }
         }

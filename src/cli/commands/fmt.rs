@@ -3,8 +3,9 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::{Source, escape};
+use crate::base::diagnostic::Source;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::wording::escape;
 use crate::cli::Exit;
 use crate::cli::support::rule_files;
 use crate::cli::support::terminal;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::api::load;
 use crate::api::shipped;
-use crate::base::diagnostic::{escape, quote};
 use crate::base::error::Error;
+use crate::base::wording::{escape, quote};
 use crate::cli::support::destination;
 use crate::cli::support::terminal;
 use crate::cli::{Exit, usage};

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::api::rules::Rules;
-use crate::base::diagnostic::{Diagnostic, Place, Source, Span, escape, nearest, quote};
+use crate::base::diagnostic::{Diagnostic, Place, Source, Span};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::wording::{counted, escape, quote, suggestion};
 use crate::cli::support::arguments::{LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
-use crate::cli::support::rule_files;
-use crate::cli::support::side_by_side::{SideBySide, counted};
+use crate::cli::support::side_by_side::SideBySide;
 use crate::cli::support::terminal;
+use crate::cli::support::{remedy, rule_files};
 use crate::cli::{Exit, usage};
 use crate::grid::geometry::{ORIGIN, Point, Rect};
 use crate::tools::example::{self, Example, Mismatch, Outcome, Step};
@@ -99,7 +100,7 @@ fn judge(source: &Source, example: &Example, outcome: &Outcome, is_updating: boo
         if matches!(error.kind(), ErrorKind::Rules | ErrorKind::Usage) {
             return Ok(Exit::with(&error));
         }
-        terminal::print_text(error.render(has_colour) + "\n\n")?;
+        terminal::print_text(error.render(has_colour, remedy::word) + "\n\n")?;
         return Ok(Exit::Failure);
     }
     if example.expects_nothing() && (!is_updating || outcome.reports.is_empty()) {
@@ -129,11 +130,12 @@ fn describe(
             let (label, grids) = compare_rows(step, found, has_colour);
             let heading = Span { end: step.picture.span.start + 1, ..step.span };
             let fault = fault(format!("differs at step {}", step.number), heading, &label);
-            format!("{}\n\n{grids}", fault.render(has_colour))
+            format!("{}\n\n{grids}", fault.render(has_colour, remedy::word))
         }
         Mismatch::Value(report, found) => {
             let label = format!("expected {}, found {found}", report.value);
-            fault(format!("differs in {}", quote(&report.name)), report.value_span, &label).render(has_colour)
+            fault(format!("differs in {}", quote(&report.name)), report.value_span, &label)
+                .render(has_colour, remedy::word)
                 + "\n"
         }
         Mismatch::Missing(report) => {
@@ -141,10 +143,8 @@ fn describe(
                 fault(format!("expects {}", quote(&report.name)), report.span, "this is never reported");
             let others =
                 outcome.reports.iter().map(|(name, _)| name.as_str()).filter(|&name| name != report.name);
-            fault
-                .hints
-                .extend(nearest(&report.name, others).map(|near| format!("did you mean {}?", quote(near))));
-            fault.render(has_colour) + "\n"
+            fault.hints.extend(suggestion(&report.name, others));
+            fault.render(has_colour, remedy::word) + "\n"
         }
     }
 }

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::terminal::{self, unwritable};
-use crate::base::diagnostic::quote;
 use crate::base::error::Error;
+use crate::base::wording::quote;
 use crate::cli::usage;
 
 /// As many symbolic links as Linux follows.

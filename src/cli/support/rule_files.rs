@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use crate::api::load;
-use crate::base::diagnostic::{Source, quote};
+use crate::base::diagnostic::Source;
 use crate::base::error::Error;
 use crate::base::text::{self, ByteOrder};
+use crate::base::wording::quote;
 use crate::cli::{Exit, usage};
 
 /// Does a job for each rule file that the arguments name, whatever becomes of the others. The worst exit counts.

@@ -8,7 +8,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::base::diagnostic::{escape, is_invisible};
+use crate::base::wording::{escape, is_invisible};
 use crate::grid::geometry::{AXIS_NAMES, Point, Rect};
 
 /// The most cells across and down. Three grids of this width fit in 100 columns.
@@ -98,9 +98,4 @@ impl SideBySide<'_> {
         let facts = facts.collect::<Vec<_>>().join(", ");
         if facts.is_empty() { facts } else { format!("showing {facts}\n") }
     }
-}
-
-/// A number with its noun, as in `1 cell` or `2 cells`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::api::world::World;
-use crate::base::diagnostic::quote;
 use crate::base::error::Error;
+use crate::base::wording::quote;
 use crate::cli::usage;
 
 /// An endless stream must not fill the disk.

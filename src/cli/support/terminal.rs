@@ -4,8 +4,10 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::base::diagnostic::{Diagnostic, escape};
+use super::remedy;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
+use crate::base::wording::escape;
 use crate::cli::{Exit, usage};
 
 /// Goes to the start of the line, and erases it.
@@ -50,7 +52,7 @@ pub fn explain(diagnostics: &[Diagnostic]) {
     static HAS_EXPLAINED: AtomicBool = AtomicBool::new(false);
     for diagnostic in diagnostics {
         let gap = if HAS_EXPLAINED.swap(true, Ordering::Relaxed) { "\n" } else { "" };
-        tell(&format!("{gap}{}\n", diagnostic.render(has_colour(&io::stderr()))));
+        tell(&format!("{gap}{}\n", diagnostic.render(has_colour(&io::stderr()), remedy::word)));
     }
 }
 

@@ -174,7 +174,7 @@ fn a_malformed_pattern_is_refused_with_its_place() {
         let checked = read_from(name, bytes).map(|pattern| (pattern.check_states(2).err(), pattern.warnings));
         checked.map_or_else(
             |e| e.to_string(),
-            |(error, warnings)| error.as_ref().unwrap_or_else(|| &warnings[0]).render(false),
+            |(error, warnings)| error.as_ref().unwrap_or_else(|| &warnings[0]).to_string(),
         )
     };
     let texts = [

@@ -6,7 +6,8 @@
 use super::layout::{Layout, Spelling, indent, most_common};
 use super::legend::Legend;
 use super::{Fault, pack};
-use crate::base::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::wording::{counted, did_you_mean, quote};
 use crate::formats::sniff;
 
 /// How many rows at the top may be a title, and how many are searched for signs of another kind of file.
@@ -107,7 +108,7 @@ fn not_in_legend(character: char, legend: &Legend) -> Diagnostic {
         _ => format!("{} (U+{:04X})", quote(&character.to_string()), character as u32),
     };
     let mut error = Diagnostic::error(format!("{} is not in the legend", name(character)));
-    error.hints.extend(legend.nearest(character).map(|near| format!("did you mean {}?", name(near))));
+    error.hints.extend(legend.nearest(character).map(|near| did_you_mean(&name(near))));
     error.with_hint(legend.listing())
 }
 
@@ -116,7 +117,7 @@ fn ragged(source: &Source, layout: &Layout) -> Diagnostic {
     let usual = most_common(widths.iter().copied()).unwrap_or_default();
     let odd = widths.iter().position(|&width| width != usual).unwrap_or_default();
     let model = widths.iter().position(|&width| width == usual).unwrap_or_default();
-    let cells = |count: usize| format!("{count} cell{}", if count == 1 { "" } else { "s" });
+    let cells = |count: usize| counted(count, "cell");
     let row = layout.rows[odd];
     let (kind, place) = match layout.cells(&source.text, row).nth(usual) {
         Some((extra, _)) => ("long", Span::new(extra).to(row)),

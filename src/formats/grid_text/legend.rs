@@ -1,10 +1,9 @@
 //! A legend's characters, arranged for looking up, and the near misses that people type for them.
 
+use crate::base::wording::quote;
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
-
-use crate::base::diagnostic::quote;
 
 /// In [`Legend::by_byte`], the bit that marks a byte which the table cannot answer for.
 pub const NO_BYTE: u8 = 0x80;

@@ -11,7 +11,7 @@ fn drawn(picture: &Picture, legend: &[char]) -> String {
 
 fn reread(text: &str, legend: &str) -> String {
     let legend: Vec<char> = legend.chars().collect();
-    read(&source(text), &legend).map_or_else(|error| error.render(false), |picture| drawn(&picture, &legend))
+    read(&source(text), &legend).map_or_else(|error| error.to_string(), |picture| drawn(&picture, &legend))
 }
 
 #[test]

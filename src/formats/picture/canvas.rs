@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::palette::{Palette, blend};
 use super::strip::strips;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remedy::Remedy;
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::set_bits;
 use crate::ir::Colour;
@@ -51,8 +52,7 @@ impl Canvas {
             "the picture would be {across} by {down} pixels, and the maximum is {MOST_SIDE_PIXELS} a side and \
              {MOST_PIXELS} in all"
         );
-        Err(Error::new(ErrorKind::Limit, message)
-            .with_hint("paint a part with `--window`, or lower `--scale`"))
+        Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::PaintLess))
     }
 
     /// For frames with the glyphs of `frame`. An empty rectangle is painted as one cell.

@@ -15,6 +15,7 @@ pub use self::strip::strips;
 use crate::api::world::World;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::{Budget, Claim};
+use crate::base::remedy::Remedy;
 use crate::grid::geometry::Rect;
 use crate::run::frame::Frame;
 
@@ -65,8 +66,7 @@ impl Film {
         if pixels > MOST_FILMED_PIXELS {
             let message =
                 format!("the animation would have {pixels} pixels, and the maximum is {MOST_FILMED_PIXELS}");
-            let hint = "raise `--every`, lower `--scale`, or paint a part with `--window`";
-            return Err(Error::new(ErrorKind::Limit, message).with_hint(hint));
+            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::FilmLess));
         }
         Ok(self.budget.allows(width * height * if self.is_animated { 2 + scale * scale } else { 1 })?)
     }

@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::Flaw;
-use crate::base::diagnostic::quote;
+use crate::base::wording::quote;
 
 #[derive(Clone)]
 pub struct Cursor<'a> {

@@ -2,7 +2,7 @@
 //! `MAP` and Wolfram's `Wn`.
 
 use super::{Automaton, Cursor, Flaw, Neighbourhood, Table, Tally, hensel, read_states, stretches};
-use crate::base::diagnostic::quote;
+use crate::base::wording::quote;
 
 const FORMS: &str = "rules are written as `B3/S23`, `B2-a/S12`, `B2/S34H` or, with four states, `345/2/4`";
 

@@ -1,7 +1,7 @@
 use super::*;
 
 fn spelled(text: &str) -> String {
-    let flaw = |flaw: Flaw| flaw.within(&Excerpt::whole("rulestring", text)).render(false);
+    let flaw = |flaw: Flaw| flaw.within(&Excerpt::whole("rulestring", text)).to_string();
     Rulestring::parse(text).map_or_else(flaw, |rulestring| rulestring.to_string())
 }
 

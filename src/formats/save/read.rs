@@ -8,9 +8,11 @@ use super::{FORMAT, Field, Save, SavedGrid, Scalar, VERSION, cells, type_name};
 use crate::api::options::Options;
 use crate::api::rules::Rules;
 use crate::api::world::World;
-use crate::base::diagnostic::{Diagnostic, Place, Source, quote};
+use crate::base::diagnostic::{Diagnostic, Place, Source};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::remedy::Remedy;
+use crate::base::wording::quote;
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
 use crate::ir::{Interval, Role, Slot, SlotId, Type, Var, VarId};
@@ -61,7 +63,7 @@ fn with_saved_params(rules: &Rules, save: &Save) -> Result<Rules, Error> {
     }
     let saved = unset().filter_map(|(name, _)| Some((name.clone(), save.params.get(name)?.clone())));
     Rules::compile(Source::clone(&rules.source), saved.chain(settings.iter().cloned()).collect())
-        .map_err(|error| error.with_hint("the params have the save's values, unless `--set` gives others"))
+        .map_err(|error| error.with_remedy(Remedy::SetParams))
 }
 
 struct Reader<'a> {

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::faults::counted;
 use super::pending::problem;
 use super::scope::{Home, tolerate};
 use super::take::Taking;
 use super::value::{Family, Term, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::wording::{counted, quote};
 use crate::ir::note::Event;
 use crate::ir::{Action, NodeId, Role, SlotId, Stmt, VarId};
 use crate::lang::resolve::names::{Kind, Target};
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
                     message,
                     "its parts happen at once; use a `for` block to write one after another",
                 ),
-                false => self.faults.clash(message, target.span, first),
+                false => self.clash(message, target.span, first),
             });
         }
         match place {

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::choice::Arm;
-use super::faults::counted;
 use super::operator::OVERFLOW;
 use super::value::{Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
+use crate::base::wording::{counted, quote};
 use crate::grid::geometry::AXES;
 use crate::ir::{Fold, Interval, Node, NodeId, Op, Reduction};
 use crate::lang::resolve::builtin::{Builtin, Function};

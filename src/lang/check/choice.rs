@@ -1,13 +1,13 @@
 //! `if`, `match`, and every other choice between values that is left to the run.
 
-use super::faults::listed;
 use super::operator::Operand;
 use super::pending::problem;
 use super::scope::tolerate;
 use super::value::{Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
+use crate::base::wording::{listed, quote};
 use crate::ir::{Interval, NodeId, Op};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::syntax::{Expr, ExprKind};

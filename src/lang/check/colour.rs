@@ -1,7 +1,7 @@
 //! Colours, by name or as `#rrggbb`, and gradients between two.
 
 use super::{Checker, Lowered};
-use crate::base::diagnostic::{nearest, quote};
+use crate::base::wording::{did_you_mean, nearest, quote};
 use crate::ir::Colour;
 use crate::lang::syntax::Text;
 
@@ -59,7 +59,7 @@ impl Checker<'_> {
         name.strip_prefix('#').or_else(named).and_then(hexadecimal).ok_or_else(|| {
             let hint = match nearest(name, names()) {
                 _ if name.chars().count() == 1 => "a comma or a new line goes between entries".into(),
-                Some(near) => format!("did you mean \"{near}\"?"),
+                Some(near) => did_you_mean(&Text::spell(near)),
                 None => "write \"#rrggbb\", or a common name such as \"red\"".into(),
             };
             self.advise(text.span, format!("{} is not a colour", quote(name)), hint)

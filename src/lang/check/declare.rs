@@ -3,13 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::faults::{Faults, suggest};
 use super::scope::{Binding, Context, Home, Within};
 use super::value::{Family, Key, Keys, Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::limits::Limit;
+use crate::base::wording::{quote, suggest};
 use crate::ir::{Interval, NodeId, Role, SlotId, VarId};
+use crate::lang::faults::Faults;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{self, Expr, Layer, LayerValues, Name, StmtKind};
@@ -81,7 +82,7 @@ impl<'a> Checker<'a> {
             let places = self.variants.entry(declaration).or_default();
             match places.last() {
                 Some(&(other, first)) if other == ty => {
-                    self.faults.clash(
+                    self.clash(
                         format!("{} is declared twice", quote(&variant.text)),
                         variant.span,
                         variants[first as usize].span,

@@ -3,8 +3,9 @@
 use super::scope::Home;
 use super::value::{Key, Term, Value};
 use super::{Checker, Lowered};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
+use crate::base::wording::quote;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
 use crate::ir::{Interval, Node, NodeId, Op, VarId};
 use crate::lang::resolve::builtin::{self, Builtin};

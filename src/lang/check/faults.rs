@@ -1,11 +1,9 @@
 //! The errors found so far, one for each place, and the limits that end checking early.
 
 use super::Checker;
-use crate::base::diagnostic::{Diagnostic, Source, Span, nearest, quote};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::limits::Limit;
-
-/// After so many errors, or so many warnings, more would help nobody.
-pub const MOST_FAULTS: usize = 50;
+use crate::base::wording::quote;
 
 /// Why an expression has no value.
 #[derive(Clone, Copy, Debug)]
@@ -17,76 +15,6 @@ pub enum Stop {
 }
 
 pub type Lowered<T> = Result<T, Stop>;
-
-pub struct Faults<'a> {
-    pub source: &'a Source,
-    found: Vec<(Span, Diagnostic)>,
-    /// Whether nothing further is to be checked.
-    pub is_halted: bool,
-}
-
-impl<'a> Faults<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        Self { source, found: Vec::new(), is_halted: false }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.found.is_empty()
-    }
-
-    /// Records an error at `span`, unless an earlier pass of a loop has put one there. Finding a place's line takes
-    /// a pass over the file, so the `related` ones come as spans and labels.
-    pub fn add(&mut self, span: Span, diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
-        self.add_labelled((span, ""), diagnostic, related)
-    }
-
-    fn add_labelled(&mut self, main: (Span, &str), diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
-        if !self.is_halted && self.found.iter().all(|&(other, _)| other != main.0) {
-            let places = [&main].into_iter().chain(related);
-            self.push(
-                main.0,
-                places.fold(diagnostic, |error, &(span, label)| error.at(self.source, span, label)),
-            );
-        }
-        Stop::Failed
-    }
-
-    /// Records an error that needs no more places. `order` ranks it among the others.
-    pub fn push(&mut self, order: Span, diagnostic: Diagnostic) {
-        self.found.push((order, diagnostic));
-        self.is_halted |= self.found.len() >= MOST_FAULTS;
-    }
-
-    /// Records that something may occur only once.
-    pub fn clash(&mut self, message: String, span: Span, first: Span) -> Stop {
-        self.add_labelled((span, "again here"), Diagnostic::error(message), &[(first, "first here")])
-    }
-
-    /// The errors in the file's order.
-    pub fn sorted(mut self) -> Vec<Diagnostic> {
-        self.found.sort_by_key(|&(span, _)| span);
-        self.found.into_iter().map(|(_, diagnostic)| diagnostic).collect()
-    }
-}
-
-/// A hint that names the candidate nearest to `name`, or else all of them.
-pub fn suggest<'a>(name: &str, candidates: impl Iterator<Item = &'a str> + Clone) -> String {
-    match nearest(name, candidates.clone()) {
-        Some(near) => format!("did you mean {}?", quote(near)),
-        None => format!("the choices are {}", listed(candidates.map(quote))),
-    }
-}
-
-/// The first few items, with commas.
-pub fn listed(mut items: impl Iterator<Item = String>) -> String {
-    let shown = items.by_ref().take(12).collect::<Vec<_>>().join(", ");
-    if items.next().is_some() { shown + ", …" } else { shown }
-}
-
-/// A count with its noun, as in "1 value" and "2 values".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 impl Checker<'_> {
     #[cold]
@@ -108,7 +36,14 @@ impl Checker<'_> {
     #[cold]
     pub fn blame_with(&mut self, span: Span, diagnostic: Diagnostic, related: &[(Span, &str)]) -> Stop {
         let call = self.context.call.map(|call| (call, "in this call"));
-        self.faults.add(span, diagnostic, &[related, call.as_slice()].concat())
+        self.faults.add(span, diagnostic, &[related, call.as_slice()].concat());
+        Stop::Failed
+    }
+
+    /// Records that something may occur only once.
+    pub fn clash(&mut self, message: String, span: Span, first: Span) -> Stop {
+        self.faults.clash(message, span, first);
+        Stop::Failed
     }
 
     /// Fails if `value` is past the limit.

@@ -1,10 +1,10 @@
 //! A whole file: its declarations, then its statements, then whatever those did not expand.
 
-use super::faults::Faults;
 use super::scope::Context;
 use super::{Checked, Checker};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::ir::{self, BatchId, Block, Interval, Program, Role, Row, RuleId, Type, Var};
+use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{DefBody, File, LayerValues, Stmt, StmtKind};
 
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
             };
             let first = section.get_or_insert(statement).span;
             if first != statement.span {
-                self.faults.clash(format!("the file has `{word}` twice"), statement.span, first);
+                self.clash(format!("the file has `{word}` twice"), statement.span, first);
             }
         }
         sections

@@ -143,7 +143,7 @@ impl<'a> Checker<'a> {
         match keys.replace(key) {
             Some(key) => Err(self.fail(
                 span,
-                format!("the index has {} twice", crate::base::diagnostic::quote(&self.spell_key(&key))),
+                format!("the index has {} twice", crate::base::wording::quote(&self.spell_key(&key))),
             )),
             None => Ok(()),
         }

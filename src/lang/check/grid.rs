@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
-use super::faults::{counted, suggest};
 use super::value::Ty;
 use super::{Checker, Lowered};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
+use crate::base::wording::{counted, quote, suggest};
 use crate::grid::geometry::{AXES, AXIS_NAMES, Edge, MAX_COORDINATE, Point, Seam, Shape};
 use crate::ir::{Interval, NodeId, Op, Stmt, VarId};
 use crate::lang::resolve::builtin::{Builtin, Word};
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
                 std::mem::discriminant(option) == std::mem::discriminant(other)
             };
             if let Some((_, first)) = grid.options[..position].iter().find(is_same) {
-                return Err(self.faults.clash("the grid has this clause twice".into(), *place, *first));
+                return Err(self.clash("the grid has this clause twice".into(), *place, *first));
             }
             let (word, owner) = match option {
                 GridOption::Wrapping(_) => ("wrapping", "box"),

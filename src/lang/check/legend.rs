@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::assign::Place;
-use super::faults::counted;
 use super::value::{Ty, Value};
 use super::{Checker, Lowered};
-use crate::base::diagnostic::{Span, is_invisible, quote};
+use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
+use crate::base::wording::{counted, is_invisible, quote};
 use crate::ir::{Glyph, Interval, LegendEntry, NodeId, Op, Role, SlotId, Type};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
@@ -98,7 +98,7 @@ impl<'a> Checker<'a> {
                     if let Some(&(.., first)) = meanings.iter().find(|other| other.0 == slot) {
                         let message =
                             format!("this entry sets {} twice", quote(&self.slots[slot.index()].name));
-                        return Err(self.faults.clash(message, layer.span, first));
+                        return Err(self.clash(message, layer.span, first));
                     }
                     meanings.push((slot, values, layer.span));
                 }
@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
         for (position, &character) in characters.iter().enumerate() {
             if let Some(first) = seen.insert(character, symbol.first.span) {
                 let message = format!("the legend has {} twice", quote(&character.to_string()));
-                return Err(self.faults.clash(message, symbol.first.span, first));
+                return Err(self.clash(message, symbol.first.span, first));
             }
             let values =
                 meanings.iter().map(|(slot, values, _)| (*slot, values[position % values.len()])).collect();

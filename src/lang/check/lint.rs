@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 
 use super::Checker;
-use super::faults::MOST_FAULTS;
-use crate::base::diagnostic::{Diagnostic, Span, quote};
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::wording::quote;
 use crate::ir::NodeId;
+use crate::lang::faults::MOST_FAULTS;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, ExprKind};
 
@@ -68,21 +69,25 @@ impl Checker<'_> {
             .declarations
             .iter()
             .filter(|name| !name.is_used && is_idle(name.kind) && !name.name.text.starts_with('_'));
-        let mut found: Vec<(Span, String)> = unused
-            .map(|unused| (unused.name.span, format!("{} is never used", quote(&unused.name.text))))
+        let mut found: Vec<(Span, String, Code)> = unused
+            .map(|unused| {
+                (unused.name.span, format!("{} is never used", quote(&unused.name.text)), Code::Unused)
+            })
             .collect();
         let mut outer_end = 0;
         for (span, reason) in lints.branches.iter().filter_map(|(span, reason)| Some((*span, (*reason)?))) {
             if span.start >= outer_end && &self.faults.source.text[span.range()] != "false" {
-                found.push((span, reason.into()));
+                found.push((span, reason.into(), Code::Unreachable));
                 outer_end = span.end;
             }
         }
-        found.sort();
+        found.sort_by_key(|found| found.0);
         found
             .into_iter()
             .take(MOST_FAULTS)
-            .map(|(span, message)| Diagnostic::warning(message).at(self.faults.source, span, ""))
+            .map(|(span, message, code)| {
+                Diagnostic::warning(message).with_code(code).at(self.faults.source, span, "")
+            })
             .collect()
     }
 }

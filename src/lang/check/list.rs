@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::faults::listed;
 use super::operator::Operand;
 use super::scope::Within;
 use super::value::{Atom, Key, Keys, List, Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
+use crate::base::wording::{listed, quote};
 use crate::ir::{Interval, NodeId, Op};
 use crate::lang::syntax::{Binder, Expr, Operator};
 

@@ -1,10 +1,10 @@
 //! Lowers `move` to the core program's action of that name.
 
 use super::assign::Place;
-use super::faults::suggest;
 use super::value::Value;
 use super::{Checker, Lowered};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
+use crate::base::wording::{quote, suggest};
 use crate::ir::{Action, Choice, Collision, LUCK_BITS, Move, NodeId, Op, SlotId, Type};
 use crate::lang::syntax::{self, Binder, Direction, Expr};
 
@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
                 self.spend(moved.len() / 64, layer.span)?;
                 if let Some(&(_, first)) = moved.iter().find(|other| other.0 == slot) {
                     let message = format!("this move names {} twice", quote(&self.slots[slot.index()].name));
-                    return Err(self.faults.clash(message, layer.span, first));
+                    return Err(self.clash(message, layer.span, first));
                 }
                 moved.push((slot, layer.span));
             }

@@ -3,7 +3,8 @@
 use super::emit::Mask;
 use super::value::Value;
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::wording::quote;
 use crate::ir::{SlotId, VarId};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Binder, Def, Expr, Name};
@@ -234,7 +235,8 @@ impl<'a> Checker<'a> {
             let error = Diagnostic::error(format!("{} uses itself", quote(&name.text)))
                 .with_hint("nothing may recurse; repeat with `for`, `settle` or `run`");
             self.bindings[id] = Binding::Failed;
-            return Err(self.faults.add(span, error, &[(name.span, "declared here")]));
+            self.faults.add(span, error, &[(name.span, "declared here")]);
+            return Err(Stop::Failed);
         }
         if matches!(self.bindings[id], Binding::Failed) {
             return Err(Stop::Failed);

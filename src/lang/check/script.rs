@@ -7,7 +7,8 @@ use super::scope::{Context, Home, Within};
 use super::take::Taking;
 use super::value::{Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
+use crate::base::wording::quote;
 use crate::ir::*;
 use crate::lang::resolve::builtin::{Builtin, Reducer, Word};
 use crate::lang::resolve::names::Kind;
@@ -146,7 +147,7 @@ impl<'a> Checker<'a> {
                 message,
                 format!("give each report an index, as in `report {}[k] = …`", report.name.text),
             ),
-            false => self.faults.clash(message, report.name.span, first),
+            false => self.clash(message, report.name.span, first),
         })
     }
 

@@ -10,7 +10,7 @@ fn checked(text: &str, settings: &[(&str, &str)]) -> Result<Checked, Vec<Diagnos
 }
 
 fn accepted(text: &str) -> Checked {
-    checked(text, &[]).unwrap_or_else(|errors| panic!("{}", errors[0].render(false)))
+    checked(text, &[]).unwrap_or_else(|errors| panic!("{}", errors[0]))
 }
 
 /// The first rule's statements, with each batch's actions in brackets.

@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Span, quote};
+use crate::base::diagnostic::{Code, Diagnostic, Span};
+use crate::base::wording::{listed, quote};
 use crate::grid::geometry::Point;
 use crate::ir::{Interval, Neighbourhood, NodeId, Type};
 use crate::lang::resolve::builtin::Reducer;
@@ -201,7 +202,7 @@ impl<'a> Checker<'a> {
             Ty::Bool => "a bool".into(),
             Ty::Int => "a number".into(),
             Ty::Enum(id) => {
-                format!("one of {{ {} }}", super::faults::listed(self.enums[id as usize].iter().cloned()))
+                format!("one of {{ {} }}", listed(self.enums[id as usize].iter().cloned()))
             }
         }
     }
@@ -231,7 +232,8 @@ impl<'a> Checker<'a> {
     /// The error for a value of the wrong kind.
     #[cold]
     pub fn mismatch(&mut self, wanted: &str, value: &Value, span: Span) -> Stop {
-        let mut error = Diagnostic::error(format!("expected {wanted}, found {}", self.noun(value)));
+        let mut error = Diagnostic::error(format!("expected {wanted}, found {}", self.noun(value)))
+            .with_code(Code::Mismatch);
         error.hints.extend(match (wanted, value) {
             ("a bool", Value::Term(Term { ty: Ty::Int, .. })) => Some("compare it, as in `n > 0`".into()),
             ("a bool", &Value::Term(Term { ty: Ty::Enum(id), node, .. })) => {
@@ -303,11 +305,8 @@ impl<'a> Checker<'a> {
 
     #[cold]
     pub fn not_constant(&mut self, span: Span) -> Stop {
-        self.advise(
-            span,
-            "this must be known before the run",
-            "build it from numbers, directions, lists and params",
-        )
+        let error = Diagnostic::error("this must be known before the run").with_code(Code::NotConstant);
+        self.blame(span, error.with_hint("build it from numbers, directions, lists and params"))
     }
 
     pub fn as_offset(&mut self, value: &Value, span: Span) -> Lowered<Point> {

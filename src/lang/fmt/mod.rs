@@ -12,7 +12,8 @@ mod token;
 
 use self::outline::Part;
 use self::token::Token;
-use crate::base::diagnostic::{Diagnostic, Source, quote};
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::wording::quote;
 use crate::lang::syntax;
 
 /// Lays out a text whose lines end in `\n`. It fails if the text does not parse.

@@ -11,7 +11,7 @@ fn source(text: &str) -> Source {
 }
 
 fn formatted(text: &str) -> String {
-    format(&source(text)).unwrap_or_else(|errors| panic!("{}\n{text}", errors[0].render(false)))
+    format(&source(text)).unwrap_or_else(|errors| panic!("{}\n{text}", errors[0]))
 }
 
 /// The tour, the shipped rules, and each fenced block of the manual that parses.

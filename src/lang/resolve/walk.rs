@@ -4,8 +4,9 @@
 
 use super::builtin;
 use super::names::{Declaration, Kind, Names, Target};
-use crate::base::diagnostic::{Diagnostic, nearest, quote};
-use crate::lang::check::faults::Faults;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::wording::{nearest, quote};
+use crate::lang::faults::Faults;
 use crate::lang::syntax::*;
 
 impl<'a> Names<'a> {
@@ -172,9 +173,8 @@ impl<'w, 'a> Walk<'w, 'a> {
                 ("name", own.or_else(|| nearest(&name.text, builtin::NAMES.split(' '))))
             }
         };
-        let mut error = Diagnostic::error(format!("unknown {noun} {shown}"));
-        error.hints.extend(near.map(|near| format!("did you mean {}?", quote(near))));
-        self.faults.add(name.span, error, &[]);
+        let error = Diagnostic::error(format!("unknown {noun} {shown}")).with_code(Code::UnknownName);
+        self.faults.add(name.span, error.suggesting(name.span, near), &[]);
     }
 
     /// Walks a def or a graph. A local one is in scope in its own body, so that recursion is reported as such.

@@ -4,7 +4,8 @@ use pest::iterators::Pairs;
 
 use super::scan::Scanned;
 use super::{Pair, Rule};
-use crate::base::diagnostic::{Diagnostic, Source, nearest, quote};
+use crate::base::diagnostic::{Code, Diagnostic, Source};
+use crate::base::wording::{nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
                           for settle move rotate run report show require trial";
@@ -110,7 +111,9 @@ fn describe(source: &Source, scanned: &Scanned, pairs: Pairs<Rule>, wrong: &Pair
         };
         return Diagnostic::error(message).at(source, place, "");
     };
-    let mut diagnostic = Diagnostic::error(format!("expected {wanted}, found {shown}")).at(source, place, "");
+    let mut diagnostic = Diagnostic::error(format!("expected {wanted}, found {shown}"))
+        .with_code(Code::Syntax)
+        .at(source, place, "");
     let is_move_clause = within(Rule::move_) && MOVE_CLAUSES.split(' ').any(|clause| clause == found);
     let before = text[..at].trim_ascii_end();
     diagnostic.hints.extend(match hint(wrong.as_rule(), found, before, before.len() < at) {

@@ -15,8 +15,9 @@ use pest::Parser;
 pub use tree::*;
 pub use walk::Visitor;
 
-use crate::base::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::limits::Limit;
+use crate::base::wording::quote;
 use grammar::{Grammar, Rule};
 use scan::Scanned;
 
@@ -150,7 +151,7 @@ mod tests {
 
     fn statements(text: &str) -> Vec<&str> {
         let file = parse(&Source { name: "test".into(), text: text.into() });
-        let file = file.unwrap_or_else(|errors| panic!("{}", errors[0].render(false)));
+        let file = file.unwrap_or_else(|errors| panic!("{}", errors[0]));
         file.statements.iter().map(|statement| &text[statement.span.range()]).collect()
     }
 

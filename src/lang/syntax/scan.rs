@@ -7,8 +7,9 @@
 use std::ops::Range;
 
 use super::Built;
-use crate::base::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::limits::Limit;
+use crate::base::wording::quote;
 
 const ESCAPE: u8 = 0x1b;
 

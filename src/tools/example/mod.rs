@@ -8,8 +8,9 @@ mod update;
 
 pub use self::run::{Mismatch, Outcome};
 pub use self::update::update;
-use crate::base::diagnostic::{Diagnostic, Source, Span, quote};
+use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::wording::quote;
 use crate::ir::Row;
 use crate::lang::syntax::{self, ExampleEntry, Expr, ExprKind, Picture, StmtKind};
 

@@ -4,7 +4,8 @@
 
 use super::line::{Line, heading, listed};
 use super::probe::{At, Probe};
-use crate::base::diagnostic::{Span, quote};
+use crate::base::diagnostic::Span;
+use crate::base::wording::quote;
 use crate::engine::reference::Reference;
 use crate::engine::reference::movement::{Proposal, Verdict};
 use crate::engine::{Engine, Fault, Outcome};
@@ -41,7 +42,7 @@ impl Probe<'_> {
             Ok(proposals) => proposals,
             Err(Fault::Memory(_)) => {
                 return (
-                    vec![Line::plain("following each mover needs more memory than `--max-memory` allows")],
+                    vec![Line::plain("following each mover needs more memory than the limit allows")],
                     false,
                 );
             }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use crate::api::world::World;
-use crate::base::diagnostic::escape;
 use crate::base::error::Error;
+use crate::base::wording::escape;
 use crate::grid::geometry::{Point, Rect};
 
 const RADIUS: Point = [3, 2, 0, 0];

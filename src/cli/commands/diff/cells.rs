@@ -5,8 +5,8 @@
 //! grid is blank in that world.
 
 use crate::api::world::World;
-use crate::base::diagnostic::quote;
 use crate::base::error::Error;
+use crate::base::wording::quote;
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Program, SlotId};

@@ -14,13 +14,13 @@ use self::cells::{Basis, Difference};
 use self::reports::Results;
 use crate::api::options::Options;
 use crate::api::world::World;
-use crate::base::diagnostic::escape;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::wording::{counted, escape};
 use crate::cli::Exit;
 use crate::cli::support::arguments::{LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
-use crate::cli::support::side_by_side::{SideBySide, counted};
-use crate::cli::support::terminal;
+use crate::cli::support::side_by_side::SideBySide;
+use crate::cli::support::{remedy, terminal};
 use crate::engine::beyond;
 use crate::grid::geometry::Rect;
 use crate::run::limits;
@@ -191,7 +191,10 @@ fn endings(errors: [Option<&Error>; 2], names: [&str; 2]) -> String {
         limit if limit.kind() == ErrorKind::Limit => {
             Some(format!("{name} did not finish: {}\n", reason(limit)))
         }
-        error => Some(format!("{name} fails:\n{}\n", error.render(terminal::has_colour(&std::io::stdout())))),
+        error => Some(format!(
+            "{name} fails:\n{}\n",
+            error.render(terminal::has_colour(&std::io::stdout()), remedy::word)
+        )),
     };
     errors.into_iter().zip(names).filter_map(ending).collect()
 }
@@ -199,5 +202,9 @@ fn endings(errors: [Option<&Error>; 2], names: [&str; 2]) -> String {
 /// A limit's message and hints, on one line.
 fn reason(limit: &Error) -> String {
     let diagnostic = &limit.diagnostics[0];
-    escape(&diagnostic.hints.iter().fold(diagnostic.message.clone(), |text, hint| format!("{text} ({hint})")))
+    escape(
+        &diagnostic
+            .advice(remedy::word)
+            .fold(diagnostic.message.clone(), |text, hint| format!("{text} ({hint})")),
+    )
 }

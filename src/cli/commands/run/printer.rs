@@ -99,10 +99,8 @@ impl Printer {
                 ErrorKind::Run => "run",
                 ErrorKind::Limit => "limit",
             };
-            let message = error
-                .diagnostics
-                .first()
-                .map(|diagnostic| crate::base::diagnostic::escape(&diagnostic.message));
+            let message =
+                error.diagnostics.first().map(|diagnostic| crate::base::wording::escape(&diagnostic.message));
             text +=
                 &format!("{}\"error\":{}", object.next_member(), json!({ "kind": kind, "message": message }));
         }

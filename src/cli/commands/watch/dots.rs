@@ -3,7 +3,7 @@
 use ratatui::style::{Color, Style};
 
 use super::player::Scene;
-use crate::base::diagnostic::is_invisible;
+use crate::base::wording::is_invisible;
 use crate::formats::picture::{blend, strips};
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::bit_span;

@@ -10,7 +10,8 @@ use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph, Sparkline, Wid
 
 use super::dots::swatch;
 use super::viewer::{KEYS, Viewer};
-use crate::base::diagnostic::escape;
+use crate::base::wording::escape;
+use crate::cli::support::remedy;
 use crate::ir::{Role, SlotId, VarId};
 use crate::run::value::Value;
 
@@ -43,7 +44,13 @@ pub fn draw(viewer: &mut Viewer, buffer: &mut Buffer) {
     } else if let Some(error) = viewer.load_error.as_ref().or(viewer.step_error.as_ref()) {
         let title = if viewer.load_error.is_some() { " not reloaded " } else { " stopped " };
         let style = if viewer.has_colour { Style::new().fg(Color::Red) } else { Style::new() };
-        draw_notice(title, error.to_string().lines().map(Into::into).collect(), style, below_heading, buffer);
+        draw_notice(
+            title,
+            error.render(false, remedy::word).lines().map(Into::into).collect(),
+            style,
+            below_heading,
+            buffer,
+        );
     }
 }
 

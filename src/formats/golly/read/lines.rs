@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use super::pen::Overflow;
-use crate::base::diagnostic::{Diagnostic, Place, quote};
+use crate::base::diagnostic::{Diagnostic, Place};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::base::wording::quote;
 use crate::formats::golly::Excerpt;
 use crate::formats::stream::Stream;
 use crate::grid::geometry::MAX_COORDINATE;

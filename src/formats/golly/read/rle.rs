@@ -2,8 +2,9 @@
 
 use super::lines::{Lines, with_digit, words};
 use super::pen::{Alphabet, Pen};
-use crate::base::diagnostic::{Diagnostic, quote};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
+use crate::base::wording::quote;
 use crate::formats::golly::format::is_rle_header;
 use crate::formats::golly::{MAX_STATES, Pattern};
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
