@@ -1,5 +1,6 @@
 //! From nodes and actions to a netlist: lower to a circuit, then map it to the operations that a tape has.
 
+#[allow(clippy::module_inception)]
 pub mod circuit;
 mod lower;
 mod movement;
