@@ -7,7 +7,7 @@ use crate::engine::planes::{Level, Tuning};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::run::Watch;
+use crate::run::Observer;
 
 /// Which engine runs a world. Both give the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub struct Options {
     pub(crate) max_steps: Option<u64>,
     pub(crate) timeout: Option<Duration>,
     /// Looks in on the world from its set-up on, besides the limits.
-    pub(crate) watch: Option<Arc<dyn Watch>>,
+    pub(crate) observer: Option<Arc<dyn Observer>>,
     /// Whether rules that are opened for the world get a note before each statement.
     pub(crate) is_traced: bool,
 }

@@ -15,9 +15,9 @@ use crate::base::diagnostic::Span;
 use crate::base::memory::OutOfMemory;
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, Check, NodeId, Problem, Slot, SlotId};
+use crate::ir::{BatchId, Check, NodeId, Problem, RuleId, Slot, SlotId};
 
-/// How many steps an engine may take at once. It is even.
+/// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
 
 /// The values of the program's variables.
@@ -32,10 +32,12 @@ pub trait Engine: Send + Sync {
     /// Carries out a batch of actions. After a fault, those before the failing one have taken effect.
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome;
 
-    /// Carries out a batch up to [`LEAP_STEPS`] times, if it can do so faster than one by one, and says how often.
-    /// It stops before a time that would fail or at which the scalar `goal` holds, and takes none if either of them
-    /// reads `step`.
-    fn leap(&mut self, _batch: BatchId, _goal: Option<NodeId>, _: &Vars) -> u64 {
+    /// Takes any number of steps of a rule, up to `most`, if it can do so faster than one by one, and says how many.
+    /// It stops before a step that would fail or at which the scalar `goal` holds, and soon enough for a time limit
+    /// to be noticed. It sets the variables that those steps set, but for `step`.
+    ///
+    /// It is asked whenever a loop has taken a multiple of [`LEAP_STEPS`], so it does best to take such a multiple.
+    fn advance(&mut self, _: RuleId, _most: u64, _goal: Option<NodeId>, _: &mut Vars) -> u64 {
         0
     }
 

@@ -1,4 +1,4 @@
-//! The limits on steps and time, as a [`Watch`]. A world without limits has no watch, and pays nothing.
+//! The limits on steps and time, as an [`Observer`]. A world without limits has no observer, and pays nothing.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,13 +8,12 @@ use std::time::{Duration, Instant};
 use crate::api::options::Options;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remedy::Remedy;
-use crate::engine::LEAP_STEPS;
-use crate::run::Watch;
+use crate::run::Observer;
 
 /// What is to look in on a world that is made now, if anything is.
-pub fn watch(options: &Options) -> Option<Arc<dyn Watch>> {
+pub fn observer(options: &Options) -> Option<Arc<dyn Observer>> {
     if options.max_steps.is_none() && options.timeout.is_none() {
-        return options.watch.clone();
+        return options.observer.clone();
     }
     Some(Arc::new(Limits { options: options.clone(), started: Instant::now(), computed: AtomicU64::new(0) }))
 }
@@ -35,7 +34,7 @@ impl Limits {
     }
 }
 
-impl Watch for Limits {
+impl Observer for Limits {
     fn before_step(&self, step: i64) -> Result<(), Error> {
         if let Some(most) = self.options.max_steps
             && self.computed.fetch_add(1, Ordering::Relaxed).min(step as u64) >= most
@@ -45,24 +44,24 @@ impl Watch for Limits {
             return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseSteps));
         }
         self.test_clock(step)?;
-        self.options.watch.as_ref().map_or(Ok(()), |watch| watch.before_step(step))
+        self.options.observer.as_ref().map_or(Ok(()), |observer| observer.before_step(step))
     }
 
-    fn allows_leap(&self, step: i64) -> bool {
+    fn allowance(&self, step: i64) -> u64 {
         let taken = self.computed.load(Ordering::Relaxed).min(step as u64);
-        self.options.max_steps.is_none_or(|most| taken + LEAP_STEPS <= most)
-            && self.test_clock(step).is_ok()
-            && self.options.watch.as_ref().is_none_or(|watch| watch.allows_leap(step))
+        let left = self.options.max_steps.map_or(u64::MAX, |most| most.saturating_sub(taken));
+        let allowed = self.options.observer.as_ref().map_or(left, |observer| observer.allowance(step));
+        if self.test_clock(step).is_ok() { left.min(allowed) } else { 0 }
     }
 
     fn after_leap(&self, steps: u64) {
         self.computed.fetch_add(steps, Ordering::Relaxed);
-        self.options.watch.iter().for_each(|watch| watch.after_leap(steps));
+        self.options.observer.iter().for_each(|observer| observer.after_leap(steps));
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {
         self.test_clock(step)?;
-        self.options.watch.as_ref().map_or(Ok(()), |watch| watch.before_pass(step))
+        self.options.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(step))
     }
 }
 
@@ -72,8 +71,8 @@ pub fn out_of_time(timeout: Duration, step: i64) -> Error {
     Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseTimeout)
 }
 
-impl fmt::Debug for dyn Watch {
+impl fmt::Debug for dyn Observer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Watch")
+        f.write_str("Observer")
     }
 }

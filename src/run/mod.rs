@@ -43,12 +43,12 @@ impl Output for Discard {
 }
 
 /// Looks in on a run, from any of its threads, and may end it with an error.
-pub trait Watch: Send + Sync {
+pub trait Observer: Send + Sync {
     /// Called before each step, when `step` steps are complete and the world is whole.
     fn before_step(&self, step: i64) -> Result<(), Error>;
-    /// Whether up to [`LEAP_STEPS`](crate::engine::LEAP_STEPS) steps may be taken with no call before each.
-    fn allows_leap(&self, step: i64) -> bool {
-        self.before_pass(step).is_ok()
+    /// How many steps may be taken with no call before each.
+    fn allowance(&self, step: i64) -> u64 {
+        if self.before_pass(step).is_ok() { u64::MAX } else { 0 }
     }
     /// Called after so many steps were taken in that way.
     fn after_leap(&self, _steps: u64) {}
@@ -62,7 +62,7 @@ pub enum Stop {
         fault: Fault,
         moment: Moment,
     },
-    /// The output or the watch ended it.
+    /// The output or the observer ended it.
     Told(Error),
 }
 
@@ -86,7 +86,7 @@ pub struct Machine {
     pub engine: Box<dyn Engine>,
     pub grid: Grid,
     pub vars: Vec<i64>,
-    pub watch: Option<Arc<dyn Watch>>,
+    pub observer: Option<Arc<dyn Observer>>,
     threads: Threads,
     in_rule: bool,
 }
@@ -102,7 +102,7 @@ impl Machine {
     ) -> Self {
         let mut vars = vec![0; program.vars.len()];
         vars[VarId::SEED.index()] = seed as i64;
-        let mut machine = Self { program, engine, grid, vars, watch: None, threads, in_rule: false };
+        let mut machine = Self { program, engine, grid, vars, observer: None, threads, in_rule: false };
         machine.set_grid(grid);
         machine
     }
@@ -113,7 +113,7 @@ impl Machine {
             program: self.program.clone(),
             engine: self.engine.fork(threaded),
             vars: self.vars.clone(),
-            watch: self.watch.clone(),
+            observer: self.observer.clone(),
             threads: if threaded { self.threads.clone() } else { Threads::new(Some(1)) },
             ..*self
         }

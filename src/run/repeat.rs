@@ -22,7 +22,7 @@ struct Mark {
 }
 
 /// Looks for a repeat among the states of one loop.
-struct Lookout<F> {
+struct CycleDetector<F> {
     /// Gives the variables to compare, or `None` if no repeat may be inferred. It is called once, if at all.
     choose: Option<F>,
     compared: Option<Vec<VarId>>,
@@ -31,7 +31,7 @@ struct Lookout<F> {
     count: u64,
 }
 
-impl<F: FnOnce() -> Option<Vec<VarId>>> Lookout<F> {
+impl<F: FnOnce() -> Option<Vec<VarId>>> CycleDetector<F> {
     fn new(choose: F) -> Self {
         Self { choose: Some(choose), compared: None, mark: None, count: 0 }
     }
@@ -57,7 +57,7 @@ impl<F: FnOnce() -> Option<Vec<VarId>>> Lookout<F> {
         {
             return Ok(Some(self.count - mark.count));
         }
-        if self.count.is_power_of_two() {
+        if self.mark.as_ref().is_none_or(|mark| self.count / 2 >= mark.count) {
             self.mark = Some(machine.mark(self.count));
         }
         Ok(None)
@@ -107,8 +107,8 @@ impl Machine {
     /// Carries out one step of a rule.
     #[inline]
     fn tick(&mut self, body: &[Stmt], span: Span) -> Result<(), Stop> {
-        if let Some(watch) = &self.watch {
-            watch.before_step(self.step())?;
+        if let Some(observer) = &self.observer {
+            observer.before_step(self.step())?;
         }
         self.in_rule = true;
         let outcome = self.execute(body, &mut super::Discard);
@@ -117,20 +117,19 @@ impl Machine {
         self.count_steps(1, span)
     }
 
-    /// Takes several steps at once, if a rule is one batch and the engine can, and says how many. `count` steps of
-    /// the loop have gone before, and none is leapt over at which states are compared.
+    /// Lets the engine take up to `most` steps at once, and says how many it took. `count` steps of the loop have
+    /// gone before.
     #[inline]
-    fn leap(&mut self, body: &[Stmt], goal: Option<NodeId>, count: u64, span: Span) -> Result<u64, Stop> {
-        let ([Stmt::Act(batch)], step) = (body, self.step()) else { return Ok(0) };
-        if !count.is_multiple_of(COMPARE_EVERY)
-            || step.checked_add_unsigned(LEAP_STEPS).is_none()
-            || self.watch.as_ref().is_some_and(|watch| !watch.allows_leap(step))
-        {
-            return Ok(0);
+    fn leap(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, count: u64) -> u64 {
+        if !count.is_multiple_of(COMPARE_EVERY) {
+            return 0;
         }
-        let steps = self.engine.leap(*batch, goal, &self.vars);
-        self.watch.iter().for_each(|watch| watch.after_leap(steps));
-        self.count_steps(steps, span).map(|()| steps)
+        let allowed = self.observer.as_ref().map_or(most, |observer| observer.allowance(self.step()));
+        let most = most.min(allowed).min(i64::MAX.abs_diff(self.step()));
+        let steps = if most > 0 { self.engine.advance(rule, most, goal, &mut self.vars) } else { 0 };
+        self.observer.iter().for_each(|observer| observer.after_leap(steps));
+        self.vars[VarId::STEP.index()] += steps as i64;
+        steps
     }
 
     fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
@@ -141,23 +140,22 @@ impl Machine {
     }
 
     /// Steps a rule so many times, jumping over whole periods if the world repeats.
-    pub fn advance(&mut self, rule: RuleId, steps: u64) -> Result<(), Stop> {
+    pub fn advance(&mut self, id: RuleId, steps: u64) -> Result<(), Stop> {
         let program = self.program.clone();
-        let rule = &program.rules[rule.index()];
-        let mut lookout = Lookout::new(|| {
+        let rule = &program.rules[id.index()];
+        let mut detector = CycleDetector::new(|| {
             let reads_step =
                 Effects::of(&program, &[&rule.body], None).reads(&program).contains(&VarId::STEP);
             (steps >= 4 * FIRST_MARK && !reads_step).then(|| declared(&program))
         });
         let mut left = steps;
         while left > 0 {
-            let leapt =
-                if left >= LEAP_STEPS { self.leap(&rule.body, None, lookout.count, rule.span)? } else { 0 };
+            let leapt = self.leap(id, left, None, detector.count);
             if leapt == 0 {
                 self.tick(&rule.body, rule.span)?;
             }
             left -= leapt.max(1);
-            if let Some(period) = lookout.observe(self, leapt.max(1))? {
+            if let Some(period) = detector.observe(self, leapt.max(1))? {
                 self.count_steps(left - left % period, rule.span)?;
                 left %= period;
             }
@@ -187,13 +185,14 @@ impl Machine {
     ) -> Result<(), Stop> {
         let program = self.program.clone();
         let body = &program.rules[run.rule.index()].body;
-        let mut lookout = Lookout::new(|| {
+        let mut detector = CycleDetector::new(|| {
             let effects = Effects::of(&program, &[body, prelude], goal);
             (!effects.reads(&program).contains(&VarId::STEP)).then(|| effects.influential(&program))
         });
         loop {
             let is_plain = goal.is_some() && prelude.is_empty();
-            let leapt = if is_plain { self.leap(body, goal, lookout.count, run.span)? } else { 0 };
+            // A repeat is an error here, so every engine must have its states compared at the same steps.
+            let leapt = if is_plain { self.leap(run.rule, COMPARE_EVERY, goal, detector.count) } else { 0 };
             match goal {
                 _ if leapt > 0 => {}
                 Some(goal) => {
@@ -211,11 +210,11 @@ impl Machine {
                     }
                 }
             }
-            if lookout.observe(self, leapt.max(1))?.is_some() {
+            if detector.observe(self, leapt.max(1))?.is_some() {
                 break;
             }
         }
-        let period = lookout.period(self, |machine| machine.tick(body, run.span))?;
+        let period = detector.period(self, |machine| machine.tick(body, run.span))?;
         let reason = format!("the world repeats {}", every(period, "step", "steps"));
         let never = if goal.is_some() { "never meets this goal" } else { "never becomes stable" };
         Err(self.stop(match &run.otherwise {
@@ -229,12 +228,12 @@ impl Machine {
         let (body, compared) = (&program.rules[run.rule.index()].body, declared(&program));
         let mut behind = self.fork(true);
         let start = self.mark(0);
-        let mut lookout = Lookout::new(|| Some(compared.clone()));
+        let mut detector = CycleDetector::new(|| Some(compared.clone()));
         while {
             self.tick(body, run.span)?;
-            lookout.observe(self, 1)?.is_none()
+            detector.observe(self, 1)?.is_none()
         } {}
-        let period = lookout.period(self, |machine| machine.tick(body, run.span))?;
+        let period = detector.period(self, |machine| machine.tick(body, run.span))?;
 
         // Two copies, a period apart, first agree at the first repeat.
         self.engine.restore(start.layers);
@@ -256,7 +255,8 @@ impl Machine {
     ) -> Result<(), Stop> {
         let program = self.program.clone();
         // Chance reads `pass`, which never repeats.
-        let mut lookout = Lookout::new(|| Some(Effects::of(&program, &[body], None).influential(&program)));
+        let mut detector =
+            CycleDetector::new(|| Some(Effects::of(&program, &[body], None).influential(&program)));
         let mut round = |machine: &mut Self| {
             machine.before_pass()?;
             machine.execute(body, output)?;
@@ -271,8 +271,8 @@ impl Machine {
                 return Ok(());
             }
             drop(before);
-            if lookout.observe(self, 1)?.is_some() {
-                let period = every(lookout.period(self, round)?, "pass", "passes");
+            if detector.observe(self, 1)?.is_some() {
+                let period = every(detector.period(self, round)?, "pass", "passes");
                 return Err(self.stop(Fault::new(
                     format!("the world repeats {period}, and never settles"),
                     span,
@@ -284,6 +284,6 @@ impl Machine {
     }
 
     pub(super) fn before_pass(&self) -> Result<(), Stop> {
-        Ok(self.watch.as_ref().map_or(Ok(()), |watch| watch.before_pass(self.step()))?)
+        Ok(self.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(self.step()))?)
     }
 }

@@ -12,10 +12,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use self::dice::Dice;
-use crate::engine::LEAP_STEPS;
 use crate::engine::planes::{Level, Tuning};
 use crate::grid::sheet::Sheet;
-use crate::ir::{Role, SlotId, Stmt, VarId};
+use crate::ir::{Role, RuleId, SlotId, VarId};
 use crate::run::Machine;
 use crate::{Engine, Error, ErrorKind, Options, Rules, World};
 
@@ -195,12 +194,11 @@ fn leaps_agree_with_single_steps() {
         let legend = r##"legend { "." blank, "#" a, "b" b }"##;
         let text = format!("grid {grid}\nlayer a, b, n: 0..3\n{legend}\nrule tick {{ {body} }}");
         let rules = Rules::parse(&text).unwrap();
-        let [Stmt::Act(batch)] = *rules.program.rules[0].body else { panic!("{body} is not one batch") };
         let states = |options: &Options| {
             let (mut world, mut has_leapt) = (rules.world_with(Some(&input), options).unwrap(), false);
             let states = [4, 8, 3, 17].map(|steps| {
                 let Machine { engine, vars, .. } = &mut world.machine;
-                let leapt = if steps >= LEAP_STEPS { engine.leap(batch, None, vars) } else { 0 };
+                let leapt = engine.advance(RuleId(0), steps, None, vars);
                 (vars[VarId::STEP.index()], has_leapt) =
                     (vars[VarId::STEP.index()] + leapt as i64, has_leapt || leapt > 0);
                 world.step(steps - leapt).unwrap();

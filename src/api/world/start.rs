@@ -98,7 +98,7 @@ impl World {
             Engine::Reference => Box::new(Reference::new(program.clone(), grid, budget)),
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
-        machine.watch = crate::run::limits::watch(options);
+        machine.observer = crate::run::limits::observer(options);
         Ok(Self {
             rules: rules.clone(),
             machine,

@@ -1,7 +1,7 @@
 //! Looks after a run from outside: its progress on a terminal, its time limit, and Ctrl-C.
 //!
 //! The run only notes its step. A second thread does the rest, so that a slow step delays none of it. For progress
-//! alone, that thread starts once the run has proved slow; a run that needs none of the three has no watch at all.
+//! alone, that thread starts once the run has proved slow; a run that needs none of the three has no observer at all.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
@@ -16,7 +16,7 @@ use crate::api::options::Options;
 use crate::api::world::World;
 use crate::base::error::{Error, ErrorKind};
 use crate::cli::{Exit, usage};
-use crate::run::Watch;
+use crate::run::Observer;
 use crate::run::limits;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -68,8 +68,9 @@ impl Monitor {
     /// The same options, for worlds that are limited and watched.
     pub fn over(&self, options: Options) -> Options {
         let LimitFlags { max_steps, timeout } = self.0.limits;
-        let watch = (self.0.shows_progress || timeout.is_some()).then(|| self.0.clone() as Arc<dyn Watch>);
-        Options { max_steps, timeout, watch, ..options }
+        let observer =
+            (self.0.shows_progress || timeout.is_some()).then(|| self.0.clone() as Arc<dyn Observer>);
+        Options { max_steps, timeout, observer, ..options }
     }
 
     /// Says how many more steps `world` is to take, for the progress line.
@@ -82,9 +83,9 @@ impl Monitor {
     pub fn catch_interrupt(&self, world: &mut World, options: &Options) -> Result<(), Error> {
         signal_hook::flag::register(SIGINT, self.0.is_interrupted.clone())
             .map_err(|cause| usage(format!("cannot catch Ctrl-C: {cause}")))?;
-        if options.watch.is_none() {
-            let options = Options { watch: Some(self.0.clone()), ..options.clone() };
-            world.machine.watch = limits::watch(&options);
+        if options.observer.is_none() {
+            let options = Options { observer: Some(self.0.clone()), ..options.clone() };
+            world.machine.observer = limits::observer(&options);
         }
         Ok(())
     }
@@ -107,7 +108,7 @@ impl Drop for Monitor {
     }
 }
 
-impl Watch for State {
+impl Observer for State {
     fn before_step(&self, step: i64) -> Result<(), Error> {
         if self.is_interrupted.load(Relaxed) {
             self.has_yielded.store(true, Relaxed);
@@ -116,8 +117,8 @@ impl Watch for State {
         self.before_pass(step)
     }
 
-    fn allows_leap(&self, step: i64) -> bool {
-        !self.is_interrupted.load(Relaxed) && self.before_pass(step).is_ok()
+    fn allowance(&self, step: i64) -> u64 {
+        if !self.is_interrupted.load(Relaxed) && self.before_pass(step).is_ok() { u64::MAX } else { 0 }
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {

@@ -31,7 +31,7 @@ impl Planes {
         outcome
     }
 
-    /// As [`Engine::leap`], for a batch that is one kernel, and a goal that a bool hold somewhere or nowhere.
+    /// As [`Engine::advance`], for a batch that is one kernel, and a goal that a bool hold somewhere or nowhere.
     pub(super) fn take_leap(&mut self, batch: BatchId, goal: Option<NodeId>, vars: &Vars) -> u64 {
         let nodes = &self.program.nodes;
         let goal = goal.map(|id| if let Node::Not(inner) = nodes[id] { (inner, false) } else { (id, true) });

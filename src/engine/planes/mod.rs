@@ -27,12 +27,12 @@ pub use self::tuning::Tuning;
 use super::backend::tape::marks::Marks;
 pub use super::backend::tape::simd::Level;
 use super::backend::tape::sweep::Scratch;
-use super::{Engine, Fault, Outcome, Snapshot, Vars};
+use super::{Engine, Fault, LEAP_STEPS, Outcome, Snapshot, Vars};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, NodeId, Program, SlotId};
+use crate::ir::{BatchId, NodeId, Program, RuleId, SlotId, Stmt};
 
 pub struct Planes {
     program: Arc<Program>,
@@ -144,8 +144,11 @@ impl Engine for Planes {
         self.carry_out(batch, vars)
     }
 
-    fn leap(&mut self, batch: BatchId, goal: Option<NodeId>, vars: &Vars) -> u64 {
-        self.take_leap(batch, goal, vars)
+    fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
+        match self.program.rules[rule.index()].body[..] {
+            [Stmt::Act(batch)] if most >= LEAP_STEPS => self.take_leap(batch, goal, vars),
+            _ => 0,
+        }
     }
 
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {

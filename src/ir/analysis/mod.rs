@@ -1,3 +1,5 @@
 //! Questions about a program that are answered without running it.
 
 pub mod effects;
+#[allow(dead_code)]
+pub mod locality;

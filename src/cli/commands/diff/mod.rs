@@ -72,7 +72,7 @@ fn diff(arguments: &Arguments) -> Result<Exit, Error> {
     let worlds = open::worlds(arguments, &options)?;
     let copy = |side: usize, max_steps: Option<u64>| {
         let mut world = worlds[side].clone();
-        world.machine.watch = limits::watch(&Options { max_steps, ..options.clone() });
+        world.machine.observer = limits::observer(&Options { max_steps, ..options.clone() });
         world
     };
     let names = [&arguments.rules_a, &arguments.rules_b].map(|path| escape(&path.to_string_lossy()));

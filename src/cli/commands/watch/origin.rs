@@ -10,7 +10,7 @@ use crate::api::world::World;
 use crate::base::error::Error;
 use crate::cli::support::arguments::WorldFlags;
 use crate::cli::support::spool::Spool;
-use crate::run::{Discard, Watch};
+use crate::run::{Discard, Observer};
 
 #[derive(Clone)]
 pub struct Origin {
@@ -30,8 +30,8 @@ impl Origin {
         Ok(Self { rules: rules.clone(), input, rule: rule.clone(), flags: world.clone() })
     }
 
-    pub fn open(&self, watch: Arc<dyn Watch>) -> Result<World, Error> {
-        let options = Options { watch: Some(watch), ..self.flags.options() };
+    pub fn open(&self, observer: Arc<dyn Observer>) -> Result<World, Error> {
+        let options = Options { observer: Some(observer), ..self.flags.options() };
         let mut opened =
             self.flags.open(&self.rules, self.input.as_deref().map(Spool::path), &options, &mut Discard);
         self.input.iter().for_each(|input| input.rename(&mut opened));

@@ -12,7 +12,7 @@ use crate::api::world::World;
 use crate::base::error::Error;
 use crate::cli::usage;
 use crate::formats::picture::Palette;
-use crate::run::Watch;
+use crate::run::Observer;
 use crate::run::frame::Frame;
 
 /// On the way to a distant step, a scene is sent about this often.
@@ -66,11 +66,11 @@ impl Player {
     ) -> Result<Self, Error> {
         let (world, dismissal) = opened.unzip();
         let (dismissal, (wishes, wanted)) = (dismissal.unwrap_or_default(), mpsc::channel());
-        let watch = dismissal.clone();
+        let observer = dismissal.clone();
         let work = move || {
             let post = Post { id, messages };
             let rule = origin.rule.clone();
-            let world = world.map_or_else(|| origin.open(watch), Ok);
+            let world = world.map_or_else(|| origin.open(observer), Ok);
             drop(origin);
             match world {
                 Ok(world) => play(Timeline::new(world, rule), &wanted, &post),
@@ -94,7 +94,7 @@ impl Drop for Player {
     }
 }
 
-impl Watch for Dismissal {
+impl Observer for Dismissal {
     fn before_step(&self, step: i64) -> Result<(), Error> {
         self.before_pass(step)
     }
