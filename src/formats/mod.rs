@@ -1,5 +1,6 @@
 //! Files in and out: grids, patterns, rulestrings, saves and pictures.
 
+pub mod excerpt;
 pub mod golly;
 pub mod grid_text;
 #[cfg(feature = "cli")]
@@ -8,3 +9,6 @@ pub mod rulestring;
 pub mod save;
 pub mod sniff;
 pub mod stream;
+
+/// No pattern format has a way to write more states than this.
+pub const MAX_STATES: usize = 256;

@@ -6,7 +6,6 @@ use std::io::{self, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use super::golly::Format;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
 use crate::base::remedy::Remedy;
@@ -60,12 +59,6 @@ impl<'a> Stream<'a> {
     /// The start of the text.
     pub fn head(&self) -> &[u8] {
         &self.head[..self.head.len().min(HEAD_BYTES)]
-    }
-
-    /// The kind of pattern that this is, if its marks or its name say that it is one.
-    pub fn format(&self) -> Option<Format> {
-        let named = Format::of_extension(&self.name).or(self.is_gzip.then_some(Format::Rle));
-        Format::of(named, self.head(), self.rest.is_none() && self.head.len() <= HEAD_BYTES)
     }
 
     /// The whole text. It can still be read as a pattern afterwards.

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grid::sheet::{Sheet, Square};
+use crate::grid::sheet::{Sheet, Square, deepen};
 
 #[derive(Debug, Default)]
 pub struct SheetBuilder {
@@ -26,11 +26,7 @@ impl SheetBuilder {
     fn add_to_tile(&mut self, column: i64, y: i64, words: &[u64], aligned: impl Fn(u64) -> u64) {
         let Some(highest) = words.iter().rposition(|&word| aligned(word) != 0) else { return };
         let squares = self.tiles.entry((column, y >> 6)).or_default();
-        if squares.len() <= highest {
-            self.squares += (highest + 1 - squares.len()) as u64;
-            squares.reserve_exact(highest + 1 - squares.len());
-            squares.resize(highest + 1, [0; 64]);
-        }
+        self.squares += deepen(squares, highest + 1);
         squares.iter_mut().zip(words).for_each(|(square, &word)| square[y as usize & 63] |= aligned(word));
     }
 

@@ -33,7 +33,7 @@ pub fn reading_order([x, y, z, w]: Point) -> Point {
 }
 
 /// The cells from `low` up to, but not including, `high`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {
     pub low: Point,
     pub high: Point,

@@ -56,6 +56,14 @@ fn difference(squares: &[Square], row: usize, column: usize) -> i64 {
         as i64
 }
 
+/// Gives a tile at least `depth` squares, and says how many that added.
+pub(super) fn deepen(squares: &mut Vec<Square>, depth: usize) -> u64 {
+    let added = depth.saturating_sub(squares.len());
+    squares.reserve_exact(added);
+    squares.resize(squares.len() + added, [0; 64]);
+    added as u64
+}
+
 impl Sheet {
     pub fn new(background: i64) -> Self {
         Self { background, ..Self::default() }
@@ -107,11 +115,7 @@ impl Sheet {
     /// The squares of the tile that holds `cell`, at least `depth` of them.
     pub fn tile_mut(&mut self, cell: Point, depth: usize) -> &mut [Square] {
         let squares = self.tiles.entry(tile_key(cell)).or_default();
-        if squares.len() < depth {
-            self.squares += (depth - squares.len()) as u64;
-            squares.reserve_exact(depth - squares.len());
-            squares.resize(depth, [0; 64]);
-        }
+        self.squares += deepen(squares, depth);
         squares
     }
 

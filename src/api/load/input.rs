@@ -7,7 +7,7 @@ use crate::api::world::{Start, World};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
-use crate::formats::golly::{self, Pattern, Placed};
+use crate::formats::golly::{self, Format, Pattern, Placed};
 use crate::formats::grid_text;
 use crate::formats::rulestring::Bounds;
 use crate::formats::save;
@@ -24,7 +24,7 @@ pub fn from_stream(
 ) -> Result<World, Error> {
     let is_save = save::is_save(stream.head());
     if !is_save
-        && let Some(format) = stream.format()
+        && let Some(format) = Format::of_stream(&stream)
         && !fits_legend(rules, &mut stream)
     {
         return from_pattern(rules, golly::read(stream, format)?, options)?.set_up(output);

@@ -10,7 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
 use crate::base::wording::quote;
-use crate::formats::golly::{self, Contents, Output};
+use crate::formats::golly::{self, Contents, Writer};
 use crate::formats::rulestring::Rulestring;
 use crate::grid::sheet::Sheet;
 use crate::ir::{Role, VarId};
@@ -19,12 +19,12 @@ const SAVE_HINT: &str = "a `.json` save keeps any world";
 
 /// A kind of pattern file that worlds can be written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PatternWriter(Output);
+pub struct PatternWriter(Writer);
 
 impl PatternWriter {
     /// The writer that a file's name asks for, unless the name is not a pattern's.
     pub fn for_file(path: &Path) -> Result<Option<Self>, Error> {
-        Ok(Output::named(&path.to_string_lossy())?.map(Self))
+        Ok(Writer::named(&path.to_string_lossy())?.map(Self))
     }
 
     /// Tests that the format can hold the worlds of these rules, so that a bad choice is known before the run.

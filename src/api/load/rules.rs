@@ -9,7 +9,8 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
 use crate::base::remedy::Remedy;
 use crate::base::wording::quote;
-use crate::formats::golly::{self, Excerpt, Format, Pattern};
+use crate::formats::excerpt::Excerpt;
+use crate::formats::golly::{self, Format, Pattern};
 use crate::formats::rulestring::Rulestring;
 use crate::formats::save;
 use crate::formats::sniff;
@@ -48,7 +49,7 @@ pub(super) fn find(
         let message = format!("{} is a save, so it needs the rules that wrote it", quote(&name));
         return Err(Error::new(ErrorKind::Usage, message).with_remedy(Remedy::RulesFirst));
     }
-    match stream.format().filter(|_| !has_rules_extension(argument)) {
+    match Format::of_stream(&stream).filter(|_| !has_rules_extension(argument)) {
         None => Ok((read_rules(&mut stream)?, None)),
         Some(format) if is_alone => {
             let pattern = golly::read(stream, format)?;

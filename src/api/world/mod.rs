@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remedy::Remedy;
 use crate::base::wording::{quote, suggestion};
-use crate::formats::grid_text::Picture;
+use crate::formats::grid_text::TextGrid;
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{NodeId, Role, RuleId, SlotId};
@@ -28,7 +28,7 @@ pub struct World {
     /// The rule to step in place of the first, which a save keeps.
     pub(crate) rule: Option<String>,
     /// The text that the cells were read from, for a failed `require` to point into.
-    input: Option<Arc<(Arc<Source>, Picture)>>,
+    input: Option<Arc<(Arc<Source>, TextGrid)>>,
     /// Whether it started blank, for want of an input.
     lacks_input: bool,
     pub(crate) warnings: Vec<Diagnostic>,

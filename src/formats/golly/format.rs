@@ -3,6 +3,8 @@
 //! Text with neither a mark nor an extension is not a pattern, so that a mistaken file gets an error and does
 //! not run as a picture.
 
+use crate::formats::stream::Stream;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Rle,
@@ -15,6 +17,12 @@ pub enum Format {
 }
 
 impl Format {
+    /// The kind of pattern that a stream is, if its marks or its name say that it is one.
+    pub fn of_stream(stream: &Stream) -> Option<Self> {
+        let named = Self::of_extension(&stream.name).or(stream.is_gzip.then_some(Self::Rle));
+        Self::of(named, stream.head(), stream.rest.is_none() && stream.head.len() == stream.head().len())
+    }
+
     /// The format of a file that begins with `head`, and whose name suggests `named`. `is_whole` says that
     /// nothing follows.
     pub fn of(named: Option<Self>, head: &[u8], is_whole: bool) -> Option<Self> {

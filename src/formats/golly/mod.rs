@@ -13,22 +13,17 @@ mod read;
 mod tests;
 mod write;
 
-use std::ops::Range;
-
+use super::excerpt::Excerpt;
 use crate::base::diagnostic::{Diagnostic, Place};
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::Sheet;
 pub use format::Format;
 pub use placement::{Placed, centre};
 pub use read::read;
-
-pub use write::{Contents, Output};
-
-/// No format has a way to write more states than this.
-pub const MAX_STATES: usize = 256;
+pub use write::{Contents, Writer};
 
 /// All that a pattern file says.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pattern {
     /// The name under which messages show the file.
     pub name: String,
@@ -45,46 +40,7 @@ pub struct Pattern {
     highest_states: Vec<(usize, Place)>,
 }
 
-/// A part of a line of a file, kept so that a message can point into it later.
-#[derive(Clone, Debug)]
-pub struct Excerpt {
-    file: String,
-    line_number: usize,
-    line: String,
-    part: Range<usize>,
-}
-
-impl Excerpt {
-    /// All of a text that comes from no file, such as an argument.
-    pub fn whole(name: &str, text: &str) -> Self {
-        Self { file: name.to_owned(), line_number: 1, line: text.to_owned(), part: 0..text.len() }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.line[self.part.clone()]
-    }
-
-    /// The place of some bytes of [`Self::text`].
-    pub fn place(&self, bytes: Range<usize>) -> Place {
-        let marked = self.part.start + bytes.start..self.part.start + bytes.end;
-        Place::in_line(&self.file, self.line_number, &self.line, marked, "")
-    }
-}
-
 impl Pattern {
-    fn new(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            cells: Sheet::new(0),
-            rule: None,
-            generation: 0,
-            is_positioned: false,
-            frame: Rect::EMPTY,
-            warnings: Vec::new(),
-            highest_states: Vec::new(),
-        }
-    }
-
     /// Tests that a rule with so many states has every state that the pattern uses.
     pub fn check_states(&self, states: usize) -> Result<(), Diagnostic> {
         let Some((state, place)) = self.highest_states.iter().find(|(state, _)| *state >= states) else {

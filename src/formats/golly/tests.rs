@@ -11,7 +11,7 @@ use crate::grid::sheet::Run;
 
 fn read_from(name: &str, reader: impl Read) -> Result<Pattern, Error> {
     let stream = Stream::open(reader, name, &Budget::new(Some(8 << 20)))?;
-    let format = stream.format().expect("the text is a pattern");
+    let format = Format::of_stream(&stream).expect("the text is a pattern");
     read(stream, format)
 }
 
@@ -31,7 +31,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 fn written(name: &str, contents: Contents) -> Vec<u8> {
     let mut bytes = Vec::new();
-    Output::named(name).unwrap().unwrap().write(contents, &Budget::default(), &mut bytes).unwrap();
+    Writer::named(name).unwrap().unwrap().write(contents, &Budget::default(), &mut bytes).unwrap();
     bytes
 }
 

@@ -3,9 +3,9 @@
 //! A web page also has a character outside the legend, but saying so would not help. So the text as a whole is
 //! judged first, then its first lines, and only then the fault itself.
 
-use super::layout::{Layout, Spelling, indent, most_common};
+use super::layout::{RowLayout, Spelling, indent, most_common};
 use super::legend::Legend;
-use super::{Fault, pack};
+use super::{GridFault, pack};
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::wording::{counted, did_you_mean, quote};
 use crate::formats::sniff;
@@ -14,13 +14,13 @@ use crate::formats::sniff;
 const TITLE_ROWS: usize = 8;
 const SEARCHED_ROWS: usize = 200;
 
-pub(super) fn file(source: &Source, layout: &Layout, legend: &Legend, first: Fault) -> Diagnostic {
+pub(super) fn file(source: &Source, layout: &RowLayout, legend: &Legend, first: GridFault) -> Diagnostic {
     other_kind_of_file(source, layout)
         .or_else(|| title(source, layout, legend))
         .unwrap_or_else(|| fault(source, layout, legend, first))
 }
 
-fn other_kind_of_file(source: &Source, layout: &Layout) -> Option<Diagnostic> {
+fn other_kind_of_file(source: &Source, layout: &RowLayout) -> Option<Diagnostic> {
     layout.rows.iter().take(SEARCHED_ROWS).find_map(|&row| {
         let line = source.text[row.range()].to_ascii_lowercase();
         let mut words = line.split([' ', '\t', '(', '{']).filter(|word| !word.is_empty());
@@ -38,7 +38,7 @@ fn other_kind_of_file(source: &Source, layout: &Layout) -> Option<Diagnostic> {
 }
 
 /// A title is text at the top that is nothing like a row, with a good grid below it.
-fn title(source: &Source, layout: &Layout, legend: &Legend) -> Option<Diagnostic> {
+fn title(source: &Source, layout: &RowLayout, legend: &Legend) -> Option<Diagnostic> {
     let text = &source.text;
     let counts = |row: Span| {
         let cells = text[row.range()].chars().filter(|&c| legend.has(c)).count();
@@ -54,49 +54,51 @@ fn title(source: &Source, layout: &Layout, legend: &Legend) -> Option<Diagnostic
     };
     let rows = layout.rows.iter().take(TITLE_ROWS).take_while(|&&row| is_title(row)).count();
     let below = *layout.rows.get(rows).filter(|_| rows > 0)?;
-    pack(text, &Layout::find(text, indent(text, below).start as usize, legend), legend).ok()?;
+    pack(text, &RowLayout::find(text, indent(text, below).start as usize, legend), legend).ok()?;
     let error = Diagnostic::error("there is a title above the grid")
         .at(source, layout.rows[0], "this is not a row of cells")
         .at(source, below, "the grid starts here");
     Some(error.with_hint("delete what stands above the grid"))
 }
 
-pub(super) fn fault(source: &Source, layout: &Layout, legend: &Legend, fault: Fault) -> Diagnostic {
+pub(super) fn fault(source: &Source, layout: &RowLayout, legend: &Legend, fault: GridFault) -> Diagnostic {
     match fault {
-        Fault::Empty if layout.spelling == Spelling::Quoted => {
+        GridFault::Empty if layout.spelling == Spelling::Quoted => {
             let error = Diagnostic::error("this picture has no cells");
             let error = layout.rows.iter().take(1).fold(error, |error, &row| error.at(source, row, ""));
             error.with_hint("write each row in quotes, with a character for each cell")
         }
-        Fault::Empty => Diagnostic::error(format!("{} is empty", source.name))
+        GridFault::Empty => Diagnostic::error(format!("{} is empty", source.name))
             .with_hint("a grid has a line for each row, and a character for each cell"),
-        Fault::NotInLegend(range) => {
+        GridFault::NotInLegend(range) => {
             let spelled = source.text[range.clone()].chars().next_back().unwrap_or_default();
             not_in_legend(spelled, legend).at(source, Span::new(range), "")
         }
-        Fault::BlankRow(row) if layout.spelling != Spelling::Quoted => {
+        GridFault::BlankRow(row) if layout.spelling != Spelling::Quoted => {
             Diagnostic::error("there is a blank line inside the grid")
                 .at(source, layout.rows[row], "")
                 .with_hint("delete the line; if the file holds more than one grid, keep only one")
         }
-        Fault::BlankRow(_) | Fault::Ragged => ragged(source, layout),
-        Fault::Indent(row) => {
+        GridFault::BlankRow(_) | GridFault::Ragged => ragged(source, layout),
+        GridFault::Indent(row) => {
             let row = layout.rows[row];
             Diagnostic::error("this row is not indented as the others are")
                 .at(source, indent(&source.text, row).to(Span { end: row.start + 1, ..row }), "")
                 .with_hint("start every row in the same column, and write a character for each empty cell")
         }
-        Fault::Gap(range) if range.is_empty() => {
+        GridFault::Gap(range) if range.is_empty() => {
             Diagnostic::error("two cells have no separator between them")
                 .at(source, Span::new(range.start - 1..range.end + 1), "")
                 .with_hint("each cell is one character; separate all of the cells, or none")
         }
-        Fault::Gap(range) => Diagnostic::error("these cells are not separated as the others are")
+        GridFault::Gap(range) => Diagnostic::error("these cells are not separated as the others are")
             .at(source, Span::new(range), "is a cell missing here?")
             .with_hint("write a character for each cell, and one separator after it")
             .with_hint(legend.listing()),
-        Fault::TooLarge(shortage) => Diagnostic::error(format!("{} is too large: {shortage}", source.name))
-            .with_hint("every row is padded with spaces to the length of the longest"),
+        GridFault::TooLarge(shortage) => {
+            Diagnostic::error(format!("{} is too large: {shortage}", source.name))
+                .with_hint("every row is padded with spaces to the length of the longest")
+        }
     }
 }
 
@@ -112,7 +114,7 @@ fn not_in_legend(character: char, legend: &Legend) -> Diagnostic {
     error.with_hint(legend.listing())
 }
 
-fn ragged(source: &Source, layout: &Layout) -> Diagnostic {
+fn ragged(source: &Source, layout: &RowLayout) -> Diagnostic {
     let widths: Vec<usize> = layout.rows.iter().map(|&row| layout.cells(&source.text, row).count()).collect();
     let usual = most_common(widths.iter().copied()).unwrap_or_default();
     let odd = widths.iter().position(|&width| width != usual).unwrap_or_default();

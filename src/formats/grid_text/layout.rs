@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::Fault;
+use super::GridFault;
 use super::legend::Legend;
 use crate::base::diagnostic::Span;
 
@@ -13,7 +13,7 @@ const DELIMITERS: [char; 3] = [',', ';', '\t'];
 const SPACES: [char; 2] = [' ', '\u{a0}'];
 
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct RowLayout {
     /// From each row's first cell to its last.
     pub rows: Vec<Span>,
     pub spelling: Spelling,
@@ -31,7 +31,7 @@ pub enum Spelling {
     Separated { separators: Vec<char>, gap_bytes: usize },
 }
 
-impl Layout {
+impl RowLayout {
     /// The rows of `text`, from the line that begins at `start`.
     pub fn find(text: &str, start: usize, legend: &Legend) -> Self {
         let lines = text[start..].split('\n').scan(start, |next, line| {
@@ -102,13 +102,13 @@ impl Layout {
     }
 
     /// Tests that one separator stands between each cell and the next, so that no cell is lost or split.
-    pub(super) fn check_gaps(&self, text: &str, row: Span) -> Result<(), Fault> {
+    pub(super) fn check_gaps(&self, text: &str, row: Span) -> Result<(), GridFault> {
         let Spelling::Separated { gap_bytes, .. } = self.spelling else { return Ok(()) };
         for ((before, _), (after, _)) in self.cells(text, row).zip(self.cells(text, row).skip(1)) {
             let gap = before.end..after.start;
             let delimiters = text[gap.clone()].matches(DELIMITERS).count();
             if delimiters > 1 || (delimiters == 0 && gap.len() != gap_bytes) {
-                return Err(Fault::Gap(gap));
+                return Err(GridFault::Gap(gap));
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::builder::SheetBuilder;
 use crate::grid::sheet::{Run, Sheet};
 use crate::ir::Row;
-use layout::{Layout, Spelling};
+use layout::{RowLayout, Spelling};
 use legend::Legend;
 
 /// The least that reading a row takes besides its text: its place, its width and its part of a tile, twice over.
@@ -24,17 +24,17 @@ pub const ROW_BYTES: u64 = 36;
 
 /// The cells of a grid, with its top left at the origin.
 #[derive(Clone, Debug)]
-pub struct Picture {
+pub struct TextGrid {
     /// Each cell's position in the legend, on a background of 0.
     pub states: Sheet,
     pub width: i64,
     pub height: i64,
-    layout: Layout,
+    layout: RowLayout,
 }
 
-/// Why a text is not a grid. Ranges are bytes of the text, and rows are positions in the [`Layout`].
+/// Why a text is not a grid. Ranges are bytes of the text, and rows are positions in the [`RowLayout`].
 #[derive(Debug)]
-enum Fault {
+enum GridFault {
     Empty,
     NotInLegend(Range<usize>),
     BlankRow(usize),
@@ -46,21 +46,21 @@ enum Fault {
 }
 
 /// Reads a grid from a whole text, which has passed through [`crate::base::text`].
-pub fn read(source: &Source, legend: &[char]) -> Result<Picture, Diagnostic> {
+pub fn read(source: &Source, legend: &[char]) -> Result<TextGrid, Diagnostic> {
     let legend = Legend::new(legend);
-    scan(&source.text, Layout::find(&source.text, 0, &legend), &legend)
+    scan(&source.text, RowLayout::find(&source.text, 0, &legend), &legend)
         .map_err(|(fault, layout)| explain::file(source, &layout, &legend, fault))
 }
 
 /// Reads the quoted rows of a block in the rule file `source`. Every character between the quotes is a cell.
-pub fn read_rows(source: &Source, rows: &[Row], legend: &[char]) -> Result<Picture, Diagnostic> {
+pub fn read_rows(source: &Source, rows: &[Row], legend: &[char]) -> Result<TextGrid, Diagnostic> {
     let legend = Legend::new(legend);
     let rows = rows.iter().map(|row| row.span).collect();
-    scan(&source.text, Layout { rows, spelling: Spelling::Quoted, odd_indent: None }, &legend)
+    scan(&source.text, RowLayout { rows, spelling: Spelling::Quoted, odd_indent: None }, &legend)
         .map_err(|(fault, layout)| explain::fault(source, &layout, &legend, fault))
 }
 
-impl Picture {
+impl TextGrid {
     /// The character of `source` that a cell came from, unless the cell is padding or lies outside the grid.
     pub fn span_of(&self, source: &Source, x: i64, y: i64) -> Option<Span> {
         let row = *self.layout.rows.get(usize::try_from(y).ok()?)?;
@@ -69,15 +69,15 @@ impl Picture {
     }
 }
 
-fn scan(text: &str, layout: Layout, legend: &Legend) -> Result<Picture, (Fault, Layout)> {
+fn scan(text: &str, layout: RowLayout, legend: &Legend) -> Result<TextGrid, (GridFault, RowLayout)> {
     match pack(text, &layout, legend) {
-        Ok((states, width)) => Ok(Picture { states, width, height: layout.rows.len() as i64, layout }),
+        Ok((states, width)) => Ok(TextGrid { states, width, height: layout.rows.len() as i64, layout }),
         Err(fault) => Err((fault, layout)),
     }
 }
 
 /// The cells, and the width of the grid.
-fn pack(text: &str, layout: &Layout, legend: &Legend) -> Result<(Sheet, i64), Fault> {
+fn pack(text: &str, layout: &RowLayout, legend: &Legend) -> Result<(Sheet, i64), GridFault> {
     let mut builder = SheetBuilder::default();
     let mut widths = Vec::with_capacity(layout.rows.len());
     for (y, &row) in layout.rows.iter().enumerate() {
@@ -89,17 +89,17 @@ fn pack(text: &str, layout: &Layout, legend: &Legend) -> Result<(Sheet, i64), Fa
             layout.check_gaps(text, row)?;
         }
     }
-    let width = widths.iter().copied().max().filter(|&width| width > 0).ok_or(Fault::Empty)?;
+    let width = widths.iter().copied().max().filter(|&width| width > 0).ok_or(GridFault::Empty)?;
     if let Some(row) = layout.odd_indent {
-        return Err(Fault::Indent(row));
+        return Err(GridFault::Indent(row));
     }
     let mut states = builder.finish();
     if widths.iter().any(|&length| length != width) {
-        let blank_row = || widths.iter().position(|&length| length == 0).map(Fault::BlankRow);
-        let space = legend.position(' ').ok_or_else(|| blank_row().unwrap_or(Fault::Ragged))?;
+        let blank_row = || widths.iter().position(|&length| length == 0).map(GridFault::BlankRow);
+        let space = legend.position(' ').ok_or_else(|| blank_row().unwrap_or(GridFault::Ragged))?;
         // Padding is the one way in which a grid can be far larger than its text.
         let bits = (width as u64).saturating_mul((widths.len() * legend.depth) as u64);
-        Budget::default().allows(bits / 8).map_err(Fault::TooLarge)?;
+        Budget::default().allows(bits / 8).map_err(GridFault::TooLarge)?;
         for (y, &x) in (0..).zip(&widths).filter(|&(_, &x)| x < width && space != 0) {
             states.fill(Run { start: [x, y, 0, 0], length: width - x, value: i64::from(space) });
         }
@@ -141,10 +141,10 @@ fn pack_characters(
     y: i64,
     legend: &Legend,
     builder: &mut SheetBuilder,
-) -> Result<i64, Fault> {
+) -> Result<i64, GridFault> {
     let (mut x, mut words) = (0, vec![0; legend.depth]);
     for (range, character) in cells {
-        let state = legend.position(character).ok_or(Fault::NotInLegend(range))?;
+        let state = legend.position(character).ok_or(GridFault::NotInLegend(range))?;
         words.iter_mut().zip(0..).for_each(|(word, bit)| *word |= u64::from(state >> bit & 1) << (x & 63));
         x += 1;
         if x & 63 == 0 {

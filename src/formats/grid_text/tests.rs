@@ -4,7 +4,7 @@ fn source(text: &str) -> Source {
     Source { name: "grid.txt".into(), text: text.into() }
 }
 
-fn drawn(picture: &Picture, legend: &[char]) -> String {
+fn drawn(picture: &TextGrid, legend: &[char]) -> String {
     let row = |y| (0..picture.width).map(|x| legend[picture.states.get([x, y, 0, 0]) as usize]).collect();
     (0..picture.height).map(row).collect::<Vec<String>>().join("\n")
 }

@@ -17,8 +17,8 @@ mod wide;
 use std::fmt;
 use std::ops::Range;
 
+use super::{MAX_STATES, excerpt::Excerpt};
 use crate::base::diagnostic::{Diagnostic, Source};
-use crate::formats::golly::{Excerpt, MAX_STATES};
 pub use bounds::Bounds;
 use cursor::Cursor;
 use neighbourhood::Neighbourhood;
@@ -34,7 +34,7 @@ pub struct Rulestring {
 struct Automaton {
     spelling: String,
     tally: Tally,
-    table: Table,
+    table: Outcomes,
     /// Those past 1 are dying: they count as dead, and go up by one each step.
     states: usize,
     /// Whether a rule that gives birth in empty space runs as written, and not in Golly's stored form.
@@ -53,7 +53,7 @@ enum Tally {
 
 /// For each tally, whether the cell is alive next.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Table {
+struct Outcomes {
     birth: Vec<bool>,
     survival: Vec<bool>,
 }

@@ -1,7 +1,7 @@
 //! The families that read only a cell's nearest neighbours: B/S with or without Hensel's letters, Generations,
 //! `MAP` and Wolfram's `Wn`.
 
-use super::{Automaton, Cursor, Flaw, Neighbourhood, Table, Tally, hensel, read_states, stretches};
+use super::{Automaton, Cursor, Flaw, Neighbourhood, Outcomes, Tally, hensel, read_states, stretches};
 use crate::base::wording::quote;
 
 const FORMS: &str = "rules are written as `B3/S23`, `B2-a/S12`, `B2/S34H` or, with four states, `345/2/4`";
@@ -19,7 +19,7 @@ pub fn read(cursor: &mut Cursor) -> Result<Automaton, Flaw> {
     Ok(automaton)
 }
 
-fn automaton(spelling: String, tally: Tally, table: Table, states: Option<usize>) -> (Automaton, bool) {
+fn automaton(spelling: String, tally: Tally, table: Outcomes, states: Option<usize>) -> (Automaton, bool) {
     (Automaton { spelling, tally, table, states: states.unwrap_or(2), is_literal: false }, states.is_some())
 }
 
@@ -32,7 +32,8 @@ fn read_wolfram(cursor: &mut Cursor) -> Result<Automaton, Flaw> {
             .flaw(start, "an odd Wolfram rule would fill all empty space")
             .with_hint("use an even number"));
     }
-    let table = Table { birth: (0..8).map(|bit| number >> bit & 1 == 1).collect(), survival: vec![true; 8] };
+    let table =
+        Outcomes { birth: (0..8).map(|bit| number >> bit & 1 == 1).collect(), survival: vec![true; 8] };
     Ok(automaton(format!("W{number}"), Tally::Bits(&["NE", "N", "NW"]), table, None).0)
 }
 
@@ -74,11 +75,11 @@ fn read_map(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
         indices.map(|index| sextets[index / 6] >> (5 - index % 6) & 1 == 1).collect()
     };
     let spelling = states.map_or(format!("MAP{letters}"), |states| format!("MAP{letters}/{states}"));
-    Ok(automaton(spelling, Tally::Bits(neighbours), Table { birth: next(0), survival: next(1) }, states))
+    Ok(automaton(spelling, Tally::Bits(neighbours), Outcomes { birth: next(0), survival: next(1) }, states))
 }
 
 /// The counts after a `B` or an `S`, or where one would be.
-struct List {
+struct CountList {
     label: Option<char>,
     /// Each of the 256 shapes of [`hensel`].
     shapes: Vec<bool>,
@@ -89,13 +90,13 @@ struct List {
 
 /// `B3/S23` in all its spellings, with a number of states as a third part or after `C` or `G`.
 fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
-    let (start, mut lists, mut states) = (cursor.position(), Vec::<List>::new(), None);
+    let (start, mut lists, mut states) = (cursor.position(), Vec::<CountList>::new(), None);
     let mut suffix = None;
     loop {
         if states.is_none() && (cursor.take_any("CG").is_some() || lists.len() == 2) {
             states = Some(read_states(cursor, 2)?);
         } else {
-            let (label_start, list) = (cursor.position(), List::read(cursor)?);
+            let (label_start, list) = (cursor.position(), CountList::read(cursor)?);
             if let Some(label) = list.label.filter(|_| lists.iter().any(|other| other.label == list.label)) {
                 return Err(cursor
                     .flaw(label_start, format!("the rule has two `{label}` lists"))
@@ -113,7 +114,7 @@ fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
     }
     cursor.expect_end().map_err(|flaw| flaw.with_hint(FORMS))?;
     let is_birth_first = match &lists[..] {
-        [] | [List { label: None, .. }] => {
+        [] | [CountList { label: None, .. }] => {
             return Err(cursor.flaw(start, "a rule needs a `B`, an `S` or a `/`").with_hint(FORMS));
         }
         [first, rest @ ..] => first.label == Some('B') || rest.iter().any(|second| second.label == Some('S')),
@@ -126,7 +127,7 @@ fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
     if is_birth_first {
         std::mem::swap(&mut birth, &mut survival);
     }
-    let (tally, table, [born, survives]) = simplest(Table { birth, survival }, neighbourhood);
+    let (tally, table, [born, survives]) = simplest(Outcomes { birth, survival }, neighbourhood);
     let mut spelling =
         states.map_or(format!("B{born}/S{survives}"), |states| format!("{survives}/{born}/{states}"));
     spelling.extend(suffix);
@@ -134,7 +135,7 @@ fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
 }
 
 /// A table of shapes as one of counts, unless it needs the shapes. Its lists' spellings come with it.
-fn simplest(table: Table, neighbourhood: Neighbourhood) -> (Tally, Table, [String; 2]) {
+fn simplest(table: Outcomes, neighbourhood: Neighbourhood) -> (Tally, Outcomes, [String; 2]) {
     let sets = [&table.birth, &table.survival];
     let counts = sets.map(|set| hensel::whole_counts(set)[..=neighbourhood.size()].to_vec());
     let is_whole = |list: usize, shape: usize| counts[list].get(shape.count_ones() as usize) == Some(&true);
@@ -145,10 +146,10 @@ fn simplest(table: Table, neighbourhood: Neighbourhood) -> (Tally, Table, [Strin
     let spellings =
         counts.each_ref().map(|set| stretches(set).flatten().map(|count| count.to_string()).collect());
     let [birth, survival] = counts;
-    (Tally::Count(neighbourhood), Table { birth, survival }, spellings)
+    (Tally::Count(neighbourhood), Outcomes { birth, survival }, spellings)
 }
 
-impl List {
+impl CountList {
     fn read(cursor: &mut Cursor) -> Result<Self, Flaw> {
         let mut list = Self {
             label: cursor.take_any("BS"),

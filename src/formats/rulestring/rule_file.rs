@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Automaton, Rulestring, Table, Tally, hensel, stretches};
+use super::{Automaton, Outcomes, Rulestring, Tally, hensel, stretches};
 
 /// How many entries of a long list, and how many terms of a long sum, go on a line.
 const ENTRIES_PER_LINE: usize = 12;
@@ -79,8 +79,8 @@ fn stored_form(Automaton { tally, table, .. }: &Automaton) -> (&'static str, Str
     let opposite = |set: &[bool]| set.iter().map(|&is_member| !is_member).collect();
     let mirrored = |set: &[bool]| set.iter().rev().copied().collect();
     let output_flipped =
-        |table: &Table| Table { birth: opposite(&table.birth), survival: opposite(&table.survival) };
-    let input_flipped = Table { birth: mirrored(&table.survival), survival: mirrored(&table.birth) };
+        |table: &Outcomes| Outcomes { birth: opposite(&table.birth), survival: opposite(&table.survival) };
+    let input_flipped = Outcomes { birth: mirrored(&table.survival), survival: mirrored(&table.birth) };
     if input_flipped.birth[0] {
         let notes = "# Under this rule empty space comes alive and stays so. As in Golly, live and dead are swapped,\n\
                      # which keeps the background blank.\n";
@@ -98,7 +98,7 @@ fn stored_form(Automaton { tally, table, .. }: &Automaton) -> (&'static str, Str
 }
 
 /// Whether a cell is alive after a step.
-fn next_alive(tally: &Tally, Table { birth, survival }: &Table) -> String {
+fn next_alive(tally: &Tally, Outcomes { birth, survival }: &Outcomes) -> String {
     let [born, survives] = [birth, survival].map(|set| condition(tally, set));
     let is_short_count = matches!(tally, Tally::Count(neighbourhood) if neighbourhood.radius == 1);
     let only_survival: Vec<bool> =

@@ -9,14 +9,14 @@
 use std::ops::Range;
 
 use super::neighbourhood::LETTERS;
-use super::{Automaton, Bounds, Cursor, Flaw, Neighbourhood, Table, Tally, read_states, stretches};
+use super::{Automaton, Bounds, Cursor, Flaw, Neighbourhood, Outcomes, Tally, read_states, stretches};
 use crate::base::limits::Limit;
 use crate::grid::geometry::Seam;
 
 const FORMS: &str = "such rules are written as `R5,C0,M1,S34..58,B34..45,NM` or `R2,C2,S6-9,12,B7-8,NN`";
 
 /// What is written, before it is checked against the neighbourhood.
-struct Parts {
+struct WideRule {
     neighbourhood: Neighbourhood,
     states: usize,
     is_hrot: bool,
@@ -40,10 +40,10 @@ pub fn read(
 ) -> Result<Automaton, Flaw> {
     let start = cursor.position();
     let parts = if cursor.take("R") { read_lettered(cursor) } else { read_numbers(cursor) };
-    let Parts { neighbourhood, states, is_hrot, survival, birth } = parts
+    let WideRule { neighbourhood, states, is_hrot, survival, birth } = parts
         .and_then(|parts| cursor.expect_end().map(|()| parts))
         .map_err(|flaw| Flaw { hint: flaw.hint.clone().or(Some(FORMS.to_owned())), ..flaw })?;
-    let table = Table { survival: set(survival, neighbourhood)?, birth: set(birth, neighbourhood)? };
+    let table = Outcomes { survival: set(survival, neighbourhood)?, birth: set(birth, neighbourhood)? };
     if let Some(bounds) = bounds {
         if bounds.seam != Seam::Plain {
             let message = "a rule with a range runs only on `:P` and `:T` grids, with no shift".to_owned();
@@ -65,7 +65,7 @@ fn read_radius(cursor: &mut Cursor) -> Result<i64, Flaw> {
     cursor.expect(",").map(|()| radius)
 }
 
-fn read_lettered(cursor: &mut Cursor) -> Result<Parts, Flaw> {
+fn read_lettered(cursor: &mut Cursor) -> Result<WideRule, Flaw> {
     let radius = read_radius(cursor)?;
     cursor.expect("C")?;
     let states = read_states(cursor, 0)?;
@@ -85,7 +85,7 @@ fn read_lettered(cursor: &mut Cursor) -> Result<Parts, Flaw> {
         letter = read_letter(cursor)?;
     }
     cursor.take(",");
-    Ok(Parts {
+    Ok(WideRule {
         neighbourhood: Neighbourhood { letter, radius, has_middle: middle == Some(1) },
         states,
         is_hrot,
@@ -105,11 +105,17 @@ fn read_letter(cursor: &mut Cursor) -> Result<char, Flaw> {
     Err(flaw.with_hint(format!("the neighbourhoods are {}", known.join(" "))))
 }
 
-fn read_numbers(cursor: &mut Cursor) -> Result<Parts, Flaw> {
+fn read_numbers(cursor: &mut Cursor) -> Result<WideRule, Flaw> {
     let neighbourhood = Neighbourhood { letter: 'M', radius: read_radius(cursor)?, has_middle: true };
     let birth = vec![read_counts(cursor, ",")?];
     cursor.expect(",")?;
-    Ok(Parts { neighbourhood, states: 2, is_hrot: false, survival: vec![read_counts(cursor, ",")?], birth })
+    Ok(WideRule {
+        neighbourhood,
+        states: 2,
+        is_hrot: false,
+        survival: vec![read_counts(cursor, ",")?],
+        birth,
+    })
 }
 
 /// `6-9,12`, or nothing.
@@ -162,7 +168,7 @@ fn spell(
     Neighbourhood { letter, radius, has_middle }: Neighbourhood,
     states: usize,
     is_hrot: bool,
-    table: &Table,
+    table: &Outcomes,
 ) -> String {
     let [survival, birth] = [&table.survival, &table.birth].map(|set| {
         let counts = stretches(set).map(|Range { start, end }| match (is_hrot, end - 1) {

@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Diagnostic, Place};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
 use crate::base::wording::quote;
-use crate::formats::golly::Excerpt;
+use crate::formats::excerpt::Excerpt;
 use crate::formats::stream::Stream;
 use crate::grid::geometry::MAX_COORDINATE;
 

@@ -8,7 +8,7 @@ use super::pen::{Overflow, check_reach};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
 use crate::base::memory::Budget;
-use crate::formats::golly::{MAX_STATES, Pattern};
+use crate::formats::{MAX_STATES, golly::Pattern};
 use crate::grid::builder::SheetBuilder;
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
 use crate::grid::sheet::{Sheet, Square, set_bits};
@@ -21,7 +21,7 @@ const QUADRANT_LEVEL: u32 = MAX_COORDINATE.ilog2() + 1;
 const LINES_HINT: &str = "a node is a leaf of `.`, `*` and `$`, or a level and four earlier nodes";
 
 #[derive(Clone, Copy)]
-struct Node {
+struct TreeNode {
     level: u32,
     content: Content,
     /// How many squares of a sheet the node takes, saturating. It is 0 only if the node is empty.
@@ -38,14 +38,14 @@ enum Content {
 }
 
 /// Node 0 is empty, at any level.
-struct Tree(Vec<Node>);
+struct Tree(Vec<TreeNode>);
 
 pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     if !lines.text().starts_with(b"[M2]") {
         return Err(lines.error(lines.text(), "a macrocell file starts with `[M2]`"));
     }
     pattern.is_positioned = true;
-    let mut tree = Tree(vec![Node { level: 0, content: Content::Children([0; 4]), squares: 0 }]);
+    let mut tree = Tree(vec![TreeNode { level: 0, content: Content::Children([0; 4]), squares: 0 }]);
     while lines.next_filled()? {
         match lines.text() {
             [b'#', b'R', b' ' | b'\t', rule @ ..] => pattern.rule = Some(lines.excerpt(rule.trim_ascii())),
@@ -72,7 +72,7 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     Ok(())
 }
 
-fn read_leaf(lines: &Lines, pattern: &mut Pattern) -> Result<Node, Error> {
+fn read_leaf(lines: &Lines, pattern: &mut Pattern) -> Result<TreeNode, Error> {
     let line = lines.whole()?;
     pattern.note_state(1, || lines.place(line));
     let (mut rows, mut x, mut y) = ([0; 8], 0, 0);
@@ -89,11 +89,11 @@ fn read_leaf(lines: &Lines, pattern: &mut Pattern) -> Result<Node, Error> {
             _ => return Err(lines.stray(&line[at..], "a macrocell leaf").with_hint(LINES_HINT)),
         }
     }
-    Ok(Node { level: LEAF_LEVEL, content: Content::Rows(rows), squares: u64::from(rows != [0; 8]) })
+    Ok(TreeNode { level: LEAF_LEVEL, content: Content::Rows(rows), squares: u64::from(rows != [0; 8]) })
 }
 
 impl Tree {
-    fn read_branch(&self, lines: &Lines, pattern: &mut Pattern) -> Result<Node, Error> {
+    fn read_branch(&self, lines: &Lines, pattern: &mut Pattern) -> Result<TreeNode, Error> {
         let line = lines.whole()?;
         let mut numbers = words(line);
         let ([Some(level), Some(nw), Some(ne), Some(sw), Some(se)], None) =
@@ -115,11 +115,11 @@ impl Tree {
         }
         if level == 1 {
             let squares = four.iter().map(|state| u64::from(32 - state.leading_zeros())).fold(0, u64::max);
-            return Ok(Node { level, content: Content::States(four.map(|state| state as u8)), squares });
+            return Ok(TreeNode { level, content: Content::States(four.map(|state| state as u8)), squares });
         }
         let sizes = four.into_iter().map(|child| self.0[child as usize].squares);
         let squares = sizes.fold(0, if level <= TILE_LEVEL { u64::max } else { u64::saturating_add });
-        Ok(Node { level, content: Content::Children(four), squares })
+        Ok(TreeNode { level, content: Content::Children(four), squares })
     }
 
     fn read_child(&self, lines: &Lines, word: &[u8], level: u32) -> Result<u32, Error> {
@@ -161,7 +161,7 @@ impl Tree {
     }
 
     /// The root without the empty space that may surround the cells to any depth.
-    fn trimmed(&self, mut root: Node) -> Result<Node, Overflow> {
+    fn trimmed(&self, mut root: TreeNode) -> Result<TreeNode, Overflow> {
         while let (Content::Children(quadrants), true) = (&mut root.content, root.level > QUADRANT_LEVEL + 1)
         {
             if root.squares == 0 {
@@ -181,7 +181,7 @@ impl Tree {
 
     fn lay(
         &self,
-        node: Node,
+        node: TreeNode,
         [x, y]: [i64; 2],
         builder: &mut SheetBuilder,
         budget: &Budget,
@@ -202,7 +202,7 @@ impl Tree {
     }
 
     /// Draws a node that lies within a tile.
-    fn paint(&self, node: Node, [x, y]: [i64; 2], squares: &mut [Square]) {
+    fn paint(&self, node: TreeNode, [x, y]: [i64; 2], squares: &mut [Square]) {
         match node.content {
             Content::Rows(rows) => {
                 squares[0][y as usize..]
@@ -223,7 +223,7 @@ impl Tree {
     }
 
     /// A node's children that are not empty, each with its top left.
-    fn children(&self, node: Node, [x, y]: [i64; 2]) -> impl Iterator<Item = (Node, [i64; 2])> {
+    fn children(&self, node: TreeNode, [x, y]: [i64; 2]) -> impl Iterator<Item = (TreeNode, [i64; 2])> {
         let numbers = if let Content::Children(numbers) = node.content { numbers } else { [0; 4] };
         let half = 1 << (node.level - 1);
         let filled = (0..4).zip(numbers).filter(|&(_, number)| number != 0);

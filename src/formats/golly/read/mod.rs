@@ -13,7 +13,7 @@ use crate::formats::stream::Stream;
 use lines::Lines;
 
 pub fn read(stream: Stream, format: Format) -> Result<Pattern, Error> {
-    let mut pattern = Pattern::new(&stream.name);
+    let mut pattern = Pattern { name: stream.name.clone(), ..Pattern::default() };
     let mut lines = Lines::new(stream);
     if !lines.next_filled()? {
         return Err(Error::new(ErrorKind::Input, format!("{} is empty", pattern.name))

@@ -48,11 +48,11 @@ pub fn check_reach(x: i64, y: i64, live: u64) -> Result<(), Overflow> {
 }
 
 /// What each byte means to [`Pen::put_simple`].
-pub struct Alphabet([Meaning; 256]);
+pub struct Alphabet([ByteMeaning; 256]);
 
 /// The masks are 0 or -1.
 #[derive(Clone, Copy)]
-struct Meaning {
+struct ByteMeaning {
     digit: u8,
     is_cell: i8,
     is_alive: i8,
@@ -61,15 +61,15 @@ struct Meaning {
 impl Alphabet {
     pub const fn new(dead: &[u8], alive: &[u8]) -> Self {
         // Any other byte acts as a digit too large for the fast loop.
-        let mut meanings = [Meaning { digit: 64, is_cell: 0, is_alive: 0 }; 256];
+        let mut meanings = [ByteMeaning { digit: 64, is_cell: 0, is_alive: 0 }; 256];
         let mut index = 0;
         while index < 9 {
             meanings[b'1' as usize + index].digit = 1 + index as u8;
             if index < dead.len() {
-                meanings[dead[index] as usize] = Meaning { digit: 0, is_cell: -1, is_alive: 0 };
+                meanings[dead[index] as usize] = ByteMeaning { digit: 0, is_cell: -1, is_alive: 0 };
             }
             if index < alive.len() {
-                meanings[alive[index] as usize] = Meaning { digit: 0, is_cell: -1, is_alive: -1 };
+                meanings[alive[index] as usize] = ByteMeaning { digit: 0, is_cell: -1, is_alive: -1 };
             }
             index += 1;
         }
@@ -77,6 +77,7 @@ impl Alphabet {
     }
 }
 
+#[derive(Default)]
 pub struct Pen {
     builder: SheetBuilder,
     budget: Budget,
@@ -94,18 +95,7 @@ pub struct Pen {
 
 impl Pen {
     pub fn new(budget: &Budget, [x, y]: [i64; 2]) -> Self {
-        let (builder, long_runs) = Default::default();
-        Self {
-            builder,
-            budget: budget.clone(),
-            left: x,
-            x,
-            y,
-            passed: 0,
-            words: [0; 8],
-            long_runs,
-            count: None,
-        }
+        Self { budget: budget.clone(), left: x, x, y, ..Self::default() }
     }
 
     /// The cell that comes next.
@@ -136,7 +126,7 @@ impl Pen {
         let (mut count, mut passed, mut word) = (self.count.unwrap_or(0) as u64, self.passed, self.words[0]);
         let mut rest = text;
         while let [byte, after @ ..] = rest {
-            let Meaning { digit, is_cell, is_alive } = alphabet.0[usize::from(*byte)];
+            let ByteMeaning { digit, is_cell, is_alive } = alphabet.0[usize::from(*byte)];
             let end = passed + (count.max(1) & is_cell as u64);
             let next_count = (count * 10 + u64::from(digit)) & !(is_cell as u64);
             if (end | next_count) >= 64 {

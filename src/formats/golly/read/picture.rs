@@ -10,7 +10,7 @@ static CELLS: Alphabet = Alphabet::new(b".", b"O*o");
 
 /// Comments start with `!`. Every other line is a row, even an empty one.
 pub fn read_plaintext(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
-    let mut rows = Rows::new(lines);
+    let mut rows = RowReader::new(lines);
     let (mut width, mut height) = (0, 0);
     loop {
         if !lines.text().starts_with(b"!") {
@@ -30,7 +30,7 @@ pub fn read_plaintext(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Er
 
 /// Life 1.05 has blocks of rows, each after `#P x y`. Life 1.06 has `x y` for each cell.
 pub fn read_life(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
-    let mut rows = Rows::new(lines);
+    let mut rows = RowReader::new(lines);
     let lists_cells = lines.text().starts_with(b"#Life 1.06");
     pattern.is_positioned = true;
     loop {
@@ -59,7 +59,7 @@ pub fn read_life(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> 
     Ok(())
 }
 
-struct Rows {
+struct RowReader {
     pen: Pen,
     /// How far the file's first line is indented. A row that differs may be using spaces for dead cells.
     indent: usize,
@@ -69,7 +69,7 @@ fn indent(lines: &Lines) -> usize {
     lines.raw().len() - lines.raw().trim_ascii_start().len()
 }
 
-impl Rows {
+impl RowReader {
     fn new(lines: &Lines) -> Self {
         Self { pen: Pen::new(lines.budget(), [0, 0]), indent: indent(lines) }
     }

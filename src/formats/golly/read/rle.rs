@@ -6,7 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
 use crate::base::wording::quote;
 use crate::formats::golly::format::is_rle_header;
-use crate::formats::golly::{MAX_STATES, Pattern};
+use crate::formats::{MAX_STATES, golly::Pattern};
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
 
 static TWO_STATES: Alphabet = Alphabet::new(b"b.", b"oA");
@@ -16,11 +16,11 @@ const ITEMS_HINT: &str =
     "an item is a count and then `b` (dead), `o` (alive), `A` to `X` (states) or `$` (end of row)";
 
 pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
-    let mut header = Header::default();
+    let mut header = RleHeader::default();
     let has_body = header.read(lines, pattern)?;
     let ([x, y], [width, height]) = (header.position, header.size);
     pattern.frame = Rect::flat(x, y, width, height);
-    let mut body = Body { pen: Pen::new(lines.budget(), header.position), prefix: None, pattern };
+    let mut body = RleBody { pen: Pen::new(lines.budget(), header.position), prefix: None, pattern };
     let is_closed = has_body && body.read(lines)?;
     let rows = body.pen.position()[1].saturating_sub(y).saturating_add(1);
     pattern.cells = body.pen.finish()?;
@@ -33,12 +33,12 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
 }
 
 #[derive(Default)]
-struct Header {
+struct RleHeader {
     position: [i64; 2],
     size: [i64; 2],
 }
 
-impl Header {
+impl RleHeader {
     /// Reads up to the first line of the body, and says whether there is one.
     fn read(&mut self, lines: &mut Lines, pattern: &mut Pattern) -> Result<bool, Error> {
         let (mut is_top, mut has_header) = (true, false);
@@ -138,14 +138,14 @@ fn side(lines: &Lines, value: &[u8], what: &str) -> Result<i64, Error> {
     Ok(if (0..=2 * MAX_COORDINATE + 1).contains(&cells) { cells } else { 0 })
 }
 
-struct Body<'p> {
+struct RleBody<'p> {
     pen: Pen,
     /// A letter from `p` to `y` that waits for its capital, which may be on the next line.
     prefix: Option<u8>,
     pattern: &'p mut Pattern,
 }
 
-impl Body<'_> {
+impl RleBody<'_> {
     /// Reads from the current line on, and says whether a `!` came.
     fn read(&mut self, lines: &mut Lines) -> Result<bool, Error> {
         self.pattern.note_state(1, || lines.place(lines.text()));

@@ -22,7 +22,7 @@ pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::R
     if let Some([width, height, ..]) = contents.frame.map(|frame| frame.size()) {
         writeln!(out, "#C Size={width},{height}")?;
     }
-    let mut nodes = Nodes { out, has_two_states: contents.states <= 2, numbers: FxHashMap::default() };
+    let mut nodes = NodeWriter { out, has_two_states: contents.states <= 2, numbers: FxHashMap::default() };
     // The middle of the tree is the pattern's (0, 1).
     let cells = moved(contents.cells, [-contents.centre[0], -contents.centre[1] - 1]);
     let mut placed = Vec::new();
@@ -50,7 +50,7 @@ pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::R
 }
 
 /// Numbers the distinct nodes, and writes each when it is first met.
-struct Nodes<'w, W> {
+struct NodeWriter<'w, W> {
     out: &'w mut W,
     /// If so, leaves are pictures of 8 by 8. Otherwise they are four states.
     has_two_states: bool,
@@ -58,7 +58,7 @@ struct Nodes<'w, W> {
     numbers: FxHashMap<(u32, [u32; 4]), u32>,
 }
 
-impl<W: Write> Nodes<'_, W> {
+impl<W: Write> NodeWriter<'_, W> {
     /// The number of a node whose top left is at `x` and `y` in a tile. At level 0, that is the cell's state.
     fn within_tile(&mut self, squares: &[Square], level: u32, x: usize, y: usize) -> io::Result<u32> {
         let side = 1 << level;

@@ -8,9 +8,10 @@ use std::io::{self, BufWriter, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::{Format, MAX_STATES};
+use super::Format;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
+use crate::formats::MAX_STATES;
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::Sheet;
 
@@ -33,41 +34,30 @@ pub struct Contents {
 
 /// A kind of pattern file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Output {
-    kind: Kind,
+pub struct Writer {
+    format: Format,
     is_gzip: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
-    Rle,
-    Plaintext,
-    Macrocell,
-}
-
-impl Output {
-    /// The output that a file's name asks for, unless the name is not a pattern's.
+impl Writer {
+    /// The writer that a file's name asks for, unless the name is not a pattern's.
     pub fn named(name: &str) -> Result<Option<Self>, Error> {
-        let kind = match Format::of_extension(name) {
-            None => return Ok(None),
-            Some(Format::Rle) => Kind::Rle,
-            Some(Format::Plaintext) => Kind::Plaintext,
-            Some(Format::Macrocell) => Kind::Macrocell,
+        match Format::of_extension(name) {
             Some(Format::Life | Format::MCell) => {
-                return Err(Error::new(ErrorKind::Usage, format!("cannot write {name} in that format"))
-                    .with_hint("patterns are written as `.rle`, `.cells` or `.mc`"));
+                Err(Error::new(ErrorKind::Usage, format!("cannot write {name} in that format"))
+                    .with_hint("patterns are written as `.rle`, `.cells` or `.mc`"))
             }
-        };
-        Ok(Some(Self { kind, is_gzip: name.to_ascii_lowercase().ends_with(".gz") }))
+            format => {
+                Ok(format.map(|format| Self { format, is_gzip: name.to_ascii_lowercase().ends_with(".gz") }))
+            }
+        }
     }
 
     /// Tests, before a run, that the format can tell a rule's states apart.
     pub fn check_states(self, states: usize) -> Result<(), Error> {
-        let (format, most, hint) = match self.kind {
-            Kind::Plaintext => ("a `.cells` file", 2, "write `.rle` or `.mc`"),
-            Kind::Rle | Kind::Macrocell => {
-                ("a pattern file", MAX_STATES, "write plain text or a `.json` save")
-            }
+        let (format, most, hint) = match self.format {
+            Format::Plaintext => ("a `.cells` file", 2, "write `.rle` or `.mc`"),
+            _ => ("a pattern file", MAX_STATES, "write plain text or a `.json` save"),
         };
         if states <= most {
             return Ok(());
@@ -78,7 +68,7 @@ impl Output {
 
     /// Tests that the file would be of a sane size. Only plaintext spells out the space between cells.
     pub fn check_size(self, contents: &Contents) -> Result<(), Error> {
-        let bytes = if self.kind == Kind::Plaintext { rows::plaintext_bytes(contents) } else { 0 };
+        let bytes = if self.format == Format::Plaintext { rows::plaintext_bytes(contents) } else { 0 };
         if bytes <= MAX_PLAINTEXT_BYTES {
             return Ok(());
         }
@@ -94,10 +84,10 @@ impl Output {
             return packer.try_finish();
         }
         let mut out = BufWriter::with_capacity(64 << 10, out);
-        match self.kind {
-            Kind::Rle => rows::write_rle(&contents, &mut out)?,
-            Kind::Plaintext => rows::write_plaintext(&contents, &mut out)?,
-            Kind::Macrocell => macrocell::write(contents, budget, &mut out)?,
+        match self.format {
+            Format::Plaintext => rows::write_plaintext(&contents, &mut out)?,
+            Format::Macrocell => macrocell::write(contents, budget, &mut out)?,
+            _ => rows::write_rle(&contents, &mut out)?,
         }
         out.flush()
     }
