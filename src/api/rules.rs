@@ -57,8 +57,7 @@ impl Rules {
     }
 
     fn check(source: Source, options: crate::lang::check::Options) -> Result<Self, Error> {
-        let checked = crate::lang::syntax::parse(&source)
-            .and_then(|file| crate::lang::check::check(&source, &file, &options));
+        let checked = crate::lang::analyse(&source, &options).checked;
         let program = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?.program;
         Ok(Self { source: Arc::new(source), program: Arc::new(program), settings: options.settings })
     }

@@ -8,13 +8,14 @@ pub const MOST_FAULTS: usize = 50;
 pub struct Faults<'a> {
     pub source: &'a Source,
     found: Vec<(Span, Diagnostic)>,
+    broken_lines: Vec<std::ops::Range<usize>>,
     /// Whether nothing further is to be checked.
     pub is_halted: bool,
 }
 
 impl<'a> Faults<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, found: Vec::new(), is_halted: false }
+        Self { source, found: Vec::new(), broken_lines: Vec::new(), is_halted: false }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -27,13 +28,26 @@ impl<'a> Faults<'a> {
         self.add_labelled((span, ""), diagnostic, related)
     }
 
+    /// Records a syntax error, unless its line has one: a second is most often an echo of the first.
+    pub fn add_syntax(&mut self, main: (Span, &str), diagnostic: Diagnostic, related: &[(Span, &str)]) {
+        let (text, at) = (&self.source.text, main.0.start as usize);
+        if !self.is_halted && !self.broken_lines.iter().any(|line| line.contains(&at)) {
+            let end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+            self.broken_lines.push(text[..at].rfind('\n').map_or(0, |start| start + 1)..end + 1);
+            self.add_labelled(main, diagnostic.with_code(Code::Syntax), related);
+        }
+    }
+
+    /// Records an error after which nothing further is to be checked.
+    pub fn halt(&mut self, span: Span, diagnostic: Diagnostic) {
+        self.add(span, diagnostic, &[]);
+        self.is_halted = true;
+    }
+
     fn add_labelled(&mut self, main: (Span, &str), diagnostic: Diagnostic, related: &[(Span, &str)]) {
         if !self.is_halted && self.found.iter().all(|&(other, _)| other != main.0) {
-            let places = [&main].into_iter().chain(related);
-            self.push(
-                main.0,
-                places.fold(diagnostic, |error, &(span, label)| error.at(self.source, span, label)),
-            );
+            let at = |error: Diagnostic, &(span, label): &(Span, &str)| error.at(self.source, span, label);
+            self.push(main.0, [&main].into_iter().chain(related).fold(diagnostic, at));
         }
     }
 
@@ -45,11 +59,8 @@ impl<'a> Faults<'a> {
 
     /// Records that something may occur only once.
     pub fn clash(&mut self, message: String, span: Span, first: Span) {
-        self.add_labelled(
-            (span, "again here"),
-            Diagnostic::error(message).with_code(Code::Duplicate),
-            &[(first, "first here")],
-        )
+        let error = Diagnostic::error(message).with_code(Code::Duplicate);
+        self.add_labelled((span, "again here"), error, &[(first, "first here")])
     }
 
     /// The errors in the file's order.

@@ -117,6 +117,36 @@ fn a_file_past_a_limit_gets_one_short_error() {
 }
 
 #[test]
+fn syntax_errors_stop_at_fifty_and_at_one_for_each_line() {
+    for line in ["a = = 1", "a = )", "let n = 1e9", "a = “", "rule r { a = ? }", "a = \"", "a = b"] {
+        let message = refusal(&format!("layer a; let n = ?\n{}", format!("{line}\n").repeat(2000)));
+        assert!(message.matches("error:").count() == 50, "{line}: {message}");
+    }
+    assert_eq!(refusal(&"a = “ ] ; ".repeat(20_000)).matches("error:").count(), 1);
+}
+
+#[test]
+fn a_file_cut_short_or_with_any_character_missing_is_read_without_giving_up() {
+    let text = include_str!("../../src/lang/fmt/tour.rules");
+    for (at, character) in
+        text.char_indices().filter(|(_, character)| character.is_ascii_punctuation()).step_by(3)
+    {
+        for broken in [text[..at].to_owned(), [&text[..at], &text[at + character.len_utf8()..]].concat()] {
+            let message = Rules::parse(&broken).err().map(|error| error.to_string()).unwrap_or_default();
+            assert!(!message.contains("gave up"), "{broken}");
+        }
+    }
+}
+
+#[test]
+fn a_decimal_is_the_nearest_that_a_float_can_hold() {
+    let text = "report same = 0.9007199254740993 == 0.900_719_925_474_099_300_000_000
+        report above = 0.9007199254740993 > 0.9007199254740992";
+    let reports = Rules::parse(&format!("layer a\n{text}")).unwrap().world(".").unwrap().run().unwrap();
+    assert_eq!(reports.iter().map(|report| report.1.to_string()).collect::<Vec<_>>(), ["true", "true"]);
+}
+
+#[test]
 fn a_chain_of_unused_defs_is_expanded_once_and_still_checked() {
     let chain = numbered(900, |k, next| format!("def f{next} = f{k} + 1"));
     Rules::parse(&format!("def f0 = x\n{chain}")).unwrap();

@@ -10,8 +10,7 @@ use crate::cli::Exit;
 use crate::cli::support::arguments;
 use crate::cli::support::rule_files;
 use crate::cli::support::terminal;
-use crate::lang::check;
-use crate::lang::syntax;
+use crate::lang::{analyse, check};
 use crate::tools::example;
 
 pub const EXAMPLES: &str = "Examples:
@@ -31,7 +30,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let options = check::Options { settings: arguments.settings.clone(), lint: true, ..Default::default() };
     Ok(rule_files::each(&arguments.rules, |_, source| {
-        let checked = syntax::parse(&source).and_then(|file| check::check(&source, &file, &options));
+        let checked = analyse(&source, &options).checked;
         let checked = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?;
         terminal::explain(&checked.warnings);
         example::read(&source)?;

@@ -1,15 +1,15 @@
 //! Tokens and their outline in, text out: this module chooses every space and blank line.
 
-use super::outline::{Kind, Part};
-use super::token::Token;
+use super::outline::{Construct, Extent};
+use crate::lang::syntax::token::Token;
 
 /// The spaces in one level of indentation.
 const INDENT: usize = 2;
 /// The fewest spaces between code and a comment.
 const COMMENT_GAP: usize = 2;
 
-pub fn lay_out(tokens: &[Token], parts: &[Part]) -> String {
-    let roles = roles(tokens, parts);
+pub fn lay_out(tokens: &[Token], extents: &[Extent]) -> String {
+    let roles = roles(tokens, extents);
     let mut writer =
         Writer { tokens, roles, open: Vec::new(), top: Bracket::default(), level: 0, lines: Vec::new() };
     (0..tokens.len()).for_each(|at| writer.write(at));
@@ -59,14 +59,14 @@ struct Role {
     is_body_brace: bool,
 }
 
-fn roles(tokens: &[Token], parts: &[Part]) -> Vec<Role> {
+fn roles(tokens: &[Token], extents: &[Extent]) -> Vec<Role> {
     let (mut roles, mut ends_expression) = (vec![Role::default(); tokens.len()], vec![false; tokens.len()]);
-    for part in parts {
-        let role = &mut roles[part.first];
-        role.starts_item |= part.kind != Kind::Expression;
-        role.starts_symbol |= part.kind == Kind::Symbol;
-        role.starts_expression |= part.kind == Kind::Expression;
-        ends_expression[part.last] |= part.kind == Kind::Expression;
+    for extent in extents {
+        let role = &mut roles[extent.first];
+        role.starts_item |= extent.kind != Construct::Expression;
+        role.starts_symbol |= extent.kind == Construct::Symbol;
+        role.starts_expression |= extent.kind == Construct::Expression;
+        ends_expression[extent.last] |= extent.kind == Construct::Expression;
     }
     let mut braces = Vec::new();
     for (at, token) in tokens.iter().enumerate() {

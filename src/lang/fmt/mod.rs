@@ -8,18 +8,16 @@ mod layout;
 mod outline;
 #[cfg(test)]
 mod tests;
-mod token;
 
-use self::outline::Part;
-use self::token::Token;
+use self::outline::Extent;
 use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::wording::quote;
-use crate::lang::syntax;
+use crate::lang::syntax::{self, token, token::Token};
 
 /// Lays out a text whose lines end in `\n`. It fails if the text does not parse.
 pub fn format(source: &Source) -> Result<String, Vec<Diagnostic>> {
     let before = Reading::of(source)?;
-    let text = layout::lay_out(&before.tokens, &before.parts);
+    let text = layout::lay_out(&before.tokens, &before.extents);
     let formatted = Source { name: source.name.clone(), text };
     if formatted.text != source.text && !Reading::of(&formatted).is_ok_and(|after| after.is_like(&before)) {
         let message = format!("formatting would change the meaning of {}", quote(&source.name));
@@ -33,19 +31,19 @@ pub fn format(source: &Source) -> Result<String, Vec<Diagnostic>> {
 /// How the parser understands a text.
 struct Reading<'a> {
     tokens: Vec<Token<'a>>,
-    parts: Vec<Part>,
+    extents: Vec<Extent>,
 }
 
 impl<'a> Reading<'a> {
     fn of(source: &'a Source) -> Result<Self, Vec<Diagnostic>> {
         let file = syntax::parse(source)?;
-        let tokens = token::split(&source.text);
-        Ok(Self { parts: outline::of(&file, &tokens), tokens })
+        let tokens: Vec<_> = token::split(&source.text).collect();
+        Ok(Self { extents: outline::of(&file, &tokens), tokens })
     }
 
     /// Whether both have the same tokens, comments included, grouped in the same way.
     fn is_like(&self, other: &Self) -> bool {
         let texts = |reading: &Self| reading.tokens.iter().map(|token| token.text).collect::<Vec<_>>();
-        texts(self) == texts(other) && self.parts == other.parts
+        texts(self) == texts(other) && self.extents == other.extents
     }
 }

@@ -1,19 +1,19 @@
 //! A syntax tree in, and out the tokens that each of its statements, entries and expressions covers.
 
-use super::token::Token;
 use crate::base::diagnostic::Span;
+use crate::lang::syntax::token::Token;
 use crate::lang::syntax::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Part {
-    pub kind: Kind,
+pub struct Extent {
+    pub kind: Construct,
     /// The positions of its first and last tokens.
     pub first: usize,
     pub last: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Construct {
     /// A statement, or an entry between braces.
     Item,
     /// An item of the legend.
@@ -21,25 +21,25 @@ pub enum Kind {
     Expression,
 }
 
-pub fn of(file: &File, tokens: &[Token]) -> Vec<Part> {
-    let mut outline = Outline { tokens, parts: Vec::new() };
+pub fn of(file: &File, tokens: &[Token]) -> Vec<Extent> {
+    let mut outline = Outline { tokens, extents: Vec::new() };
     file.statements.iter().for_each(|statement| outline.statement(statement));
-    outline.parts
+    outline.extents
 }
 
 struct Outline<'a> {
     tokens: &'a [Token<'a>],
-    parts: Vec<Part>,
+    extents: Vec<Extent>,
 }
 
 impl Outline<'_> {
-    fn add(&mut self, kind: Kind, span: Span) {
+    fn add(&mut self, kind: Construct, span: Span) {
         let before = |byte: u32| self.tokens.partition_point(|token| token.start < byte as usize);
-        self.parts.push(Part { kind, first: before(span.start), last: before(span.end) - 1 });
+        self.extents.push(Extent { kind, first: before(span.start), last: before(span.end) - 1 });
     }
 
     fn items(&mut self, spans: impl Iterator<Item = Span>) {
-        spans.for_each(|span| self.add(Kind::Item, span));
+        spans.for_each(|span| self.add(Construct::Item, span));
     }
 
     fn picture(&mut self, picture: &Picture) {
@@ -49,7 +49,7 @@ impl Outline<'_> {
 
 impl<'a> Visitor<'a> for Outline<'_> {
     fn statement(&mut self, statement: &'a Stmt) {
-        self.add(Kind::Item, statement.span);
+        self.add(Construct::Item, statement.span);
         match &statement.kind {
             StmtKind::Layer(layers) => {
                 for layer in layers {
@@ -59,13 +59,13 @@ impl<'a> Visitor<'a> for Outline<'_> {
                 }
             }
             StmtKind::Legend(symbols) => {
-                symbols.iter().for_each(|symbol| self.add(Kind::Symbol, symbol.span))
+                symbols.iter().for_each(|symbol| self.add(Construct::Symbol, symbol.span))
             }
             StmtKind::Draw(entries) => self.items(entries.iter().map(|entry| entry.span)),
             StmtKind::Input(picture) => self.picture(picture),
             StmtKind::Example(example) => {
                 for (entry, span) in &example.entries {
-                    self.add(Kind::Item, *span);
+                    self.add(Construct::Item, *span);
                     if let ExampleEntry::Input(picture) | ExampleEntry::Step(_, picture) = entry {
                         self.picture(picture);
                     }
@@ -77,7 +77,7 @@ impl<'a> Visitor<'a> for Outline<'_> {
     }
 
     fn expr(&mut self, expr: &'a Expr) {
-        self.add(Kind::Expression, expr.span);
+        self.add(Construct::Expression, expr.span);
         if let ExprKind::Match(_, arms) = &expr.kind {
             self.items(arms.iter().map(|(pattern, value)| pattern.span.to(value.span)));
         }

@@ -32,7 +32,8 @@ fn corpus() -> Vec<String> {
 
 /// Changes each space, indent and blank line of a text that is laid out, except those that place comments.
 fn disturbed(text: &str, noise: &[u8]) -> String {
-    let (tokens, mut noise) = (token::split(text), noise.iter().cycle().map(|&choice| usize::from(choice)));
+    let (tokens, mut noise) =
+        (token::split(text).collect::<Vec<_>>(), noise.iter().cycle().map(|&choice| usize::from(choice)));
     let mut pick = |choices: &[&'static str]| choices[noise.next().unwrap() % choices.len()];
     let mut result = String::from(pick(&["", "\n", " \n\n"]));
     let mut keeps_line = false;
@@ -81,7 +82,7 @@ fn disturbed_whitespace_comes_back_to_the_same_layout() {
 
 #[test]
 fn breaks_comments_and_spaces_anywhere_keep_the_meaning_and_settle_in_one_pass() {
-    let tokens = token::split(TOUR);
+    let tokens: Vec<_> = token::split(TOUR).collect();
     let inserts =
         prop::sample::select(&["\n", "\n\n", " ", " # a\n", "\n     # b\n", "# c\n  # d\n", ";"][..]);
     proptest!(ProptestConfig::with_cases(64), |(changes in prop::collection::btree_map(0..tokens.len(), inserts, 12))| {

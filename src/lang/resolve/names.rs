@@ -1,6 +1,6 @@
 //! The table of what each name in the tree stands for. [`super::walk`] fills it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtin::Builtin;
 use crate::lang::syntax::{Block, Def, Expr, ExprKind, Graph, Layer, Name};
@@ -73,6 +73,8 @@ pub struct Names<'a> {
     pub scope: FxHashMap<&'a str, usize>,
     /// Apart from the rest, so that a rule may share its name with a layer.
     pub rules: FxHashMap<&'a str, usize>,
+    /// Names that are not reported as unknown, since a statement with a syntax error may have declared them.
+    pub maybe_declared: FxHashSet<&'a str>,
     /// What each local name hides.
     pub hidden: Vec<(&'a str, Option<usize>)>,
     /// Each def or graph that is named, after the def or graph that names it, if any does.

@@ -11,10 +11,9 @@ use crate::lang::syntax::*;
 
 impl<'a> Names<'a> {
     /// Resolves a file. `count` is the number of names in it and in the values of `--set`.
-    pub fn of(file: &'a File, count: u32, faults: &mut Faults<'a>) -> Self {
+    pub fn of(file: &'a File, count: u32, faults: &mut Faults) -> Self {
         let mut names = Self { targets: vec![Target::Unknown; count as usize], ..Self::default() };
-        names.declarations.reserve(file.statements.len() + 8);
-        names.scope.reserve(file.statements.len() + 8);
+        names.maybe_declared.extend(file.maybe_declared.iter().map(String::as_str));
         let mut walk = Walk::new(&mut names, faults);
         file.statements.iter().for_each(|statement| walk.declare_globals(statement));
         file.statements.iter().for_each(|statement| walk.statement(statement));
@@ -22,7 +21,7 @@ impl<'a> Names<'a> {
     }
 
     /// Resolves an expression as if it stood at the top of the file.
-    pub fn add(&mut self, expr: &'a Expr, faults: &mut Faults<'a>) {
+    pub fn add(&mut self, expr: &'a Expr, faults: &mut Faults) {
         Walk::new(self, faults).expr(expr);
     }
 }
@@ -38,9 +37,9 @@ enum Position {
     Run,
 }
 
-struct Walk<'w, 'a> {
+struct Walk<'w, 'a, 's> {
     names: &'w mut Names<'a>,
-    faults: &'w mut Faults<'a>,
+    faults: &'w mut Faults<'s>,
     /// Whether this is outside every block.
     is_top: bool,
     /// `draw` may read a `let` that comes after it.
@@ -49,19 +48,19 @@ struct Walk<'w, 'a> {
     owner: Option<usize>,
 }
 
-impl<'w, 'a> Walk<'w, 'a> {
-    fn new(names: &'w mut Names<'a>, faults: &'w mut Faults<'a>) -> Self {
+impl<'w, 'a, 's> Walk<'w, 'a, 's> {
+    fn new(names: &'w mut Names<'a>, faults: &'w mut Faults<'s>) -> Self {
         Self { names, faults, is_top: true, sees_all: false, owner: None }
     }
 
     fn declaration(&mut self, name: &'a Name, kind: Kind<'a>, is_global: bool, visible_from: u32) -> usize {
-        let id = self.names.declarations.len();
+        let (id, is_used, was_expanded) = (self.names.declarations.len(), false, false);
         self.names.declarations.push(Declaration {
             name,
             kind,
             is_global,
-            is_used: false,
-            was_expanded: false,
+            is_used,
+            was_expanded,
             visible_from,
         });
         self.names.targets[name.id as usize] = Target::Declared(id);
@@ -156,7 +155,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     #[cold]
     fn unknown(&mut self, name: &Name, position: Position) {
-        if self.faults.is_halted {
+        if self.faults.is_halted || self.names.maybe_declared.contains(name.text.as_str()) {
             return;
         }
         let (names, shown) = (&*self.names, quote(&name.text));
@@ -170,7 +169,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             Position::Run => ("rule", nearest(&name.text, names.rules.keys().copied().take(MOST_CANDIDATES))),
             _ => {
                 let own = nearest(&name.text, names.scope.keys().copied().take(MOST_CANDIDATES));
-                ("name", own.or_else(|| nearest(&name.text, builtin::NAMES.split(' '))))
+                ("name", own.or_else(|| nearest(&name.text, builtin::names())))
             }
         };
         let error = Diagnostic::error(format!("unknown {noun} {shown}")).with_code(Code::UnknownName);
@@ -204,7 +203,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 }
 
-impl<'a> Visitor<'a> for Walk<'_, 'a> {
+impl<'a> Visitor<'a> for Walk<'_, 'a, '_> {
     fn statement(&mut self, statement: &'a Stmt) {
         match &statement.kind {
             // Its values are settings and expected reports, which `ca test` reads.

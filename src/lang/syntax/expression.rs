@@ -34,7 +34,7 @@ pub fn operator(text: &str) -> (Operator, u8) {
     }
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     pub(super) fn expr(&mut self, pair: Pair) -> Built<Expr> {
         self.climb(&mut Parts::of(pair), LOOSEST, 0)
     }
@@ -172,25 +172,12 @@ impl Builder<'_> {
         Ok(Expr { kind, span: place })
     }
 
-    /// Divides the digits by a power of ten, which is exact enough for a probability.
     fn decimal(&self, text: &str, place: Span) -> Built<f64> {
-        let (mut value, mut scale, mut is_fraction) = (0.0, 1.0, false);
-        for byte in text.bytes() {
-            match byte {
-                b'_' => {}
-                b'.' => is_fraction = true,
-                b'0'..=b'9' if scale > 1e40 => {}
-                b'0'..=b'9' => {
-                    value = value * 10.0 + f64::from(byte - b'0');
-                    scale *= if is_fraction { 10.0 } else { 1.0 };
-                }
-                _ => {
-                    let error = self.error(place, format!("{} is not a number", quote(text)), "");
-                    return Err(error.with_hint("write a decimal in full, as in `0.000_01`").into());
-                }
-            }
-        }
-        Ok(value / scale)
+        let value = text.replace('_', "").parse().ok().filter(|_| !text.contains(char::is_alphabetic));
+        value.ok_or_else(|| {
+            let error = self.error(place, format!("{} is not a number", quote(text)), "");
+            error.with_hint("write a decimal in full, as in `0.000_01`").into()
+        })
     }
 
     fn list(&mut self, mut parts: Parts) -> Built<ExprKind> {

@@ -1,10 +1,8 @@
-//! Finds the first place where the grammar wanted something else, and says so in the user's terms.
+//! Finds the places where the grammar wanted something else, and says so in the user's terms.
 
-use pest::iterators::Pairs;
-
-use super::scan::Scanned;
-use super::{Pair, Rule};
-use crate::base::diagnostic::{Code, Diagnostic, Source};
+use super::{Builder, Pair, Rule, token};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::recursion::deeper;
 use crate::base::wording::{nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
@@ -12,13 +10,8 @@ const STATEMENTS: &str = "grid layer legend draw input example param order let v
 const MOVE_CLAUSES: &str = "where by with into wrapping carrying swapping leaving on";
 const OTHER_CLAUSES: &str =
     "around along until through per where for then else times cost collision shifting flipping and";
-
-fn is_reserved(word: &str) -> bool {
-    matches!(
-        word,
-        "and" | "or" | "xor" | "not" | "in" | "if" | "then" | "else" | "match" | "where" | "for" | "trial"
-    )
-}
+const RESERVED: [&str; 12] =
+    ["and", "or", "xor", "not", "in", "if", "then", "else", "match", "where", "for", "trial"];
 
 fn wanted(rule: Rule) -> Option<&'static str> {
     Some(match rule {
@@ -40,7 +33,6 @@ fn wanted(rule: Rule) -> Option<&'static str> {
         Rule::want_number => "a number",
         Rule::want_offset => "a direction, as in `@N`, `@-d` or `@(1, -2)`",
         Rule::want_shift => "`by` and a number of cells",
-        Rule::want_statement => "a statement",
         Rule::want_stop => "the end of the statement",
         Rule::want_string => "a string in double quotes",
         Rule::want_then => "`then`",
@@ -50,101 +42,97 @@ fn wanted(rule: Rule) -> Option<&'static str> {
     })
 }
 
-pub fn first(source: &Source, scanned: &Scanned, pairs: Pairs<Rule>) -> Option<Diagnostic> {
-    let is_wrong = |pair: &Pair| match pair.as_rule() {
-        Rule::name => is_reserved(pair.as_str()),
-        rule => wanted(rule).is_some(),
-    };
-    let wrong = pairs.clone().flatten().find(is_wrong)?;
-    Some(describe(source, scanned, pairs, &wrong))
+fn is_mistake(pair: &Pair) -> bool {
+    wanted(pair.as_rule()).is_some() || (pair.as_rule() == Rule::name && RESERVED.contains(&pair.as_str()))
 }
 
-/// The word, string or sign that a text starts with.
-fn token(text: &str) -> &str {
-    let run = |belongs: fn(char) -> bool| &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())];
-    match text.chars().next() {
-        Some('"') => &text[..2],
-        Some(c) if c.is_alphanumeric() || c == '_' => run(|c| c.is_alphanumeric() || c == '_'),
-        Some('=' | '&' | '|' | '*' | '/' | '<' | '>' | '.') => run(|c| "=&|*/<>.".contains(c)),
-        first => &text[..first.map_or(0, char::len_utf8)],
-    }
+/// Whether a pair holds a mistake outside its blocks, whose statements stand or fall by themselves.
+pub fn is_broken(pair: Pair) -> bool {
+    is_mistake(&pair) || (pair.as_rule() != Rule::block && deeper(|| pair.into_inner().any(is_broken)))
 }
 
-#[cold]
-fn describe(source: &Source, scanned: &Scanned, pairs: Pairs<Rule>, wrong: &Pair) -> Diagnostic {
-    let (text, at) = (wrong.get_input(), wrong.as_span().start());
-    let found = token(&text[at..]);
-    let earlier = || pairs.clone().flatten().take_while(|pair| pair != wrong);
-    let is_open = |pair: &Pair| pair.as_span().end() >= at;
-    let within = |rule: Rule| earlier().filter(is_open).any(|pair| pair.as_rule() == rule);
-
-    // A misspelt keyword reads as a name that starts an assignment, and the word after it is then the surprise.
-    let plain = earlier().filter(|pair| pair.as_rule() == Rule::plain && is_open(pair)).last();
-    if let Some(start) = plain.map(|pair| pair.as_span().start())
-        && let word = token(&text[start..])
-        && (start == at || text[start..at].trim_ascii_end() == word)
-        && let Some(diagnostic) = stray_word(word, found)
-    {
-        return diagnostic.at(source, scanned.place(start..start + word.len()), "");
+impl Builder<'_, '_> {
+    /// Reports the mistakes in a broken statement.
+    #[cold]
+    pub(super) fn report_mistakes(&mut self, statement: Pair) {
+        let (mut plain, mut move_end, mut previous, mut skipped_to) = (None, 0, Rule::statement, None);
+        for pair in statement.into_inner().flatten() {
+            let (start, end) = (pair.as_span().start(), pair.as_span().end());
+            match pair.as_rule() {
+                Rule::plain => plain = Some(start),
+                Rule::move_ => move_end = end,
+                // Whatever else the statement wanted is missing where the skipped text ends.
+                _ if is_mistake(&pair) && skipped_to.replace(end) != Some(start) => {
+                    let (span, error) = self.describe(&pair, plain, start <= move_end, previous);
+                    self.faults.add_syntax((span, ""), error, &[]);
+                }
+                _ => {}
+            }
+            previous = pair.as_rule();
+        }
     }
 
-    let (place, shown) = match found {
-        "" | "\n" => {
-            let end = text[..at].trim_ascii_end().len();
-            (
-                scanned.place(end..end),
-                format!("the end of the {}", if found.is_empty() { "file" } else { "line" }),
-            )
+    /// `plain` is where the last statement without a keyword starts, and `previous` is the pair before this one.
+    fn describe(
+        &self,
+        wrong: &Pair,
+        plain: Option<usize>,
+        is_in_move: bool,
+        previous: Rule,
+    ) -> (Span, Diagnostic) {
+        let (text, at) = (wrong.get_input(), wrong.as_span().start());
+        let (found, before) = (token::first(&text[at..]), text[..at].trim_ascii_end());
+        // A misspelt keyword reads as a name that starts an assignment, and the word after it is then the surprise.
+        if let Some(start) = plain
+            && let word = token::first(&text[start..])
+            && (start == at || start + word.len() == before.len())
+            && let span = self.scanned.place(start..start + word.len())
+            && let Some(error) = stray_word(word, span, found)
+        {
+            return (span, error);
         }
-        _ => {
-            let place = scanned.place(at..at + found.len());
-            (place, quote(&source.text[place.range()]))
-        }
-    };
-    let Some(wanted) = wanted(wrong.as_rule()) else {
-        let is_value = earlier()
-            .last()
-            .is_some_and(|pair| matches!(pair.as_rule(), Rule::expr | Rule::infix | Rule::prefix));
-        let message = match is_value {
-            true => format!("expected a value, found {shown}"),
-            false => format!("{shown} is a reserved word, so it cannot be a name"),
+        let is_end = matches!(found, "" | "\n");
+        let span = self.scanned.place(if is_end { before.len()..before.len() } else { at..at + found.len() });
+        let shown = match found {
+            "" => "the end of the file".into(),
+            "\n" => "the end of the line".into(),
+            "\"\"" => quote(&self.faults.source.text[span.range()]),
+            _ => quote(found),
         };
-        return Diagnostic::error(message).at(source, place, "");
-    };
-    let mut diagnostic = Diagnostic::error(format!("expected {wanted}, found {shown}"))
-        .with_code(Code::Syntax)
-        .at(source, place, "");
-    let is_move_clause = within(Rule::move_) && MOVE_CLAUSES.split(' ').any(|clause| clause == found);
-    let before = text[..at].trim_ascii_end();
-    diagnostic.hints.extend(match hint(wrong.as_rule(), found, before, before.len() < at) {
-        _ if is_move_clause => Some(CLAUSE_ORDER.into()),
-        Some(hint) => Some(hint.into()),
-        None => nearest(found, MOVE_CLAUSES.split(' ').chain(OTHER_CLAUSES.split(' ')))
-            .filter(|&word| word != found && found.len() > 2)
-            .map(|word| format!("did you mean `{word}`?")),
-    });
-    diagnostic
+        let is_value = matches!(previous, Rule::expr | Rule::infix | Rule::prefix);
+        let Some(wanted) = wanted(wrong.as_rule()).or(is_value.then_some("a value")) else {
+            return (span, Diagnostic::error(format!("{shown} is a reserved word, so it cannot be a name")));
+        };
+        let error = Diagnostic::error(format!("expected {wanted}, found {shown}"));
+        let clauses = MOVE_CLAUSES.split(' ').filter(|_| is_in_move).chain(OTHER_CLAUSES.split(' '));
+        let near = nearest(found, clauses).filter(|_| wrong.as_rule() != Rule::want_next);
+        let error = match hint(wrong.as_rule(), found, before, before.len() < at) {
+            _ if wrong.as_rule() == Rule::name => error,
+            _ if is_in_move && MOVE_CLAUSES.split(' ').any(|clause| clause == found) => {
+                error.with_hint(CLAUSE_ORDER)
+            }
+            Some(hint) => error.with_hint(hint),
+            None => error.suggesting(span, near.filter(|&word| word != found && found.len() > 2)),
+        };
+        (span, error)
+    }
 }
 
 const CLAUSE_ORDER: &str = "a move's clauses come in this order: where, by, into, wrapping in, carrying, swapping, \
                             leaving, on collision";
 
 /// The error for a word that cannot start a statement.
-fn stray_word(word: &str, next: &str) -> Option<Diagnostic> {
-    let hint = match word {
-        "else" => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`".into(),
-        _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER.into(),
+fn stray_word(word: &str, span: Span, next: &str) -> Option<Diagnostic> {
+    let error = Diagnostic::error(format!("a statement cannot start with {}", quote(word)));
+    let hint = match (word, nearest(word, STATEMENTS.split(' ')).filter(|&keyword| keyword != word)) {
+        ("else", _) => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`",
+        _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER,
         _ if !next.starts_with(|c: char| c.is_alphanumeric() || c == '{' || c == '"') => return None,
-        _ => match nearest(word, STATEMENTS.split(' ')).filter(|&keyword| keyword != word) {
-            Some(keyword) => format!("did you mean `{keyword}`?"),
-            None if is_reserved(next) || !word.starts_with(char::is_alphabetic) => return None,
-            None => {
-                "a statement is an assignment, or starts with a word such as `let`, `rule` or `report`".into()
-            }
-        },
+        (_, near @ Some(_)) => return Some(error.suggesting(span, near)),
+        _ if RESERVED.contains(&next) || !word.starts_with(char::is_alphabetic) => return None,
+        _ => "a statement is an assignment, or starts with a word such as `let`, `rule` or `report`",
     };
-    let message = format!("a statement cannot start with {}", quote(word));
-    Some(Diagnostic::error(message).with_hint(hint))
+    Some(error.with_hint(hint))
 }
 
 /// Advice for the slips that other languages teach.

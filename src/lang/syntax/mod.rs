@@ -1,13 +1,13 @@
 //! A rule file's text in, its syntax tree out. Nothing outside this module sees pest.
 //!
-//! [`scan`] settles what depends on brackets and strings, the grammar in `grammar/rules.pest` finds the
-//! structure, [`mistake`] words the first error if there is one, and a [`Builder`] makes the tree. A later pass
-//! goes over it as a [`Visitor`].
+//! [`scan`] settles what depends on brackets and strings, the grammar in `grammar/rules.pest` finds the structure,
+//! [`mistake`] words the errors, and a [`Builder`] makes a tree of the sound statements, for a [`Visitor`] to go over.
 
 mod expression;
 mod mistake;
 mod scan;
 mod statement;
+pub mod token;
 mod tree;
 mod walk;
 
@@ -15,9 +15,10 @@ use pest::Parser;
 pub use tree::*;
 pub use walk::Visitor;
 
-use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::diagnostic::{Code, Diagnostic, Source, Span};
 use crate::base::limits::Limit;
 use crate::base::wording::quote;
+use crate::lang::faults::Faults;
 use grammar::{Grammar, Rule};
 use scan::Scanned;
 
@@ -41,31 +42,31 @@ pub fn parse(source: &Source) -> Result<File, Vec<Diagnostic>> {
 
 /// As [`parse`], for a text whose names follow those of another, which has so many.
 pub fn parse_after(source: &Source, names: u32) -> Result<File, Vec<Diagnostic>> {
-    build(source, names).map_err(|diagnostic| vec![*diagnostic])
+    let mut faults = Faults::new(source);
+    let file = sound_part(&mut faults, names);
+    if faults.is_empty() { Ok(file) } else { Err(faults.sorted()) }
 }
 
-fn build(source: &Source, names: u32) -> Built<File> {
-    let scanned = scan::scan(source)?;
+/// The statements of the source that parse. Each of the others adds to the faults.
+pub(super) fn sound_part(faults: &mut Faults, names: u32) -> File {
+    let scanned = scan::scan(faults);
     let parse = || Grammar::parse(Rule::file, &scanned.text);
     let parsed =
         if scanned.nesting <= SHALLOW_NESTING { parse() } else { stacker::grow(DEEP_STACK_BYTES, parse) };
     // The grammar accepts any text, so only pest's own guards can refuse one.
-    let pairs = parsed.map_err(|_| Diagnostic::error("the parser gave up on the rule file"))?;
-    if let Some(diagnostic) = mistake::first(source, &scanned, pairs.clone()) {
-        return Err(diagnostic.into());
-    }
-    let mut builder = Builder { source, scanned: &scanned, names, height: 0 };
-    let statements = pairs.filter(|pair| pair.as_rule() != Rule::EOI).map(|pair| builder.statement(pair));
-    let statements = statements.collect::<Built<_>>()?;
-    Ok(File { statements, names: builder.names })
+    let give_up = |_| faults.push(Span::default(), Diagnostic::error("the parser gave up on the rule file"));
+    let pairs = parsed.map_err(give_up).into_iter().flatten();
+    let mut builder =
+        Builder { faults, scanned: &scanned, file: File { names, ..File::default() }, height: 0 };
+    File { statements: builder.statements(pairs), ..builder.file }
 }
 
-/// Turns pairs that hold no mistake into the tree.
-struct Builder<'a> {
-    source: &'a Source,
-    scanned: &'a Scanned,
-    /// How many names have been numbered.
-    names: u32,
+/// Turns pairs into the tree.
+struct Builder<'b, 'a> {
+    faults: &'b mut Faults<'a>,
+    scanned: &'b Scanned,
+    /// All but its statements.
+    file: File,
     /// The height of the tallest tree built since [`Builder::measure`] last began.
     height: usize,
 }
@@ -87,7 +88,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     /// A pair's place, without the spaces around it.
     fn span(&self, pair: &Pair) -> Span {
         let (start, text) = (pair.as_span().start(), pair.as_str().trim_ascii_end());
@@ -95,7 +96,7 @@ impl Builder<'_> {
     }
 
     fn error(&self, span: Span, message: String, label: &str) -> Diagnostic {
-        Diagnostic::error(message).at(self.source, span, label)
+        Diagnostic::error(message).with_code(Code::Syntax).at(self.faults.source, span, label)
     }
 
     /// Builds a subtree, and gives its height too.
@@ -111,19 +112,19 @@ impl Builder<'_> {
     fn reach(&mut self, height: usize, span: Span) -> Built<()> {
         self.height = self.height.max(height);
         if height > Limit::Depth.most() {
-            return Err(Limit::Depth.passed(None).at(self.source, span, "").into());
+            return Err(Limit::Depth.passed(None).at(self.faults.source, span, "").into());
         }
         Ok(())
     }
 
     fn name(&mut self, pair: Pair) -> Name {
-        self.names += 1;
-        Name { text: pair.as_str().to_owned(), span: self.span(&pair), id: self.names - 1 }
+        self.file.names += 1;
+        Name { text: pair.as_str().to_owned(), span: self.span(&pair), id: self.file.names - 1 }
     }
 
     fn text(&self, pair: Pair) -> Text {
         let mut text = Text { value: String::new(), span: self.span(&pair) };
-        let mut characters = self.source.text[text.inside().range()].chars();
+        let mut characters = self.faults.source.text[text.inside().range()].chars();
         while let Some(character) = characters.next() {
             text.value.extend(if character == '\\' { characters.next() } else { Some(character) });
         }
@@ -164,7 +165,7 @@ mod tests {
     #[test]
     fn the_grammar_sees_one_character_for_each_gap_and_nothing_of_a_string() {
         let source = Source { name: "test".into(), text: "a  =\t[ # b\n\"é#\"] # c\n\n  d".into() };
-        let scanned = scan::scan(&source).unwrap();
+        let scanned = scan::scan(&mut Faults::new(&source));
         assert_eq!(scanned.text, "a = [ \"\"]\nd");
         assert_eq!([6..8, 10..11].map(|bytes| &source.text[scanned.place(bytes).range()]), ["\"é#\"", "d"]);
     }

@@ -3,11 +3,35 @@
 use super::expression::operator;
 use super::*;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
+    /// Builds the statements that are sound, and reports the others.
+    pub(super) fn statements<'p>(&mut self, pairs: impl Iterator<Item = Pair<'p>>) -> Vec<Stmt> {
+        let mut statements = Vec::new();
+        for pair in pairs {
+            let (text, span, height) = (pair.as_str(), self.span(&pair), self.height);
+            if self.faults.is_halted {
+                break;
+            } else if mistake::is_broken(pair.clone()) {
+                self.report_mistakes(pair);
+            } else {
+                match self.statement(Parts::of(pair).take()) {
+                    Ok(statement) => {
+                        statements.push(statement);
+                        continue;
+                    }
+                    Err(error) => self.faults.push(span, *error),
+                }
+            }
+            self.height = height;
+            let heads = text.split(['\n', ';']).filter_map(|line| line.split('=').next());
+            self.file.maybe_declared.extend(heads.flat_map(token::split).map(|word| word.text.to_owned()));
+        }
+        statements
+    }
+
     pub(super) fn block(&mut self, pair: Pair) -> Built<Block> {
         let span = self.span(&pair);
-        let (statements, height) =
-            self.measure(|this| pair.into_inner().map(|pair| this.statement(pair)).collect())?;
+        let (statements, height) = self.measure(|this| Ok(this.statements(pair.into_inner())))?;
         self.reach(height + 1, span)?;
         Ok(Block { statements, span })
     }
@@ -24,7 +48,7 @@ impl Builder<'_> {
         pair.into_inner().map(|name| self.name(name)).collect()
     }
 
-    pub(super) fn statement(&mut self, pair: Pair) -> Built<Stmt> {
+    fn statement(&mut self, pair: Pair) -> Built<Stmt> {
         let (span, rule, mut parts) = (self.span(&pair), pair.as_rule(), Parts::of(pair));
         let kind = match rule {
             Rule::let_ => StmtKind::Let(self.name(parts.take()), self.expr(parts.take())?),
@@ -163,9 +187,7 @@ impl Builder<'_> {
         let span = self.span(&pair);
         let option = match pair.as_rule() {
             Rule::wraps => GridOption::Wrapping(self.names(pair)),
-            Rule::dimensions => {
-                GridOption::Dimensions((self.source.text.as_bytes()[span.end as usize - 2] - b'0').into())
-            }
+            Rule::dimensions => GridOption::Dimensions((pair.as_str().as_bytes()["in ".len()] - b'0').into()),
             rule => {
                 let mut parts = Parts::of(pair);
                 let axis = self.name(parts.take());

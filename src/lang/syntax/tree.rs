@@ -2,14 +2,15 @@
 
 use crate::base::diagnostic::Span;
 
-#[derive(Debug)]
+#[derive(Default)]
 pub struct File {
     pub statements: Vec<Stmt>,
     /// One more than the highest [`Name::id`].
     pub names: u32,
+    /// The words that a statement with a syntax error may have declared: those before its `=`.
+    pub maybe_declared: rustc_hash::FxHashSet<String>,
 }
 
-#[derive(Debug)]
 pub struct Name {
     pub text: String,
     pub span: Span,
@@ -18,7 +19,6 @@ pub struct Name {
 }
 
 /// A quoted string.
-#[derive(Debug)]
 pub struct Text {
     /// With its escapes resolved.
     pub value: String,
@@ -38,20 +38,17 @@ impl Text {
     }
 }
 
-#[derive(Debug)]
 pub struct Block {
     pub statements: Vec<Stmt>,
     /// With its braces.
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub enum StmtKind {
     Grid(Box<Grid>),
     Layer(Vec<Layer>),
@@ -84,14 +81,12 @@ pub enum StmtKind {
     Expr(Expr),
 }
 
-#[derive(Debug)]
 pub struct Grid {
     pub kind: Name,
     pub sizes: Vec<Expr>,
     pub options: Vec<(GridOption, Span)>,
 }
 
-#[derive(Debug)]
 pub enum GridOption {
     Wrapping(Vec<Name>),
     Shifting(Name, Expr),
@@ -99,7 +94,6 @@ pub enum GridOption {
     Dimensions(usize),
 }
 
-#[derive(Debug)]
 pub struct Layer {
     pub name: Name,
     /// The lists that index a family.
@@ -107,7 +101,6 @@ pub struct Layer {
     pub values: LayerValues,
 }
 
-#[derive(Debug)]
 pub enum LayerValues {
     Unstated,
     /// A range, `int` or `bool`.
@@ -116,7 +109,6 @@ pub enum LayerValues {
 }
 
 /// One entry of the legend.
-#[derive(Debug)]
 pub struct Symbol {
     pub first: Text,
     /// The end of a range of characters.
@@ -128,7 +120,6 @@ pub struct Symbol {
 }
 
 /// One entry of `draw`.
-#[derive(Debug)]
 pub struct Drawn {
     pub value: Expr,
     pub colours: Vec<Text>,
@@ -137,20 +128,17 @@ pub struct Drawn {
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub struct Picture {
     pub rows: Vec<Text>,
     /// With its braces.
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub struct Example {
     pub title: Option<Text>,
     pub entries: Vec<(ExampleEntry, Span)>,
 }
 
-#[derive(Debug)]
 pub enum ExampleEntry {
     Set(Name, Expr),
     Seed(u64),
@@ -159,27 +147,23 @@ pub enum ExampleEntry {
     Step(u64, Picture),
 }
 
-#[derive(Debug)]
 pub struct Def {
     pub name: Name,
     pub parameters: Vec<Name>,
     pub body: DefBody,
 }
 
-#[derive(Debug)]
 pub enum DefBody {
     Formula(Expr),
     Block(Block),
 }
 
-#[derive(Debug)]
 pub struct Graph {
     pub name: Name,
     pub index: Vec<Binder>,
     pub body: Block,
 }
 
-#[derive(Debug)]
 pub struct Edge {
     pub step: Expr,
     pub to: Vec<Expr>,
@@ -187,7 +171,6 @@ pub struct Edge {
     pub cost: Option<Expr>,
 }
 
-#[derive(Debug)]
 pub struct Assign {
     pub targets: Vec<Expr>,
     /// The operator of `+=` and its like.
@@ -197,7 +180,6 @@ pub struct Assign {
     pub filter: Option<Expr>,
 }
 
-#[derive(Debug)]
 pub struct Move {
     pub layer: Expr,
     pub filter: Option<Expr>,
@@ -210,7 +192,6 @@ pub struct Move {
     pub collision: Option<Name>,
 }
 
-#[derive(Debug)]
 pub enum Direction {
     Given(Expr),
     /// `first d in list with test`, or `random` in place of `first`.
@@ -221,14 +202,12 @@ pub enum Direction {
     },
 }
 
-#[derive(Debug)]
 pub struct Run {
     pub rule: Name,
     pub until: Until,
     pub otherwise: Option<Text>,
 }
 
-#[derive(Debug)]
 pub enum Until {
     Once,
     Times(Expr),
@@ -236,7 +215,6 @@ pub enum Until {
     Goal(Expr),
 }
 
-#[derive(Debug)]
 pub struct Report {
     pub name: Name,
     /// As in `report total[k] = …`.
@@ -250,7 +228,6 @@ impl Report {
     }
 }
 
-#[derive(Debug)]
 pub struct Require {
     pub condition: Expr,
     pub filter: Option<Expr>,
@@ -258,19 +235,16 @@ pub struct Require {
 }
 
 /// `name in list`.
-#[derive(Debug)]
 pub struct Binder {
     pub name: Name,
     pub list: Expr,
 }
 
-#[derive(Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub enum ExprKind {
     Int(i64),
     Decimal(f64),
@@ -298,7 +272,6 @@ pub enum ExprKind {
     Trial(Option<Box<Expr>>, Block),
 }
 
-#[derive(Debug)]
 pub struct Call {
     pub name: Name,
     pub arguments: Vec<Expr>,
@@ -307,7 +280,6 @@ pub struct Call {
 }
 
 /// What a reduction runs over.
-#[derive(Debug)]
 pub enum Over {
     Unstated,
     Around(Expr),
@@ -317,7 +289,6 @@ pub enum Over {
     Per(Expr),
 }
 
-#[derive(Debug)]
 pub struct RayEnd {
     pub stop: Expr,
     /// `through`, as against `until`.

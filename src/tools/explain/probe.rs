@@ -13,6 +13,7 @@ use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::note::{Form, Meaning, Part, Reading};
 use crate::ir::{Node, NodeId, Program};
+use crate::lang::syntax::token;
 use crate::run::Machine;
 use crate::run::value::Value;
 
@@ -167,17 +168,8 @@ impl<'a> Probe<'a> {
             done = name.end;
         }
         text += &self.source.text[done..span.end as usize];
-        let words: Vec<&str> = text.lines().flat_map(|line| uncommented(line).split_whitespace()).collect();
-        escape(&shorten(&words.join(" "), QUOTED_CHARS))
+        let code = token::split(&text).filter(|token| !token.is_comment());
+        let spaced = code.flat_map(|token| [if token.breaks + token.gap > 0 { " " } else { "" }, token.text]);
+        escape(&shorten(spaced.collect::<String>().trim_start(), QUOTED_CHARS))
     }
-}
-
-fn uncommented(line: &str) -> &str {
-    let (mut is_quoted, mut is_escaped) = (false, false);
-    let starts_comment = |character| {
-        is_quoted ^= character == '"' && !is_escaped;
-        is_escaped = character == '\\' && !is_escaped;
-        character == '#' && !is_quoted
-    };
-    line.split(starts_comment).next().unwrap_or(line)
 }
