@@ -29,36 +29,39 @@
 //! # Ok::<(), cellrule::Error>(())
 //! ```
 //!
-//! The default feature, `cli`, is the `ca` command with its terminal and picture dependencies. A library user can
-//! leave it out.
-//!
-//! Inside, text goes through `syntax` and `check` to a core `program`, which the `script` runs on either `engine`.
-//! Only `syntax` sees pest, only `cli` touches the terminal, a checked program always lowers, and no stage knows any
-//! world by name. `docs/architecture.md` is the tour.
-// Saves, pattern writers and the like have only the command to call them.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+//! [`tools`] formats a rule file, runs its examples and explains a cell. The default feature, `cli`, is the `ca`
+//! command with its terminal dependencies. A library user can leave it out.
+// Pattern writers and the like have only the command to call them.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // The parser that pest derives names this crate.
 extern crate alloc;
 
-mod api;
-mod base;
-// Public only for `main.rs`. It is no part of the API.
+// The layers. Each imports only from those above it here, and `lang` and `engine` not from each other.
+// `docs/architecture.md` is the tour.
+
+mod base; // Errors, limits, text, memory and threads
+
+mod grid; // Shapes of grids, and sheets of cells
+
+mod ir; // The core program, and what it means
+
+mod engine; // Carries out the core program's actions on fields
+mod lang; // A rule file's text in, the core program out
+
+mod run; // Statements, runs and trials, on either engine
+
+mod formats; // Grids, patterns, rulestrings, saves and pictures
+
+mod api; // `Rules` and `World`, and the ways to open both
+
+pub mod tools; // The formatter, examples and `explain`
+
+// The `ca` command. It is public only for `main.rs`, and no part of the API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod engine;
-mod formats;
-mod grid;
-mod ir;
-mod lang;
-mod run;
-#[cfg(feature = "cli")]
-mod tools;
 
-pub use api::options::{Engine, Options};
-pub use api::rules::Rules;
-pub use api::world::World;
-pub use base::error::{Error, ErrorKind};
-pub use base::remedy::Remedy;
+pub use api::{Engine, Options, Rules, World};
+pub use base::{Error, ErrorKind, Remedy};
 pub use run::value::Value;

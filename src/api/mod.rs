@@ -1,4 +1,4 @@
-//! The public API: [`Rules`](rules::Rules), the [`World`](world::World)s that they make, and the ways to open both.
+//! The public API: [`Rules`], the [`World`]s that they make, and the ways to open both.
 
 #[cfg(test)]
 mod differential;
@@ -7,3 +7,5 @@ pub mod options;
 pub mod rules;
 pub mod shipped;
 pub mod world;
+
+pub use {options::Engine, options::Options, rules::Rules, world::World};

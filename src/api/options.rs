@@ -1,13 +1,10 @@
 //! How a world is run.
 
-use crate::base::error::{Error, ErrorKind};
-use crate::base::wording::quote;
-use crate::engine::planes::{Level, Tuning};
-
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::run::Observer;
+use crate::base::{Error, quote};
+use crate::engine::planes::{Level, Tuning};
+use crate::run::limits::Limits;
 
 /// Which engine runs a world. Both give the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,10 +25,7 @@ pub struct Options {
     pub(crate) threads: Option<usize>,
     pub(crate) tuning: Option<Tuning>,
     pub(crate) max_memory: Option<u64>,
-    pub(crate) max_steps: Option<u64>,
-    pub(crate) timeout: Option<Duration>,
-    /// Looks in on the world from its set-up on, besides the limits.
-    pub(crate) observer: Option<Arc<dyn Observer>>,
+    pub(crate) limits: Limits,
     /// Whether rules that are opened for the world get a note before each statement.
     pub(crate) is_traced: bool,
 }
@@ -60,24 +54,21 @@ impl Options {
     /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) rather than take a world more than so many steps.
     /// Steps that are jumped over in a repeat are free.
     pub fn max_steps(self, steps: u64) -> Self {
-        Self { max_steps: Some(steps), ..self }
+        Self { limits: Limits { max_steps: Some(steps), ..self.limits }, ..self }
     }
 
     /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) at the first step, or pass of a loop, that begins
     /// more than this long after the world was made.
     pub fn timeout(self, time: Duration) -> Self {
-        Self { timeout: Some(time), ..self }
+        Self { limits: Limits { timeout: Some(time), ..self.limits }, ..self }
     }
 
     pub(crate) fn tuning(&self) -> Result<Tuning, Error> {
         let unknown = |name: &str| {
             let mut names: Vec<String> = Level::available().map(|(name, _)| quote(name)).collect();
             names.dedup();
-            Error::new(
-                ErrorKind::Usage,
-                format!("CA_SIMD is {}, and this CPU has no such kernels", quote(name)),
-            )
-            .with_hint(format!("it has {}", names.join(", ")))
+            Error::usage(format!("CA_SIMD is {}, and this CPU has no such kernels", quote(name)))
+                .with_hint(format!("it has {}", names.join(", ")))
         };
         self.tuning.map_or_else(|| Level::chosen().map(Tuning::new).map_err(unknown), Ok)
     }

@@ -1,18 +1,22 @@
 //! A checked rule file, from which worlds are made.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::diagnostic::Source;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::text;
-use crate::base::wording::{quote, suggestion};
+use super::{Options, World, load};
+use crate::base::{Budget, Error, Source, quote, suggestion};
+use crate::formats::stream::Stream;
 use crate::ir::{Program, RuleId};
+use crate::lang::{analyse, check};
+use crate::run::Discard;
 
 /// A rule file that has been read and checked. Cloning it is cheap.
 #[derive(Clone)]
 pub struct Rules {
     pub(crate) source: Arc<Source>,
+    /// What the source was generated from, if it was.
+    pub(crate) rulestring: Option<String>,
     pub(crate) program: Arc<Program>,
     /// The params that have been set, with their values.
     pub(crate) settings: Vec<(String, String)>,
@@ -21,45 +25,69 @@ pub struct Rules {
 impl Rules {
     /// Checks the text of a rule file.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::compile(Source { name: "<rules>".into(), text: text::normalise(text).into_owned() }, Vec::new())
+        Self::compile(Source::of("<rules>", text), Vec::new())
     }
 
     /// Reads and checks a rule file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let name = path.as_ref().to_string_lossy();
-        let unreadable =
-            |cause| Error::new(ErrorKind::Usage, format!("cannot read {}: {cause}", quote(&name)));
-        let bytes = std::fs::read(&path).map_err(unreadable)?;
-        Self::compile(
-            text::decode(&bytes, &name).map_err(|fault| Error::of(ErrorKind::Rules, fault))?,
-            Vec::new(),
-        )
+        Self::compile(load::read_rules(&mut load::open_file(path.as_ref(), &Budget::default())?)?, Vec::new())
+    }
+
+    /// The rules that a rulestring states, such as `B36/S23` or `345/2/4:T80,40`.
+    pub fn from_rulestring(rulestring: &str) -> Result<Self, Error> {
+        load::rulestring(rulestring)?.compile(Vec::new())
     }
 
     /// The same rules with a `param` set, as `--set` would.
     pub fn with_param(&self, name: &str, value: impl ToString) -> Result<Self, Error> {
         let others = self.settings.iter().filter(|(other, _)| other != name).cloned();
-        Self::compile(
-            Source::clone(&self.source),
-            others.chain([(name.to_owned(), value.to_string())]).collect(),
-        )
+        self.with_settings(others.chain([(name.to_owned(), value.to_string())]).collect())
+    }
+
+    /// A world that starts from the text of a grid or a pattern, with the file's set-up carried out. The text of
+    /// a [save](World::save) continues where that left off.
+    pub fn world(&self, input: &str) -> Result<World, Error> {
+        self.world_with(Some(input), &Options::default())
+    }
+
+    /// A world with options. Without an input it starts from the file's `input` block, or else blank.
+    pub fn world_with(&self, input: Option<&str>, options: &Options) -> Result<World, Error> {
+        load::from_text(self, input, options)?.set_up(&mut Discard)
+    }
+
+    /// A world from the bytes of a file, which may be gzipped or in UTF-16. A pattern is read a piece at a time.
+    pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
+        let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
+        load::from_stream(self, stream, options)?.set_up(&mut Discard)
     }
 
     /// Checks a rule file with its params set.
     pub(crate) fn compile(source: Source, settings: Vec<(String, String)>) -> Result<Self, Error> {
-        Self::check(source, crate::lang::check::Options { settings, ..Default::default() })
+        Self::check(Arc::new(source), check::Options { settings, ..Default::default() })
+    }
+
+    pub(crate) fn with_settings(&self, settings: Vec<(String, String)>) -> Result<Self, Error> {
+        self.again(check::Options { settings, ..Default::default() })
     }
 
     /// The same rules, with or without a note before each statement. Their slots and variables are the same.
     pub(crate) fn traced(&self, trace: bool) -> Result<Self, Error> {
-        let options = crate::lang::check::Options { settings: self.settings.clone(), lint: false, trace };
-        Self::check(Source::clone(&self.source), options)
+        self.again(check::Options { settings: self.settings.clone(), lint: false, trace })
     }
 
-    fn check(source: Source, options: crate::lang::check::Options) -> Result<Self, Error> {
-        let checked = crate::lang::analyse(&source, &options).checked;
-        let program = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?.program;
-        Ok(Self { source: Arc::new(source), program: Arc::new(program), settings: options.settings })
+    fn again(&self, options: check::Options) -> Result<Self, Error> {
+        Ok(Self { rulestring: self.rulestring.clone(), ..Self::check(self.source.clone(), options)? })
+    }
+
+    fn check(source: Arc<Source>, options: check::Options) -> Result<Self, Error> {
+        let program = Arc::new(analyse(&source, &options).checked.map_err(Error::rules)?.program);
+        Ok(Self { source, rulestring: None, program, settings: options.settings })
+    }
+
+    /// The rulestring, or the rule file's name without its folder.
+    pub(crate) fn short_name(&self) -> String {
+        let file = self.source.name.rsplit(std::path::is_separator).next().unwrap_or_default();
+        self.rulestring.as_deref().unwrap_or(file.trim_matches(['<', '>'])).into()
     }
 
     /// The named rule, or else the first.
@@ -71,11 +99,11 @@ impl Rules {
         }
         let (file, names) = (quote(&self.source.name), || rules().map(|(_, name)| name));
         let (Some(name), Some(_)) = (name, names().next()) else {
-            return Err(Error::new(ErrorKind::Usage, format!("{file} has no rule to step")));
+            return Err(Error::usage(format!("{file} has no rule to step")));
         };
         let hint = suggestion(name, names())
             .unwrap_or_else(|| format!("it has {}", names().map(quote).collect::<Vec<_>>().join(", ")));
-        Err(Error::new(ErrorKind::Usage, format!("{file} has no rule named {}", quote(name))).with_hint(hint))
+        Err(Error::usage(format!("{file} has no rule named {}", quote(name))).with_hint(hint))
     }
 }
 

@@ -1,10 +1,7 @@
 //! The rule files in `rules/`, built into the program.
 
-use crate::api::rules::Rules;
-use crate::base::diagnostic::Source;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
-use crate::base::wording::{did_you_mean, nearest, quote};
+use crate::api::Rules;
+use crate::base::{Error, Remedy, Source, did_you_mean, nearest, quote};
 
 macro_rules! shipped {
     ($($name:literal,)*) => {
@@ -38,7 +35,7 @@ impl Shipped {
     }
 
     pub fn source(&self) -> Source {
-        Source { name: self.name.into(), text: crate::base::text::normalise(self.text).into_owned() }
+        Source::of(self.name, self.text)
     }
 }
 
@@ -61,9 +58,7 @@ impl Rules {
     /// # Ok::<(), cellrule::Error>(())
     /// ```
     pub fn shipped(name: &str) -> Result<Self, Error> {
-        let unknown = || {
-            suggest(Error::new(ErrorKind::Usage, format!("no shipped rule is named {}", quote(name))), name)
-        };
+        let unknown = || suggest(Error::usage(format!("no shipped rule is named {}", quote(name))), name);
         Self::compile(Shipped::named(name).ok_or_else(unknown)?.source(), Vec::new())
     }
 }

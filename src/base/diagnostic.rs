@@ -17,6 +17,13 @@ pub struct Source {
     pub text: String,
 }
 
+impl Source {
+    /// A text with any line endings.
+    pub fn of(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: super::text::normalise(text).into_owned() }
+    }
+}
+
 /// Bytes of a source's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
@@ -69,6 +76,8 @@ pub enum Code {
     Unused,
     /// A branch or an entry that is never taken.
     Unreachable,
+    /// A run took in cells that have no bounds, or the wrong ones.
+    Extent,
 }
 
 /// Text to put in place of a span of the main place's source.
@@ -171,26 +180,23 @@ impl Diagnostic {
     /// The message as it is printed, without a final newline.
     pub fn render(&self, colour: bool, word: fn(&Remedy) -> String) -> String {
         let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
-        let mut group = Group::with_title(level.primary_title(escape(&self.message)));
-        for (index, place) in self.places.iter().enumerate() {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(400);
+        let title = Group::with_title(level.clone().primary_title(escape(&self.message)));
+        let hints = self.advice(word).map(|hint| Level::HELP.with_name("hint").message(escape(&hint)));
+        // Within one group, a margin would set the hints off from an excerpt that is not there.
+        if self.places.is_empty() {
+            let hints = hints.map(|hint| Group::with_level(level.clone()).element(hint));
+            let lines = [title].into_iter().chain(hints).map(|group| renderer.render(&[group]));
+            return lines.collect::<Vec<_>>().join("\n");
+        }
+        let snippets = self.places.iter().enumerate().map(|(index, place)| {
             let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
             let label = Some(place.label.as_str()).filter(|label| !label.is_empty());
-            let snippet =
-                Snippet::source(&place.excerpt).line_start(place.line).path(&place.file).fold(false);
-            group = group.element(snippet.annotation(kind.span(place.marked.clone()).label(label)));
-        }
-        for hint in self.advice(word) {
-            group = group.element(Level::HELP.with_name("hint").message(escape(&hint)));
-        }
-        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let mut text = renderer.term_width(400).render(&[group]);
-        // The renderer rules a margin above the hints, even where there is no excerpt to set them off from.
-        if self.places.is_empty()
-            && let [title, _margin, hints] = text.splitn(3, '\n').collect::<Vec<_>>()[..]
-        {
-            return format!("{title}\n{hints}");
-        }
-        // The renderer counts columns in the excerpt, which may be cut or escaped.
+            let snippet = Snippet::source(&place.excerpt).line_start(place.line).path(&place.file);
+            snippet.fold(false).annotation(kind.span(place.marked.clone()).label(label))
+        });
+        let mut text = renderer.render(&[title.elements(snippets).elements(hints)]);
+        // The renderer cannot be told a column. It counts them in the excerpt, which may be cut or escaped.
         for place in &self.places {
             let shown = place.excerpt[..place.marked.start].chars().count() + 1;
             let heading = |column: usize| format!("{}:{}:{column}\n", place.file, place.line);

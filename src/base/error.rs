@@ -13,7 +13,8 @@ pub struct Error {
 }
 
 /// Which part of a job failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A request that cannot be met, such as an unknown rule or a file that cannot be read.
@@ -31,6 +32,16 @@ pub enum ErrorKind {
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self::of(kind, Diagnostic::error(message))
+    }
+
+    /// The error for a request that cannot be met.
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    /// The faults of a rule file.
+    pub(crate) fn rules(faults: Vec<Diagnostic>) -> Self {
+        Self::all(ErrorKind::Rules, faults)
     }
 
     pub(crate) fn of(kind: ErrorKind, diagnostic: Diagnostic) -> Self {
@@ -66,11 +77,8 @@ impl Error {
     }
 
     pub(crate) fn render(&self, colour: bool, word: fn(&Remedy) -> String) -> String {
-        self.diagnostics
-            .iter()
-            .map(|diagnostic| diagnostic.render(colour, word))
-            .collect::<Vec<_>>()
-            .join("\n\n")
+        let parts = self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour, word));
+        parts.collect::<Vec<_>>().join("\n\n")
     }
 }
 

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remedy::Remedy;
 
@@ -105,18 +107,25 @@ fn size(bytes: u64) -> String {
 /// Half of the machine's memory, or of what its control group or `ulimit` allows if that is less.
 fn share_of_machine() -> u64 {
     static SHARE: OnceLock<u64> = OnceLock::new();
-    let first_number = |path: &str| -> Option<u64> {
-        std::fs::read_to_string(path).ok()?.split_whitespace().take(2).find_map(|word| word.parse().ok())
-    };
     *SHARE.get_or_init(|| {
-        let machine = first_number("/proc/meminfo").map(|kilobytes| kilobytes << 10);
-        let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
-        let ulimit = |name: &str| limits.split_once(name)?.1.split_whitespace().next()?.parse().ok();
-        let group = first_number("/sys/fs/cgroup/memory.max");
-        let total = [machine, group, ulimit("Max address space"), ulimit("Max data size")]
-            .into_iter()
-            .flatten()
-            .min();
-        total.map_or(FALLBACK_BYTES, |bytes| bytes / 2).max(ALWAYS_SAFE_BYTES)
+        let least = [machine_bytes(), ulimit()].into_iter().flatten().min();
+        least.map_or(FALLBACK_BYTES, |bytes| bytes / 2).max(ALWAYS_SAFE_BYTES)
     })
+}
+
+fn machine_bytes() -> Option<u64> {
+    let (mut system, this) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    system.refresh_memory();
+    let (only_this, no_details) = (ProcessesToUpdate::Some(&[this]), ProcessRefreshKind::nothing());
+    system.refresh_processes_specifics(only_this, false, no_details);
+    let group = system.process(this).and_then(|process| process.cgroup_limits());
+    Some(group.map_or(system.total_memory(), |group| group.total_memory)).filter(|&bytes| bytes > 0)
+}
+
+/// The address space that `ulimit` allows.
+fn ulimit() -> Option<u64> {
+    cfg_select! {
+        unix => [rlimit::Resource::AS, rlimit::Resource::DATA].iter().flat_map(|it| it.get_soft()).min(),
+        _ => None,
+    }
 }

@@ -9,3 +9,9 @@ pub mod remedy;
 pub mod text;
 pub mod threads;
 pub mod wording;
+
+pub use diagnostic::{Diagnostic, Place, Source, Span};
+pub use error::{Error, ErrorKind};
+pub use memory::{Budget, Claim};
+pub use remedy::Remedy;
+pub use wording::*;

@@ -36,6 +36,8 @@ pub enum Remedy {
     PaintLess,
     /// Take fewer frames, or smaller ones.
     FilmLess,
+    /// Take a frame only every so many steps.
+    FilmEvery(u64),
     /// Give a pattern's rules with it, or put a rule file of this name beside it.
     NameRules(Box<str>),
 }
@@ -55,8 +57,9 @@ impl fmt::Display for Remedy {
             Self::ListShipped => "the gallery names the shipped rules",
             Self::StartFromShipped => "the shipped rule `life` is one to start from",
             Self::PrintLess => "count it with `World::population`, or read cells with `World::get`",
-            Self::PaintLess => "paint a part, or lower the scale",
-            Self::FilmLess => "take fewer frames, lower the scale, or paint a part",
+            Self::PaintLess => "lower the scale",
+            Self::FilmLess => "take fewer frames, or lower the scale",
+            Self::FilmEvery(steps) => return write!(f, "a frame every {steps} steps would fit"),
             Self::NameRules(file) => return write!(f, "open the rules first, such as {}", quote(file)),
         })
     }

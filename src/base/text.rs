@@ -56,7 +56,7 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<Source, Diagnostic> {
         let message = format!("{name} has {} bytes of text, and the maximum is {MAX_TEXT_BYTES}", text.len());
         return Err(Diagnostic::error(message));
     }
-    let source = Source { name: name.to_owned(), text: normalise(&text).into_owned() };
+    let source = Source::of(name, &text);
     if is_whole && !contains(&source.text, 0) { Ok(source) } else { Err(not_text(source, bytes)) }
 }
 

@@ -3,9 +3,10 @@
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use web_time::Instant;
 
 /// More than this many would only take turns.
 const MOST_THREADS: usize = 256;

@@ -11,7 +11,7 @@ pub mod reference;
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::base::diagnostic::Span;
+use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::OutOfMemory;
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
@@ -76,6 +76,11 @@ pub fn beyond(grid: &Grid, bounds: &Rect) -> Point {
     grid.frame(&bounds.hull(&Rect::cell(ORIGIN)).grown([1; AXES])).low
 }
 
+/// A total as a value, if it fits.
+pub fn narrow(total: i128, span: Span) -> Outcome<i64> {
+    total.try_into().map_err(|_| Fault::overflow(span))
+}
+
 /// Why an engine could not go on.
 #[derive(Debug)]
 pub enum Fault {
@@ -87,6 +92,7 @@ pub enum Fault {
 #[derive(Debug)]
 pub struct Breach {
     pub problem: Arc<Problem>,
+    pub code: Code,
     /// The first cell that broke it, if one did.
     pub cell: Option<Point>,
 }
@@ -101,7 +107,7 @@ impl Fault {
     pub fn new(message: impl Into<String>, span: Span, hint: Option<&str>, cell: Option<Point>) -> Self {
         let problem =
             Problem { message: message.into(), span, hint: hint.map(Into::into), is_requirement: false };
-        Self::Broken(Box::new(Breach { problem: Arc::new(problem), cell }))
+        Self::Broken(Box::new(Breach { problem: Arc::new(problem), code: Code::General, cell }))
     }
 
     /// A failed check, with the value that it objects to.
@@ -110,17 +116,25 @@ impl Fault {
         if let Some(value) = value {
             Arc::make_mut(&mut problem).message = problem.message.replacen("{}", &value.to_string(), 1);
         }
-        Self::Broken(Box::new(Breach { problem, cell }))
+        Self::Broken(Box::new(Breach { problem, code: Code::General, cell }))
+    }
+
+    fn of_extent(mut self) -> Self {
+        if let Self::Broken(breach) = &mut self {
+            breach.code = Code::Extent;
+        }
+        self
     }
 
     pub fn not_uniform(span: Span) -> Self {
         let hint = "limit it to some cells with `and`, or use a `box` or a `torus`";
         Self::new("on an endless grid, this must be constant outside some rectangle", span, Some(hint), None)
+            .of_extent()
     }
 
     pub fn endless(span: Span) -> Self {
         let hint = "it holds on the background too; limit it to some cells, or use a `box` or a `torus`";
-        Self::new("this takes in endlessly many cells", span, Some(hint), None)
+        Self::new("this takes in endlessly many cells", span, Some(hint), None).of_extent()
     }
 
     pub fn overflow(span: Span) -> Self {
@@ -128,7 +142,7 @@ impl Fault {
     }
 
     pub fn not_rectangle(span: Span) -> Self {
-        Self::new("the region that movers wrap in is not a rectangle", span, None, None)
+        Self::new("the region that movers wrap in is not a rectangle", span, None, None).of_extent()
     }
 
     /// Merged movers added up to more than their layer holds.

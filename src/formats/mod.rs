@@ -3,7 +3,6 @@
 pub mod excerpt;
 pub mod golly;
 pub mod grid_text;
-#[cfg(feature = "cli")]
 pub mod picture;
 pub mod rulestring;
 pub mod save;

@@ -36,7 +36,7 @@ impl<'a> Stream<'a> {
         if stream.head.starts_with(&[0x1f, 0x8b]) {
             let packed = Cursor::new(stream.head).chain(stream.rest.unwrap_or_else(|| Box::new(io::empty())));
             let decoder = MultiGzDecoder::new(packed.take(u64::MAX));
-            let unpacker = Unpacker { decoder, unpacked: 0, budget: budget.clone() };
+            let unpacker = Unpacker { decoder, unpacked: 0, budget: budget.clone(), name: name.into() };
             stream = Self { is_gzip: true, ..Self::start(Box::new(unpacker), name, budget)? };
         }
         if ByteOrder::of_utf16(&stream.head).is_some() {
@@ -91,13 +91,7 @@ impl<'a> Stream<'a> {
     }
 
     fn failure(&self, cause: io::Error) -> Error {
-        match cause.downcast::<Error>() {
-            Ok(mut error) => {
-                error.diagnostics[0].message.insert_str(0, &format!("cannot unpack {}: ", self.name));
-                error
-            }
-            Err(cause) => Error::new(ErrorKind::Usage, format!("cannot read {}: {cause}", self.name)),
-        }
+        cause.downcast().unwrap_or_else(|cause| Error::usage(format!("cannot read {}: {cause}", self.name)))
     }
 }
 
@@ -106,18 +100,21 @@ struct Unpacker<R> {
     /// The `Take` has no real limit. It counts the packed bytes.
     decoder: MultiGzDecoder<io::Take<R>>,
     unpacked: u64,
+    name: String,
     budget: Budget,
 }
 
 impl<R: Read> Unpacker<R> {
     fn unpack(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
+        let failed = |kind, why: String| Error::new(kind, format!("cannot unpack {}: {why}", self.name));
         let count = self.decoder.read(buffer).map_err(|cause| {
-            Error::new(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
+            failed(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
         })?;
         self.unpacked += count as u64;
         let packed = u64::MAX - self.decoder.get_ref().limit();
         let surplus = self.unpacked.saturating_sub(USUAL_PACKING * packed);
-        self.budget.allows(surplus)?;
+        let fits = self.budget.allows(surplus);
+        fits.map_err(|why| failed(ErrorKind::Limit, why.to_string()).with_remedy(Remedy::RaiseMemory))?;
         if surplus > SUSPECT_SURPLUS_BYTES {
             self.budget.lower_default(SUSPECT_MEMORY_BYTES);
         }
@@ -126,7 +123,7 @@ impl<R: Read> Unpacker<R> {
             let most = USUAL_PACKING * packed + most_surplus;
             let message =
                 format!("its first {packed} bytes hold {}, and the maximum is {most}", self.unpacked);
-            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::Unpack));
+            return Err(failed(ErrorKind::Limit, message).with_remedy(Remedy::Unpack));
         }
         Ok(count)
     }

@@ -156,6 +156,12 @@ pub struct Rule {
 /// Red, green and blue.
 pub type Colour = [u8; 3];
 
+/// The colour that is `part / whole` of the way from one to another, rounded towards the first.
+pub fn blend(from: Colour, to: Colour, part: u64, whole: u64) -> Colour {
+    let between = |from: i64, to: i64| from + (to - from) * part as i64 / whole as i64;
+    [0, 1, 2].map(|channel| between(from[channel].into(), to[channel].into()) as u8)
+}
+
 /// A character, with the colour that the file gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Glyph {

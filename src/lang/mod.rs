@@ -2,7 +2,6 @@
 
 pub mod check;
 mod faults;
-#[cfg(feature = "cli")]
 pub mod fmt;
 mod resolve;
 pub mod syntax;

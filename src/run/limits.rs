@@ -3,40 +3,51 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::api::options::Options;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
+use web_time::Instant;
+
+use crate::base::{Error, ErrorKind, Remedy};
 use crate::run::Observer;
 
-/// What is to look in on a world that is made now, if anything is.
-pub fn observer(options: &Options) -> Option<Arc<dyn Observer>> {
-    if options.max_steps.is_none() && options.timeout.is_none() {
-        return options.observer.clone();
-    }
-    Some(Arc::new(Limits { options: options.clone(), started: Instant::now(), computed: AtomicU64::new(0) }))
+#[derive(Clone, Debug, Default)]
+pub struct Limits {
+    pub max_steps: Option<u64>,
+    pub timeout: Option<Duration>,
+    /// Looks in on the world too.
+    pub observer: Option<Arc<dyn Observer>>,
 }
 
-struct Limits {
-    options: Options,
+impl Limits {
+    /// What is to look in on a world from now on, if anything is.
+    pub fn start(self) -> Option<Arc<dyn Observer>> {
+        if self.max_steps.is_none() && self.timeout.is_none() {
+            return self.observer;
+        }
+        Some(Arc::new(Meter { limits: self, started: Instant::now(), computed: AtomicU64::new(0) }))
+    }
+}
+
+/// How much of its limits a world has used.
+struct Meter {
+    limits: Limits,
     started: Instant,
     /// How many steps have been begun, in all trials. It is less than `step` after a jump, or from a save.
     computed: AtomicU64,
 }
 
-impl Limits {
+impl Meter {
     fn test_clock(&self, step: i64) -> Result<(), Error> {
-        match self.options.timeout {
+        match self.limits.timeout {
             Some(timeout) if self.started.elapsed() > timeout => Err(out_of_time(timeout, step)),
             _ => Ok(()),
         }
     }
 }
 
-impl Observer for Limits {
+impl Observer for Meter {
     fn before_step(&self, step: i64) -> Result<(), Error> {
-        if let Some(most) = self.options.max_steps
+        if let Some(most) = self.limits.max_steps
             && self.computed.fetch_add(1, Ordering::Relaxed).min(step as u64) >= most
         {
             let message =
@@ -44,24 +55,24 @@ impl Observer for Limits {
             return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseSteps));
         }
         self.test_clock(step)?;
-        self.options.observer.as_ref().map_or(Ok(()), |observer| observer.before_step(step))
+        self.limits.observer.as_ref().map_or(Ok(()), |observer| observer.before_step(step))
     }
 
     fn allowance(&self, step: i64) -> u64 {
         let taken = self.computed.load(Ordering::Relaxed).min(step as u64);
-        let left = self.options.max_steps.map_or(u64::MAX, |most| most.saturating_sub(taken));
-        let allowed = self.options.observer.as_ref().map_or(left, |observer| observer.allowance(step));
+        let left = self.limits.max_steps.map_or(u64::MAX, |most| most.saturating_sub(taken));
+        let allowed = self.limits.observer.as_ref().map_or(left, |observer| observer.allowance(step));
         if self.test_clock(step).is_ok() { left.min(allowed) } else { 0 }
     }
 
     fn after_leap(&self, steps: u64) {
         self.computed.fetch_add(steps, Ordering::Relaxed);
-        self.options.observer.iter().for_each(|observer| observer.after_leap(steps));
+        self.limits.observer.iter().for_each(|observer| observer.after_leap(steps));
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {
         self.test_clock(step)?;
-        self.options.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(step))
+        self.limits.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(step))
     }
 }
 

@@ -23,8 +23,12 @@ use crate::run::value::Value;
 
 /// Where a script's results go, as soon as each is known.
 pub trait Output {
-    fn report(&mut self, name: &str, value: Value) -> Result<(), Error>;
-    fn show(&mut self, frame: &Frame) -> Result<(), Error>;
+    fn report(&mut self, _name: &str, _: Value) -> Result<(), Error> {
+        Ok(())
+    }
+    fn show(&mut self, _: &Frame) -> Result<(), Error> {
+        Ok(())
+    }
     /// Called before each statement of a traced program, but not within a `run`.
     fn note(&mut self, _: &Note, _: &mut Machine) {}
 }
@@ -32,15 +36,7 @@ pub trait Output {
 /// An output for statements whose results nobody wants.
 pub struct Discard;
 
-impl Output for Discard {
-    fn report(&mut self, _: &str, _: Value) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn show(&mut self, _: &Frame) -> Result<(), Error> {
-        Ok(())
-    }
-}
+impl Output for Discard {}
 
 /// Looks in on a run, from any of its threads, and may end it with an error.
 pub trait Observer: Send + Sync {
@@ -89,6 +85,12 @@ pub struct Machine {
     pub observer: Option<Arc<dyn Observer>>,
     threads: Threads,
     in_rule: bool,
+}
+
+impl Clone for Machine {
+    fn clone(&self) -> Self {
+        self.fork(true)
+    }
 }
 
 impl Machine {

@@ -2,14 +2,15 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::{Discard, Machine, Output, Stop};
 use crate::engine::Fault;
 use crate::grid::geometry::Point;
 use crate::grid::sheet::Sheet;
 use crate::ir::analysis::effects::Effects;
-use crate::ir::semantics::scalar;
 use crate::ir::{Each, Stmt, Trial};
 
 /// Starting threads and warming their engines takes about half a millisecond.
@@ -100,7 +101,7 @@ impl Machine {
         }
         for (total, sum) in each.totals.iter().zip(totals) {
             self.vars[total.into.index()] =
-                scalar::narrow(sum, each.span).map_err(|fault| self.stop(fault))?;
+                crate::engine::narrow(sum, each.span).map_err(|fault| self.stop(fault))?;
         }
         Ok(())
     }

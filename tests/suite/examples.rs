@@ -55,7 +55,9 @@ example "wrong" {
 "####,
     );
     assert_snapshot!(ca.run("test a.rules"));
-    assert!(ca.env("CLICOLOR_FORCE", "1").run("test a.rules").stdout.contains("\u{1b}[7;31m#\u{1b}[0m##"));
+    assert!(
+        ca.env("CLICOLOR_FORCE", "1").run("test a.rules").stdout.contains("\u{1b}[7m\u{1b}[31m#\u{1b}[0m##")
+    );
 }
 
 #[test]

@@ -12,6 +12,8 @@ mod examples;
 mod explain;
 mod fmt;
 mod language;
+mod layout;
+mod library_tools;
 mod output_files;
 mod patterns;
 mod pictures;

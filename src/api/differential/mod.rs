@@ -12,6 +12,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use self::dice::Dice;
+use crate::base::diagnostic::Code;
 use crate::engine::planes::{Level, Tuning};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Role, RuleId, SlotId, VarId};
@@ -56,9 +57,7 @@ fn history(rules: &Rules, input: &str, steps: usize, options: &Options) -> (Vec<
     match run() {
         Err(error) if error.kind() == ErrorKind::Limit => return (seen, false),
         // One statement can have several faults of extent, and the engines may come upon them in any order.
-        Err(error)
-            if ["endless", "rectangle"].iter().any(|word| error.diagnostics[0].message.contains(word)) =>
-        {
+        Err(error) if error.diagnostics[0].code == Code::Extent => {
             seen.push(Seen::Error("a fault of extent".into()));
         }
         Err(error) => seen.push(Seen::Error(error.to_string())),

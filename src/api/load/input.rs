@@ -1,42 +1,39 @@
 //! Makes a world from an input. What fits the legend is a grid; the rest is a pattern only if it is marked as one.
 
-use super::{output, read_text};
-use crate::api::options::Options;
-use crate::api::rules::Rules;
+use super::read_text;
 use crate::api::world::{Start, World};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
+use crate::api::{Options, Rules};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind};
 use crate::formats::golly::{self, Format, Pattern, Placed};
 use crate::formats::grid_text;
 use crate::formats::rulestring::Bounds;
 use crate::formats::save;
 use crate::formats::stream::Stream;
 use crate::grid::geometry::Grid;
-use crate::run::Output;
 
-/// The world after its set-up, which a save has behind it.
-pub fn from_stream(
-    rules: &Rules,
-    mut stream: Stream,
-    options: &Options,
-    output: &mut dyn Output,
-) -> Result<World, Error> {
+/// As [`from_stream`]. Without a text, the world starts from the file's `input` block, or else blank.
+pub fn from_text(rules: &Rules, text: Option<&str>, options: &Options) -> Result<World, Error> {
+    let Some(text) = text else { return World::from_grid(rules, None, options) };
+    from_stream(rules, Stream::open(text.as_bytes(), "<input>", &Budget::new(options.max_memory))?, options)
+}
+
+/// The set-up is still to run.
+pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Result<World, Error> {
     let is_save = save::is_save(stream.head());
     if !is_save
         && let Some(format) = Format::of_stream(&stream)
         && !fits_legend(rules, &mut stream)
     {
-        return from_pattern(rules, golly::read(stream, format)?, options)?.set_up(output);
+        return from_pattern(rules, golly::read(stream, format)?, options);
     }
     let text = read_text(&mut stream, ErrorKind::Input)?;
     drop(stream);
     let rows = memchr::memchr_iter(b'\n', text.text.as_bytes()).count();
     Budget::new(options.max_memory).allows(text.text.len() as u64 + rows as u64 * grid_text::ROW_BYTES)?;
     if is_save {
-        save::read(&text, rules, options)
+        World::from_save(rules, &text, options)
     } else {
-        World::from_grid(rules, Some(text), options)?.set_up(output)
+        World::from_grid(rules, Some(text), options)
     }
 }
 
@@ -58,7 +55,7 @@ pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Resul
     let Placed { states, grid, mut warnings } =
         pattern.place(program.shape, program.size).map_err(bad_input)?;
     if let Some(named) =
-        named.filter(|named| output::rulestring(rules).is_none() && names_other_grid(named.text(), &grid))
+        named.filter(|named| rules.rulestring.is_none() && names_other_grid(named.text(), &grid))
     {
         let suffix = named.text().find(':').unwrap_or(0)..named.text().len();
         let warning = Diagnostic::warning("the pattern names a bounded grid, but runs on the rule file's")

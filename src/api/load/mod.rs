@@ -4,7 +4,6 @@
 //! rule. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
 
 mod input;
-mod library;
 mod output;
 mod rules;
 
@@ -12,47 +11,39 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::api::options::Options;
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::diagnostic::Source;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::remedy::Remedy;
-use crate::base::text;
-use crate::base::wording::{did_you_mean, nearest, quote};
+use crate::api::{Options, World};
+use crate::base::{Budget, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
 use crate::formats::stream::Stream;
 use crate::run::Output;
-#[cfg(feature = "cli")]
-pub use {output::PatternWriter, rules::rule_source};
+pub use {input::from_stream, input::from_text, output::PatternWriter, rules::*};
 
 pub struct Request<'a> {
     pub rules: &'a Path,
     pub input: Option<&'a Path>,
-    /// Each `--set`.
+    /// A file to read in place of `input`, which is a pipe that has been read already.
+    pub copy: Option<&'a Path>,
+    /// The params to set.
     pub settings: &'a [(String, String)],
     pub options: &'a Options,
 }
 
 /// The world after its set-up. `output` takes whatever that shows.
 pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> {
-    let Request { options, input, .. } = *request;
+    let Request { options, input, copy, .. } = *request;
     if is_stdin(request.rules) && input.is_some_and(is_stdin) {
-        return Err(Error::new(
-            ErrorKind::Usage,
-            "standard input cannot hold both the rules and their input",
-        ));
+        return Err(Error::usage("standard input cannot hold both the rules and their input"));
     }
     let budget = Budget::new(options.max_memory);
     let found = rules::find(request.rules, input.is_none(), &budget)
-        .and_then(|(source, pattern)| Ok((Rules::compile(source, request.settings.to_vec())?, pattern)));
+        .and_then(|(text, pattern)| Ok((text.compile(request.settings.to_vec())?, pattern)));
     let (rules, pattern) = found.map_err(|error| wrong_order(request).unwrap_or(error))?;
     let rules = if options.is_traced { rules.traced(true)? } else { rules };
-    match (pattern, input) {
-        (Some(pattern), _) => input::from_pattern(&rules, pattern, options)?.set_up(output),
-        (None, Some(path)) => input::from_stream(&rules, open_file(path, &budget)?, options, output),
-        (None, None) => World::from_grid(&rules, None, options)?.set_up(output),
-    }
+    let world = match (pattern, input) {
+        (Some(pattern), _) => input::from_pattern(&rules, pattern, options),
+        (None, Some(path)) => from_stream(&rules, open_as(copy.unwrap_or(path), path, &budget)?, options),
+        (None, None) => from_text(&rules, None, options),
+    };
+    world?.set_up(output)
 }
 
 /// The error for arguments that would make sense the other way round.
@@ -61,32 +52,37 @@ fn wrong_order(request: &Request) -> Option<Error> {
         request.input.filter(|&second| rules::names_rules(second) && !rules::names_rules(request.rules))?;
     let [first, second] = [request.rules, second].map(|path| quote(&path.to_string_lossy()));
     let message = format!("the arguments are in the wrong order: {second} must come before {first}");
-    Some(Error::new(ErrorKind::Usage, message).with_remedy(Remedy::RulesFirst))
+    Some(Error::usage(message).with_remedy(Remedy::RulesFirst))
 }
 
 fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-fn open_file(path: &Path, budget: &Budget) -> Result<Stream<'static>, Error> {
+pub fn open_file(path: &Path, budget: &Budget) -> Result<Stream<'static>, Error> {
+    open_as(path, path, budget)
+}
+
+fn open_as(path: &Path, name: &Path, budget: &Budget) -> Result<Stream<'static>, Error> {
+    let name = if is_stdin(name) { "<stdin>".into() } else { name.to_string_lossy() };
     if is_stdin(path) {
-        return Stream::open(io::stdin(), "<stdin>", budget);
+        return Stream::open(io::stdin(), &name, budget);
     }
     let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
-    Stream::open(file, &path.to_string_lossy(), budget).map_err(|error| folder(path).unwrap_or(error))
+    Stream::open(file, &name, budget).map_err(|error| folder(path).unwrap_or(error))
 }
 
 fn folder(path: &Path) -> Option<Error> {
     let message = format!("{} is a folder, not a file", quote(&path.to_string_lossy()));
-    path.is_dir().then(|| Error::new(ErrorKind::Usage, message).with_hint("name a file inside it"))
+    path.is_dir().then(|| Error::usage(message).with_hint("name a file inside it"))
 }
 
 fn unreadable(path: &Path, cause: &io::Error) -> Error {
     let name = quote(&path.to_string_lossy());
     if cause.kind() == io::ErrorKind::NotFound {
-        return suggest_file(Error::new(ErrorKind::Usage, format!("there is no file {name}")), path);
+        return suggest_file(Error::usage(format!("there is no file {name}")), path);
     }
-    folder(path).unwrap_or_else(|| Error::new(ErrorKind::Usage, format!("cannot read {name}: {cause}")))
+    folder(path).unwrap_or_else(|| Error::usage(format!("cannot read {name}: {cause}")))
 }
 
 /// Adds a hint if a file has nearly the name that `path` ends in.

@@ -3,13 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::api::rules::Rules;
 use crate::api::shipped::Shipped;
-use crate::api::world::World;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::wording::quote;
+use crate::api::{Rules, World};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, quote};
 use crate::formats::golly::{self, Contents, Writer};
 use crate::formats::rulestring::Rulestring;
 use crate::grid::sheet::Sheet;
@@ -32,14 +28,14 @@ impl PatternWriter {
         let dimensions = rules.program.shape.dimensions;
         if dimensions > 2 {
             let message = format!("a pattern file is flat, but the grid has {dimensions} dimensions");
-            return Err(Error::new(ErrorKind::Usage, message).with_hint(SAVE_HINT));
+            return Err(Error::usage(message).with_hint(SAVE_HINT));
         }
         self.0.check_states(rules.program.legend.len())
     }
 
     /// A warning, if a run from the pattern would not go on as this world would.
     pub fn loss(self, world: &World) -> Option<Diagnostic> {
-        let (program, vars) = (&world.rules.program, &world.machine.vars);
+        let (program, vars) = (&world.rules.program, world.vars());
         let is_drawn =
             |&slot: &_| program.legend.iter().flat_map(|entry| &entry.values).any(|value| value.0 == slot);
         let layer = program.layers().find(|slot| !is_drawn(slot)).map(|slot| &program.slot(slot).name);
@@ -61,7 +57,7 @@ impl PatternWriter {
 
     fn contents(self, world: &World) -> Result<Contents, Error> {
         self.check(&world.rules)?;
-        let (program, grid) = (&world.rules.program, world.machine.grid);
+        let (program, grid) = (&world.rules.program, world.grid());
         let cells = numbered_states(world)?;
         let takes_input_size = program.size.is_none() && !grid.shape.is_endless();
         let contents = Contents {
@@ -78,7 +74,7 @@ impl PatternWriter {
 
 /// Each cell's position in the legend, on a background of 0.
 fn numbered_states(world: &World) -> Result<Sheet, Error> {
-    let (grid, undrawn) = (world.machine.grid, world.rules.program.legend.len() as i64);
+    let (grid, undrawn) = (world.grid(), world.rules.program.legend.len() as i64);
     let mut states = world.states()?;
     if states.background() != 0 {
         if grid.shape.is_endless() {
@@ -97,19 +93,9 @@ fn numbered_states(world: &World) -> Result<Sheet, Error> {
     }
 }
 
-/// The rulestring that these rules were made from, if they were.
-pub fn rulestring(rules: &Rules) -> Option<&str> {
-    rules
-        .source
-        .name
-        .strip_prefix('<')?
-        .strip_suffix('>')
-        .filter(|name| Rulestring::is_meant(name) || name.contains('/'))
-}
-
 /// A rulestring, or a rule file's stem. The ending stays where the stem alone would name other rules.
 fn rule_name(rules: &Rules) -> String {
-    if let Some(rulestring) = rulestring(rules) {
+    if let Some(rulestring) = &rules.rulestring {
         return rulestring.to_owned();
     }
     let stem = Path::new(&rules.source.name).file_stem().unwrap_or_default().to_string_lossy();

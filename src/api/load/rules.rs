@@ -3,12 +3,9 @@
 use std::path::Path;
 
 use super::{folder, is_binary, is_stdin, open_file, read_text, suggest_file};
+use crate::api::Rules;
 use crate::api::shipped::{self, Shipped};
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::remedy::Remedy;
-use crate::base::wording::quote;
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, quote};
 use crate::formats::excerpt::Excerpt;
 use crate::formats::golly::{self, Format, Pattern};
 use crate::formats::rulestring::Rulestring;
@@ -23,46 +20,59 @@ const DEFAULT_RULE: &str = "B3/S23";
 /// Endings by which Golly adds states to a rulestring, to mark where cells have been.
 const MARKER_ENDINGS: [&str; 3] = ["History", "Super", "Investigator"];
 
-/// The rule file that RULES names: a file, else a shipped rule, else a rulestring. A pattern gives its own rule.
-pub fn rule_source(argument: &Path) -> Result<Source, Error> {
-    Ok(find(argument, true, &Budget::default())?.0)
+/// Rules that are still to be checked.
+pub enum RuleText {
+    File(Source),
+    Rulestring(Box<Rulestring>),
 }
 
-pub fn rulestring_source(text: &str) -> Result<Source, Error> {
+impl RuleText {
+    pub fn source(self) -> Source {
+        match self {
+            Self::File(source) => source,
+            Self::Rulestring(rulestring) => rulestring.source(),
+        }
+    }
+
+    pub fn compile(self, settings: Vec<(String, String)>) -> Result<Rules, Error> {
+        let rulestring = if let Self::Rulestring(it) = &self { Some(it.to_string()) } else { None };
+        Ok(Rules { rulestring, ..Rules::compile(self.source(), settings)? })
+    }
+}
+
+/// The rule file that RULES names: a file, else a shipped rule, else a rulestring. A pattern gives its own rule.
+pub fn rule_source(argument: &Path) -> Result<Source, Error> {
+    Ok(find(argument, true, &Budget::default())?.0.source())
+}
+
+pub fn rulestring(text: &str) -> Result<RuleText, Error> {
     parse(&Excerpt::whole("rulestring", text), ErrorKind::Rules)
 }
 
 /// As [`rule_source`], with the pattern if RULES is one. It can be only if it `is_alone`.
-pub(super) fn find(
-    argument: &Path,
-    is_alone: bool,
-    budget: &Budget,
-) -> Result<(Source, Option<Pattern>), Error> {
-    let name = argument.to_string_lossy();
-    let is_file_name =
-        is_stdin(argument) || has_rules_extension(argument) || Format::of_extension(&name).is_some();
-    if !is_file_name && !argument.metadata().is_ok_and(|found| !found.is_dir()) {
-        return Ok((without_file(argument)?, None));
+pub fn find(path: &Path, is_alone: bool, budget: &Budget) -> Result<(RuleText, Option<Pattern>), Error> {
+    let name = path.to_string_lossy();
+    let is_file_name = is_stdin(path) || has_rules_extension(path) || Format::of_extension(&name).is_some();
+    if !is_file_name && !path.metadata().is_ok_and(|found| !found.is_dir()) {
+        return Ok((without_file(path)?, None));
     }
-    let mut stream = open_file(argument, budget)?;
+    let mut stream = open_file(path, budget)?;
     if save::is_save(stream.head()) {
         let message = format!("{} is a save, so it needs the rules that wrote it", quote(&name));
-        return Err(Error::new(ErrorKind::Usage, message).with_remedy(Remedy::RulesFirst));
+        return Err(Error::usage(message).with_remedy(Remedy::RulesFirst));
     }
-    match Format::of_stream(&stream).filter(|_| !has_rules_extension(argument)) {
-        None => Ok((read_rules(&mut stream)?, None)),
+    match Format::of_stream(&stream).filter(|_| !has_rules_extension(path)) {
+        None => Ok((RuleText::File(read_rules(&mut stream)?), None)),
         Some(format) if is_alone => {
             let pattern = golly::read(stream, format)?;
-            Ok((named_by(&pattern, argument, budget)?, Some(pattern)))
+            Ok((named_by(&pattern, path, budget)?, Some(pattern)))
         }
-        Some(_) => {
-            Err(Error::new(ErrorKind::Usage, format!("{} is a pattern, so it takes no input", quote(&name)))
-                .with_remedy(Remedy::RulesFirst))
-        }
+        Some(_) => Err(Error::usage(format!("{} is a pattern, so it takes no input", quote(&name)))
+            .with_remedy(Remedy::RulesFirst)),
     }
 }
 
-fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
+pub fn read_rules(stream: &mut Stream) -> Result<Source, Error> {
     let name = stream.name.clone();
     if !is_binary(stream) && stream.is_longer_than(MOST_RULE_FILE_BYTES)? {
         let message =
@@ -92,37 +102,35 @@ fn has_rules_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rules"))
 }
 
-fn without_file(argument: &Path) -> Result<Source, Error> {
+fn without_file(argument: &Path) -> Result<RuleText, Error> {
     let text = argument.to_string_lossy();
     if let Some(shipped) = Shipped::named(&text) {
-        return Ok(shipped.source());
+        return Ok(RuleText::File(shipped.source()));
     }
-    rulestring_source(&text).map_err(|error| {
-        let has_extension = argument
-            .extension()
-            .and_then(|ending| ending.to_str())
-            .is_some_and(|ending| ending.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    rulestring(&text).map_err(|error| {
+        let ending = argument.extension().map(|ending| ending.as_encoded_bytes());
+        let has_extension = ending.is_some_and(|ending| ending.iter().all(u8::is_ascii_alphabetic));
         let message = format!("{} is not a file, a shipped rule or a rulestring", quote(&text));
         match folder(argument) {
             Some(folder) => folder,
             None if !has_extension && (Rulestring::is_meant(&text) || has_marker(&text)) => error,
-            None => shipped::suggest(suggest_file(Error::new(ErrorKind::Usage, message), argument), &text),
+            None => shipped::suggest(suggest_file(Error::usage(message), argument), &text),
         }
     })
 }
 
 /// The rule that the pattern in the file `path` names: a rule file beside it, else a rulestring, else a
 /// shipped rule.
-fn named_by(pattern: &Pattern, path: &Path, budget: &Budget) -> Result<Source, Error> {
-    let Some(rule) = &pattern.rule else { return rulestring_source(DEFAULT_RULE) };
+fn named_by(pattern: &Pattern, path: &Path, budget: &Budget) -> Result<RuleText, Error> {
+    let Some(rule) = &pattern.rule else { return rulestring(DEFAULT_RULE) };
     let stems =
         [rule.text(), without_grid(rule.text())].into_iter().filter(|stem| !stem.contains(['/', '\\']));
     if let Some(beside) =
         stems.map(|stem| path.with_file_name(rule_file_name(stem))).find(|file| file.is_file())
     {
-        return read_rules(&mut open_file(&beside, budget)?);
+        return read_rules(&mut open_file(&beside, budget)?).map(RuleText::File);
     }
-    let shipped = || Shipped::named(without_grid(rule.text())).map(Shipped::source);
+    let shipped = || Shipped::named(without_grid(rule.text())).map(|it| RuleText::File(it.source()));
     parse(rule, ErrorKind::Input).or_else(|error| shipped().ok_or(error))
 }
 
@@ -138,18 +146,12 @@ fn has_marker(rule: &str) -> bool {
     MARKER_ENDINGS.iter().any(|ending| without_grid(rule).ends_with(ending))
 }
 
-fn parse(rule: &Excerpt, kind: ErrorKind) -> Result<Source, Error> {
+fn parse(rule: &Excerpt, kind: ErrorKind) -> Result<RuleText, Error> {
     let (text, name) = (rule.text(), without_grid(rule.text()));
+    let is_meant = Rulestring::is_meant(text) && !has_marker(text) && !has_rules_extension(Path::new(name));
     let error = match Rulestring::parse(text) {
-        Ok(rulestring) => return Ok(rulestring.source()),
-        Err(flaw)
-            if name.is_empty()
-                || (Rulestring::is_meant(text)
-                    && !has_marker(text)
-                    && !has_rules_extension(Path::new(name))) =>
-        {
-            flaw.within(rule)
-        }
+        Ok(rulestring) => return Ok(RuleText::Rulestring(rulestring.into())),
+        Err(flaw) if name.is_empty() || is_meant => flaw.within(rule),
         Err(_) => {
             let message =
                 format!("{} is not a rulestring, and Golly's `.rule` tables are not supported", quote(name));

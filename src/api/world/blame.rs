@@ -1,23 +1,20 @@
 //! Words a fault of a run: its cause, its place in the rule file, its step and its cell.
 
-use super::World;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
+use super::{Input, World};
+use crate::api::Rules;
+use crate::base::{Diagnostic, Error, ErrorKind, Remedy, quote};
 use crate::engine::Fault;
 use crate::grid::geometry::Point;
+use crate::ir::{RuleId, analysis::late::late_name};
 use crate::run::{Moment, Stop};
 
 impl World {
-    pub(crate) fn blame(&self, stop: Stop) -> Error {
+    pub(super) fn blame(&self, stop: Stop) -> Error {
         let (breach, moment) = match stop {
             Stop::Told(error) => return error,
             Stop::Fault { fault: Fault::Memory(shortage), moment } => {
-                let mut error = Error::from(shortage);
-                error.diagnostics[0]
-                    .message
-                    .insert_str(0, &when(moment).map_or(String::new(), |when| when + ", "));
-                return error;
+                let message = when(moment).map_or(String::new(), |when| when + ", ") + &shortage.to_string();
+                return Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseMemory);
             }
             Stop::Fault { fault: Fault::Broken(breach), moment } => (breach, moment),
         };
@@ -25,8 +22,9 @@ impl World {
         let cell = breach.cell.map(|cell| format!("at cell {}", self.cell_name(cell)));
         let context = [when(moment), cell].into_iter().flatten().collect::<Vec<_>>().join(", ");
 
-        let mut diagnostic = Diagnostic::error(&problem.message);
-        if let (true, Some([x, y, 0, 0]), Some(input)) = (problem.is_requirement, breach.cell, &self.input)
+        let mut diagnostic = Diagnostic::error(&problem.message).with_code(breach.code);
+        if let (true, Some([x, y, 0, 0]), Input::Text(input)) =
+            (problem.is_requirement, breach.cell, &self.input)
             && let Some(span) = input.1.span_of(&input.0, x, y)
         {
             diagnostic =
@@ -35,17 +33,23 @@ impl World {
             diagnostic = diagnostic.at(&self.rules.source, problem.span, &context);
         }
         diagnostic.hints.extend(problem.hint.clone());
-        if problem.is_requirement
-            && self.lacks_input
-            && moment == Moment::After(0)
-            && self.rules.program.size.is_none()
-        {
-            diagnostic.remedy = Some(Remedy::TryInput);
-        }
+        let lacks_input =
+            matches!((&self.input, moment, self.rules.program.size), (Input::None, Moment::After(0), None));
+        diagnostic.remedy = (problem.is_requirement && lacks_input).then_some(Remedy::TryInput);
         Error::of(if problem.is_requirement { ErrorKind::Input } else { ErrorKind::Run }, diagnostic)
     }
 
-    /// A cell as `--cell` spells it, with `z` and `w` where the grid has them.
+    /// A warning, if the rule reads a name that stepping alone leaves blank.
+    pub(crate) fn late_warning(&self, rule: RuleId) -> Option<Diagnostic> {
+        let Rules { program, source, .. } = &self.rules;
+        let name = quote(late_name(program, rule)?);
+        let message = format!("{name} gets its value after the set-up, so it is blank here");
+        let span = program.rules[rule.index()].span;
+        let warning = Diagnostic::warning(message).at(source, span, "this rule reads it");
+        Some(warning.with_hint("declare it before the first statement that runs or reports"))
+    }
+
+    /// A cell's coordinates, with `z` and `w` where the grid has them.
     pub(crate) fn cell_name(&self, cell: Point) -> String {
         let used = cell.iter().rposition(|&c| c != 0).map_or(0, |axis| axis + 1);
         let shown = used.max(self.machine.grid.shape.dimensions).max(2);

@@ -1,37 +1,46 @@
 //! A world: a rule file's layers and variables, from its input on.
 
 mod blame;
-mod late;
+mod files;
 mod start;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use self::start::Start;
-use crate::api::rules::Rules;
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
-use crate::base::wording::{quote, suggestion};
+use crate::api::Rules;
+use crate::base::{Budget, Diagnostic, Error, Remedy, Source, quote, suggestion};
 use crate::formats::grid_text::TextGrid;
-use crate::grid::geometry::{Point, Rect};
+use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{NodeId, Role, RuleId, SlotId};
+use crate::ir::{NodeId, Role, RuleId, SlotId, Stmt, VarId};
 use crate::run::frame::Frame;
 use crate::run::value::Value;
-use crate::run::{Machine, Output, Stop};
+use crate::run::{Machine, Moment, Output, Stop, limits::Limits};
 
 /// A grid of cells under some rules. It displays as the rows that `ca run --steps` prints. Cloning it copies no cells.
+#[derive(Clone)]
 pub struct World {
     pub(crate) rules: Rules,
-    pub(crate) machine: Machine,
+    pub(super) machine: Machine,
+    /// For what is made from the world, such as a picture.
+    pub(crate) budget: Budget,
     /// The rule to step in place of the first, which a save keeps.
     pub(crate) rule: Option<String>,
-    /// The text that the cells were read from, for a failed `require` to point into.
-    input: Option<Arc<(Arc<Source>, TextGrid)>>,
-    /// Whether it started blank, for want of an input.
-    lacks_input: bool,
+    input: Input,
     pub(crate) warnings: Vec<Diagnostic>,
+}
+
+type Look<'a> = dyn FnMut(&World) -> Result<(), Error> + 'a;
+
+/// What a world's first cells came from.
+#[derive(Clone)]
+enum Input {
+    None,
+    /// A failed `require` points into this.
+    Text(Arc<(Arc<Source>, TextGrid)>),
+    Pattern,
+    Save,
 }
 
 impl World {
@@ -47,9 +56,8 @@ impl World {
 
     /// Carries out the rest of the file, from the world as it stands, and returns its reports in order.
     pub fn run(&mut self) -> Result<Vec<(String, Value)>, Error> {
-        let mut reports = Reports(Vec::new());
-        self.finish(&mut reports)?;
-        Ok(reports.0)
+        let mut reports = Vec::new();
+        self.finish(&mut reports).map(|()| reports)
     }
 
     /// What was amiss in the input without stopping it from loading, such as cells that the grid cut off.
@@ -67,13 +75,12 @@ impl World {
         let slots =
             (0..).map(SlotId).zip(&self.rules.program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
         let Some((id, slot)) = slots.clone().find(|(_, slot)| slot.name == layer) else {
-            let error = Error::new(ErrorKind::Usage, format!("there is no layer named {}", quote(layer)));
-            return Err(suggestion(layer, slots.map(|(_, slot)| slot.name.as_str()))
-                .into_iter()
-                .fold(error, Error::with_hint));
+            let error = Error::usage(format!("there is no layer named {}", quote(layer)));
+            let hint = suggestion(layer, slots.map(|(_, slot)| slot.name.as_str()));
+            return Err(hint.into_iter().fold(error, Error::with_hint));
         };
         if !self.machine.grid.extent().contains([x, y, 0, 0]) {
-            return Err(Error::new(ErrorKind::Usage, format!("cell {x},{y} is not on the grid")));
+            return Err(Error::usage(format!("cell {x},{y} is not on the grid")));
         }
         Ok(Value::of(&slot.ty, self.cell(id, [x, y, 0, 0])))
     }
@@ -82,6 +89,25 @@ impl World {
     pub fn population(&self) -> Result<Option<u64>, Error> {
         let occupied = self.field(self.rules.program.occupied, None)?;
         Ok((occupied.background() == 0).then(|| occupied.count()))
+    }
+
+    pub(crate) fn grid(&self) -> Grid {
+        self.machine.grid
+    }
+
+    /// The values of the program's variables.
+    pub(crate) fn vars(&self) -> &[i64] {
+        &self.machine.vars
+    }
+
+    /// A slot's cells.
+    pub(crate) fn sheet(&self, slot: SlotId) -> Result<Sheet, Error> {
+        self.conclude(self.machine.engine.load(slot).map_err(|fault| self.machine.stop(fault)))
+    }
+
+    /// Puts the world under other limits, which count from now.
+    pub(crate) fn limit(&mut self, limits: Limits) {
+        self.machine.observer = limits.start();
     }
 
     /// A slot's value at a cell of the grid.
@@ -104,16 +130,37 @@ impl World {
         self.machine.fork(true).draw(&self.rules.program.drawing).map_err(|stop| self.blame(stop))
     }
 
-    /// Carries out the statements before the first one that runs or reports.
+    /// Carries out the statements before the first one that runs or reports, unless a save has them behind it.
     pub(crate) fn set_up(mut self, output: &mut dyn Output) -> Result<Self, Error> {
-        let outcome = self.machine.execute(&self.rules.program.setup, output);
-        self.conclude(outcome).map(|()| self)
+        let program = self.rules.program.clone();
+        self.execute(if let Input::Save = self.input { &[] } else { &program.setup }, output).map(|()| self)
     }
 
     /// Carries out the statements after the set-up.
     pub(crate) fn finish(&mut self, output: &mut dyn Output) -> Result<(), Error> {
-        let outcome = self.machine.execute(&self.rules.program.main, output);
+        self.execute(&self.rules.program.clone().main, output)
+    }
+
+    pub(crate) fn execute(&mut self, block: &[Stmt], output: &mut dyn Output) -> Result<(), Error> {
+        let outcome = self.machine.execute(block, output);
         self.conclude(outcome)
+    }
+
+    /// Takes one step, whose notes go to `output`. The step's number must fit.
+    pub(crate) fn step_noting(&mut self, body: &[Stmt], output: &mut dyn Output) -> Result<(), Error> {
+        let (number, mut outcome) = (self.machine.step() + 1, self.machine.execute(body, output));
+        if let Err(Stop::Fault { moment, .. }) = &mut outcome {
+            *moment = Moment::During(number);
+        }
+        self.conclude(outcome).map(|()| self.machine.vars[VarId::STEP.index()] = number)
+    }
+
+    /// Takes steps `every` so many at a time, and looks at the world after each stride. No steps are one stride.
+    pub(crate) fn in_strides(&mut self, steps: u64, every: u64, look: &mut Look) -> Result<(), Error> {
+        (0..steps.div_ceil(every).max(1)).try_for_each(|strides| {
+            self.step(every.min(steps - strides * every))?;
+            look(self)
+        })
     }
 
     /// The named rule, or else the one that [`Self::step`] steps.
@@ -133,51 +180,29 @@ impl World {
         self.conclude(outcome)
     }
 
-    fn conclude(&self, outcome: Result<(), Stop>) -> Result<(), Error> {
+    fn conclude<T>(&self, outcome: Result<T, Stop>) -> Result<T, Error> {
         outcome.map_err(|stop| self.blame(stop))
     }
 }
 
-struct Reports(Vec<(String, Value)>);
-
-impl Output for Reports {
+impl Output for Vec<(String, Value)> {
     fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
-        self.0.push((name.to_owned(), value));
+        self.push((name.to_owned(), value));
         Ok(())
-    }
-
-    fn show(&mut self, _: &Frame) -> Result<(), Error> {
-        Ok(())
-    }
-}
-
-impl Clone for World {
-    fn clone(&self) -> Self {
-        Self {
-            rules: self.rules.clone(),
-            machine: self.machine.fork(true),
-            rule: self.rule.clone(),
-            input: self.input.clone(),
-            lacks_input: self.lacks_input,
-            warnings: self.warnings.clone(),
-        }
     }
 }
 
 /// The rows, or the error that says why there are none to print.
 impl fmt::Display for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.frame()
-            .and_then(|frame| Ok(frame.rows(None)?.fmt(f)))
-            .unwrap_or_else(|error| writeln!(f, "{error}"))
+        let rows = self.frame().and_then(|frame| Ok(frame.rows(None)?.fmt(f)));
+        rows.unwrap_or_else(|error| writeln!(f, "{error}"))
     }
 }
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("World")
-            .field("rules", &self.rules)
-            .field("steps", &self.steps())
-            .finish_non_exhaustive()
+        let mut fields = f.debug_struct("World");
+        fields.field("rules", &self.rules).field("steps", &self.steps()).finish_non_exhaustive()
     }
 }

@@ -2,20 +2,16 @@
 
 use std::sync::Arc;
 
-use super::World;
-use crate::api::options::{Engine, Options};
-use crate::api::rules::Rules;
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::remedy::Remedy;
+use super::{Input, World};
+use crate::api::{Engine, Options, Rules};
 use crate::base::threads::Threads;
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};
 use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
 use crate::formats::grid_text;
 use crate::grid::geometry::{AXES, Edge, Grid, Rect, Seam};
 use crate::grid::sheet::Sheet;
-use crate::ir::{SlotId, VarId};
+use crate::ir::{Role, SlotId, VarId};
 use crate::run::Machine;
 
 /// The cells that a world starts from.
@@ -53,16 +49,14 @@ impl World {
             return Err(rules.about_grid(ErrorKind::Input, message));
         }
         let start = Start { states: std::mem::take(&mut picture.states), size, is_framed: true, step: 0 };
-        Ok(Self {
-            input: Some(Arc::new((source, picture))),
-            ..Self::from_states(rules, Some(start), options)?
-        })
+        let input = Input::Text(Arc::new((source, picture)));
+        Ok(Self { input, ..Self::from_states(rules, Some(start), options)? })
     }
 
     /// A world from a sheet of states, or else blank. The set-up is still to run.
     pub(crate) fn from_states(rules: &Rules, start: Option<Start>, options: &Options) -> Result<Self, Error> {
         let mut world = Self::blank(rules, rules.grid(start.as_ref().map(|start| start.size))?, options)?;
-        let Some(mut start) = start else { return Ok(Self { lacks_input: true, ..world }) };
+        let Some(mut start) = start else { return Ok(Self { input: Input::None, ..world }) };
         let (program, extent) = (&rules.program, world.machine.grid.extent());
         world.machine.vars[VarId::STEP.index()] = start.step;
         if !start.is_framed {
@@ -98,18 +92,22 @@ impl World {
             Engine::Reference => Box::new(Reference::new(program.clone(), grid, budget)),
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
-        machine.observer = crate::run::limits::observer(options);
-        Ok(Self {
-            rules: rules.clone(),
-            machine,
-            rule: None,
-            input: None,
-            lacks_input: false,
-            warnings: Vec::new(),
-        })
+        machine.observer = options.limits.clone().start();
+        let (rules, budget, warnings) = (rules.clone(), Budget::new(options.max_memory), Vec::new());
+        Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, warnings })
     }
 
-    pub(crate) fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {
+    /// Takes over all that lasts from one step to the next, from a world of the same rule file.
+    pub(crate) fn copy_from(&mut self, other: &Self) -> Result<(), Error> {
+        let slots = (0..).map(SlotId).zip(&other.rules.program.slots);
+        for (id, _) in slots.filter(|(_, slot)| slot.role != Role::Scratch) {
+            self.store(id, &other.sheet(id)?)?;
+        }
+        self.machine.vars.clone_from(&other.machine.vars);
+        Ok(())
+    }
+
+    fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {
         self.machine.engine.store(slot, sheet).map_err(|fault| self.blame(self.machine.stop(fault)))
     }
 }
@@ -126,28 +124,21 @@ impl Rules {
                 Some(input) => size[axis] = input[axis].max(1),
                 None if is_endless => size[axis] = 1,
                 None => {
-                    let error = self.about_grid(
-                        ErrorKind::Usage,
-                        "these rules need an input, which gives the grid its size".into(),
-                    );
-                    return Err(error.with_remedy(Remedy::GiveInput));
+                    let message = "these rules need an input, which gives the grid its size".into();
+                    return Err(self.about_grid(ErrorKind::Usage, message).with_remedy(Remedy::GiveInput));
                 }
             }
         }
         if shape.seam == Seam::Sphere && size[0] != size[1] {
-            return Err(self.about_grid(
-                ErrorKind::Input,
-                format!("a sphere is square, but the input is {} by {} cells", size[0], size[1]),
-            ));
+            let message = format!("a sphere is square, but the input is {} by {} cells", size[0], size[1]);
+            return Err(self.about_grid(ErrorKind::Input, message));
         }
         Ok(Grid { shape, size })
     }
 
     fn about_grid(&self, kind: ErrorKind, message: String) -> Error {
         let (diagnostic, span) = (Diagnostic::error(message), self.program.grid_span);
-        Error::of(
-            kind,
-            if span.range().is_empty() { diagnostic } else { diagnostic.at(&self.source, span, "") },
-        )
+        let is_stated = !span.range().is_empty();
+        Error::of(kind, if is_stated { diagnostic.at(&self.source, span, "") } else { diagnostic })
     }
 }

@@ -2,22 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::api::options::Options;
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
+use crate::api::{Options, Rules, World};
+use crate::base::Error;
 use crate::cli::Exit;
-use crate::cli::support::arguments;
-use crate::cli::support::rule_files;
-use crate::cli::support::terminal;
+use crate::cli::support::{arguments, rule_files, terminal};
 use crate::lang::{analyse, check};
 use crate::tools::example;
 
-pub const EXAMPLES: &str = "Examples:
-  ca check mine.rules
-  ca check rules/";
-
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ca check mine.rules
+  ca check rules/")]
 pub struct Arguments {
     /// Rule files, folders of them, shipped rules' names, or rulestrings
     #[arg(required = true)]
@@ -30,8 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let options = check::Options { settings: arguments.settings.clone(), lint: true, ..Default::default() };
     Ok(rule_files::each(&arguments.rules, |_, source| {
-        let checked = analyse(&source, &options).checked;
-        let checked = checked.map_err(|faults| Error::all(ErrorKind::Rules, faults))?;
+        let checked = analyse(&source, &options).checked.map_err(Error::rules)?;
         terminal::explain(&checked.warnings);
         example::read(&source)?;
         // An `input` block is read only when a world is made from it.

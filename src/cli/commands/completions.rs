@@ -3,15 +3,14 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::base::error::Error;
+use crate::base::Error;
 use crate::cli::support::terminal;
 use crate::cli::{Cli, Exit};
 
-pub const EXAMPLES: &str = "Examples:
-  source <(ca completions bash)
-  ca completions fish > ~/.config/fish/completions/ca.fish";
-
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  source <(ca completions bash)
+  ca completions fish > ~/.config/fish/completions/ca.fish")]
 pub struct Arguments {
     /// The shell that is to read the script
     shell: Shell,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::api::options::Options;
-use crate::base::error::Error;
+use crate::api::{Options, load};
+use crate::base::Error;
 use crate::cli::Exit;
 use crate::cli::support::arguments::{LimitFlags, WorldFlags, coordinates, steps};
 use crate::cli::support::monitor::Monitor;
@@ -11,12 +11,11 @@ use crate::cli::support::terminal;
 use crate::grid::geometry::Point;
 use crate::tools::explain::{Explainer, Question};
 
-pub const EXAMPLES: &str = "Examples:
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
   ca explain day23 input.txt --step 1 --cell 2,2
   ca explain life glider.rle --step 4 --cell -1,2
-  ca explain day10 input.txt --step 0 --cell 3,1";
-
-#[derive(clap::Args)]
+  ca explain day10 input.txt --step 0 --cell 3,1")]
 pub struct Arguments {
     /// A rule file, a shipped rule's name, or a rulestring
     rules: PathBuf,
@@ -50,8 +49,8 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let options = Options { is_traced: true, ..monitor.over(arguments.world.options()) };
     let question = Question { step: arguments.step, cell: arguments.cell, rule: arguments.rule.as_deref() };
     let mut explainer = Explainer::new(question, &options);
-    let opened = arguments.world.open(&arguments.rules, arguments.input.as_deref(), &options, &mut explainer);
-    let outcome = opened.and_then(|world| {
+    let request = arguments.world.request(&arguments.rules, arguments.input.as_deref(), &options);
+    let outcome = load::open(&request, &mut explainer).and_then(|world| {
         terminal::explain(&world.warnings);
         explainer.follow(world)
     });

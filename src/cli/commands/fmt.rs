@@ -3,20 +3,16 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::Source;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::wording::escape;
+use crate::base::{Error, Source, escape};
 use crate::cli::Exit;
-use crate::cli::support::rule_files;
-use crate::cli::support::terminal;
+use crate::cli::support::{rule_files, terminal};
 use crate::lang::fmt::format;
 
-pub const EXAMPLES: &str = "Examples:
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
   ca fmt elves.rules
   ca fmt --check rules/
-  ca fmt - < elves.rules";
-
-#[derive(clap::Args)]
+  ca fmt - < elves.rules")]
 pub struct Arguments {
     /// Rule files, or folders to search for them; `-` formats standard input to standard output
     #[arg(required = true, value_name = "FILE")]
@@ -31,7 +27,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
 }
 
 fn format_file(path: &Path, source: &Source, only_checks: bool) -> Result<Exit, Error> {
-    let text = format(source).map_err(|faults| Error::all(ErrorKind::Rules, faults))?;
+    let text = format(source).map_err(Error::rules)?;
     if only_checks && text != source.text {
         let same = text.split('\n').zip(source.text.split('\n')).take_while(|(new, old)| new == old).count();
         let line = (same + 1).min(source.text.lines().count());

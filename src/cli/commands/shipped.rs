@@ -2,33 +2,28 @@
 
 use std::path::PathBuf;
 
-use crate::api::load;
-use crate::api::shipped;
-use crate::base::error::Error;
-use crate::base::wording::{escape, quote};
-use crate::cli::support::destination;
-use crate::cli::support::terminal;
-use crate::cli::{Exit, usage};
+use crate::api::{load, shipped};
+use crate::base::{Error, escape, quote};
+use crate::cli::Exit;
+use crate::cli::support::{destination, terminal};
 
 pub const LIST_EXAMPLES: &str = "Examples:
   ca list
   ca list | grep -i elves";
 
-pub const SHOW_EXAMPLES: &str = "Examples:
-  ca show day23
-  ca show B36/S23";
-
-pub const NEW_EXAMPLES: &str = "Examples:
-  ca new elves.rules --from day23
-  ca new highlife.rules --from B36/S23";
-
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ca show day23
+  ca show B36/S23")]
 pub struct Show {
     /// A shipped rule's name, or a rulestring
     name: PathBuf,
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ca new elves.rules --from day23
+  ca new highlife.rules --from B36/S23")]
 pub struct New {
     /// The rule file to create, which must not exist
     file: PathBuf,
@@ -53,9 +48,8 @@ pub fn show(arguments: &Show) -> Result<Exit, Error> {
 
 pub fn new(arguments: &New) -> Result<Exit, Error> {
     if arguments.file.as_os_str() == "-" {
-        return Err(
-            usage("`ca new` needs a file's name").with_hint("`ca show NAME` prints to standard output")
-        );
+        return Err(Error::usage("`ca new` needs a file's name")
+            .with_hint("`ca show NAME` prints to standard output"));
     }
     destination::create(&arguments.file, load::rule_source(&arguments.from)?.text.as_bytes())?;
     if terminal::is_screen(&std::io::stderr()) {

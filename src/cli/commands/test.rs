@@ -2,28 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::api::rules::Rules;
-use crate::base::diagnostic::{Diagnostic, Place, Source, Span};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::wording::{counted, escape, quote, suggestion};
+use crate::api::Rules;
+use crate::base::{Diagnostic, Error, ErrorKind, Source, counted, escape};
+use crate::cli::Exit;
 use crate::cli::support::arguments::{LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
 use crate::cli::support::side_by_side::SideBySide;
-use crate::cli::support::terminal;
-use crate::cli::support::{remedy, rule_files};
-use crate::cli::{Exit, usage};
+use crate::cli::support::{remedy, rule_files, terminal};
 use crate::grid::geometry::{ORIGIN, Point, Rect};
 use crate::tools::example::{self, Example, Mismatch, Outcome, Step};
-
-pub const EXAMPLES: &str = "Examples:
-  ca test day23
-  ca test rules/ --engine reference
-  ca test --update elves.rules";
 
 #[derive(clap::Args)]
 #[command(mut_arg("settings", |flag| flag.hide(true)), mut_arg("seed", |flag| flag.hide(true)))]
 #[command(mut_arg("max_steps", |flag| flag.default_value("1000000").help("The most steps that an example may take")))]
 #[command(mut_arg("timeout", |flag| flag.default_value("60").help("The longest that an example may take")))]
+#[command(after_help = "Examples:
+  ca test day23
+  ca test rules/ --engine reference
+  ca test --update elves.rules")]
 pub struct Arguments {
     /// Rule files, folders to search for them, or shipped rules
     #[arg(required = true, value_name = "PATH")]
@@ -39,7 +35,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     if !arguments.world.settings.is_empty() || arguments.world.options().seed.is_some() {
-        let error = usage("an example states its own params and seed");
+        let error = Error::usage("an example states its own params and seed");
         return Err(error.with_hint("write `set NAME = VALUE` or `seed N` in it"));
     }
     Ok(rule_files::each(&arguments.paths, |path, source| test_file(arguments, path, source)))
@@ -86,21 +82,23 @@ fn test_file(arguments: &Arguments, path: &Path, source: Source) -> Result<Exit,
 
 /// Prints what is wrong with an example, except what an update is about to put right.
 fn judge(source: &Source, example: &Example, outcome: &Outcome, is_updating: bool) -> Result<Exit, Error> {
-    let has_colour = terminal::has_colour(&std::io::stdout());
-    let keyword = Span { end: example.span.start + "example".len() as u32, ..example.span };
     let mut exit = Exit::Success;
     for mismatch in
         outcome.mismatches.iter().filter(|mismatch| !is_updating || matches!(mismatch, Mismatch::Missing(_)))
     {
-        terminal::print_text(describe(source, example, outcome, mismatch, has_colour) + "\n")?;
+        let (label, grids) = match mismatch {
+            Mismatch::Rows(step, found) => compare_rows(step, found),
+            _ => Default::default(),
+        };
+        let fault = example.fault(source, outcome, mismatch, &label).render(true, remedy::word);
+        terminal::print_styled(&format!("{fault}\n\n{grids}"))?;
         exit = Exit::Failure;
     }
-    if let Some(mut error) = outcome.error.clone() {
-        error.diagnostics[0].places.push(Place::of(source, keyword, &format!("in {}", example.name)));
+    if let Some(error) = &outcome.error {
         if matches!(error.kind(), ErrorKind::Rules | ErrorKind::Usage) {
-            return Ok(Exit::with(&error));
+            return Ok(Exit::with(error));
         }
-        terminal::print_text(error.render(has_colour, remedy::word) + "\n\n")?;
+        terminal::print_styled(&(error.render(true, remedy::word) + "\n\n"))?;
         return Ok(Exit::Failure);
     }
     if example.expects_nothing() && (!is_updating || outcome.reports.is_empty()) {
@@ -110,47 +108,13 @@ fn judge(source: &Source, example: &Example, outcome: &Outcome, is_updating: boo
             "`ca test --update` adds its reports"
         };
         let warning = Diagnostic::warning(format!("{} expects nothing", example.name));
-        terminal::explain(&[warning.at(source, keyword, "").with_hint(hint)]);
+        terminal::explain(&[warning.at(source, example.keyword(), "").with_hint(hint)]);
     }
     Ok(exit)
 }
 
-fn describe(
-    source: &Source,
-    example: &Example,
-    outcome: &Outcome,
-    mismatch: &Mismatch,
-    has_colour: bool,
-) -> String {
-    let fault = |what: String, span: Span, label: &str| {
-        Diagnostic::error(format!("{} {what}", example.name)).at(source, span, label)
-    };
-    match mismatch {
-        Mismatch::Rows(step, found) => {
-            let (label, grids) = compare_rows(step, found, has_colour);
-            let heading = Span { end: step.picture.span.start + 1, ..step.span };
-            let fault = fault(format!("differs at step {}", step.number), heading, &label);
-            format!("{}\n\n{grids}", fault.render(has_colour, remedy::word))
-        }
-        Mismatch::Value(report, found) => {
-            let label = format!("expected {}, found {found}", report.value);
-            fault(format!("differs in {}", quote(&report.name)), report.value_span, &label)
-                .render(has_colour, remedy::word)
-                + "\n"
-        }
-        Mismatch::Missing(report) => {
-            let mut fault =
-                fault(format!("expects {}", quote(&report.name)), report.span, "this is never reported");
-            let others =
-                outcome.reports.iter().map(|(name, _)| name.as_str()).filter(|&name| name != report.name);
-            fault.hints.extend(suggestion(&report.name, others));
-            fault.render(has_colour, remedy::word) + "\n"
-        }
-    }
-}
-
 /// A few words on how the rows differ, and both sets side by side. They are lined up at the top left.
-fn compare_rows(step: &Step, found: &[String], has_colour: bool) -> (String, String) {
+fn compare_rows(step: &Step, found: &[String]) -> (String, String) {
     let sides: [Vec<Vec<char>>; 2] = [
         step.picture.rows.iter().map(|row| row.value.chars().collect()).collect(),
         found.iter().map(|row| row.chars().collect()).collect(),
@@ -177,5 +141,5 @@ fn compare_rows(step: &Step, found: &[String], has_colour: bool) -> (String, Str
         first: different().next().unwrap_or(ORIGIN),
         spread: different().fold(Rect::EMPTY, |spread, cell| spread.hull(&Rect::cell(cell))),
     };
-    (label, grids.draw(has_colour))
+    (label, grids.draw() + "\n")
 }

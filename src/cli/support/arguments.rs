@@ -5,12 +5,11 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::api::load::{self, Request};
-use crate::api::options::{Engine, Options};
-use crate::api::world::World;
-use crate::base::error::Error;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::api::load::Request;
+use crate::api::{Engine, Options};
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
-use crate::run::Output;
 
 // How a world is made.
 #[derive(clap::Args, Clone)]
@@ -23,8 +22,8 @@ pub struct WorldFlags {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<u64>,
     /// The fast engine, or the plain one that it is checked against
-    #[arg(long, default_value = "planes")]
-    engine: EngineName,
+    #[arg(long, default_value = "planes", value_parser = engine())]
+    engine: Engine,
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = positive::<NonZero<usize>>)]
     threads: Option<NonZero<usize>>,
@@ -33,35 +32,25 @@ pub struct WorldFlags {
     max_memory: Option<u64>,
 }
 
-#[derive(clap::ValueEnum, Clone, Copy)]
-enum EngineName {
-    Planes,
-    Reference,
+fn engine() -> impl TypedValueParser<Value = Engine> {
+    let named = |name| if name == "planes" { Engine::Planes } else { Engine::Reference };
+    PossibleValuesParser::new(["planes", "reference"]).map(named)
 }
 
 impl WorldFlags {
     pub fn options(&self) -> Options {
-        Options {
-            engine: match self.engine {
-                EngineName::Planes => Engine::Planes,
-                EngineName::Reference => Engine::Reference,
-            },
-            seed: self.seed,
-            threads: self.threads.map(NonZero::get),
-            max_memory: self.max_memory,
-            ..Options::default()
-        }
+        let Self { engine, seed, max_memory, .. } = *self;
+        Options { engine, seed, threads: self.threads.map(NonZero::get), max_memory, ..Options::default() }
     }
 
-    /// Makes a world and carries out its set-up. `options` are those of [`Self::options`], with any limits added.
-    pub fn open(
-        &self,
-        rules: &Path,
-        input: Option<&Path>,
-        options: &Options,
-        output: &mut dyn Output,
-    ) -> Result<World, Error> {
-        load::open(&Request { rules, input, settings: &self.settings, options }, output)
+    /// What to open. `options` are those of [`Self::options`], with any limits added.
+    pub fn request<'a>(
+        &'a self,
+        rules: &'a Path,
+        input: Option<&'a Path>,
+        options: &'a Options,
+    ) -> Request<'a> {
+        Request { rules, input, copy: None, settings: &self.settings, options }
     }
 }
 
@@ -117,12 +106,8 @@ fn size(text: &str) -> Result<u64, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text
-        .strip_suffix('s')
-        .unwrap_or(text)
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("give a positive number of seconds, as in `10` or `0.5`")
 }
 

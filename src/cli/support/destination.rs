@@ -8,12 +8,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{Builder, NamedTempFile};
 
 use super::terminal::{self, unwritable};
-use crate::base::error::Error;
-use crate::base::wording::quote;
-use crate::cli::usage;
+use crate::base::{Error, quote};
 
 /// As many symbolic links as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -22,10 +20,10 @@ const MOST_LINKS: usize = 40;
 pub struct Destination {
     /// Quoted, for messages.
     name: String,
-    kind: Kind,
+    target: Target,
 }
 
-enum Kind {
+enum Target {
     Stdout,
     Stream(File),
     /// A regular file, which need not exist yet. The path does not end in a link.
@@ -36,19 +34,19 @@ impl Destination {
     /// Tests that `path` can be written, and changes nothing. `-` is standard output.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let name = quote(&path.to_string_lossy());
-        Ok(Self { kind: Kind::of(path).map_err(|cause| unwritable(&name, cause))?, name })
+        Ok(Self { target: Target::of(path).map_err(|cause| unwritable(&name, cause))?, name })
     }
 
     pub fn is_stdout(&self) -> bool {
-        matches!(self.kind, Kind::Stdout)
+        matches!(self.target, Target::Stdout)
     }
 
     /// Makes the file hold what `write` writes, unless that fails.
     pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        let outcome = match self.kind {
-            Kind::Stdout => return terminal::print(write),
-            Kind::Stream(file) => fill(&file, write),
-            Kind::Replace(path) => {
+        let outcome = match self.target {
+            Target::Stdout => return terminal::print(write),
+            Target::Stream(file) => fill(&file, write),
+            Target::Replace(path) => {
                 draft(&path, write).and_then(|draft| Ok(draft.persist(&path).map(drop)?))
             }
         };
@@ -60,17 +58,14 @@ impl Destination {
 pub fn create(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let name = quote(&path.to_string_lossy());
     if path.symlink_metadata().is_ok() {
-        return Err(
-            usage(format!("{name} already exists")).with_hint("choose another name, or remove it first")
-        );
+        let error = Error::usage(format!("{name} already exists"));
+        return Err(error.with_hint("choose another name, or remove it first"));
     }
-    let draft = draft(path, |out| out.write_all(bytes));
-    draft
-        .and_then(|draft| Ok(draft.persist_noclobber(path).map(drop)?))
-        .map_err(|cause| unwritable(&name, cause))
+    let made = draft(path, |out| out.write_all(bytes)).and_then(|draft| Ok(draft.persist_noclobber(path)?));
+    made.map(drop).map_err(|cause| unwritable(&name, cause))
 }
 
-impl Kind {
+impl Target {
     fn of(path: &Path) -> io::Result<Self> {
         if ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name)) {
             return Ok(Self::Stdout);
@@ -100,10 +95,8 @@ impl Kind {
 fn final_target(path: &Path) -> Option<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {
-        if folder(&path)
-            .canonicalize()
-            .is_ok_and(|real| real.starts_with("/proc") || real == Path::new("/dev/fd"))
-        {
+        let real = folder(&path).canonicalize();
+        if real.is_ok_and(|real| real.starts_with("/proc") || real == Path::new("/dev/fd")) {
             return None;
         }
         let Ok(target) = fs::read_link(&path) else { break };
@@ -118,10 +111,7 @@ fn folder(path: &Path) -> &Path {
 
 /// An empty file in the folder of `path`, which is deleted when it is dropped.
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(".ca-")
-        .suffix(".tmp")
-        .make_in(folder(path), |name| File::create_new(name))
+    Builder::new().prefix(".ca-").suffix(".tmp").make_in(folder(path), |name| File::create_new(name))
 }
 
 /// A finished file that is ready to take the place of `path`.

@@ -12,12 +12,11 @@ use signal_hook::consts::SIGINT;
 
 use super::arguments::LimitFlags;
 use super::terminal;
-use crate::api::options::Options;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
-use crate::cli::{Exit, usage};
+use crate::api::{Options, World};
+use crate::base::{Error, ErrorKind};
+use crate::cli::Exit;
 use crate::run::Observer;
-use crate::run::limits;
+use crate::run::limits::{self, Limits};
 
 const TICK: Duration = Duration::from_millis(100);
 const PROGRESS_AFTER: Duration = Duration::from_secs(1);
@@ -25,10 +24,10 @@ const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Watches until it is stopped or dropped.
-pub struct Monitor(Arc<State>);
+pub struct Monitor(Arc<Shared>);
 
-struct State {
-    this: Weak<State>,
+struct Shared {
+    this: Weak<Shared>,
     started: Instant,
     limits: LimitFlags,
     shows_progress: bool,
@@ -46,7 +45,7 @@ struct State {
 impl Monitor {
     /// Starts the clock. `last_words` is called if the time limit has to end the process in the middle of a step.
     pub fn start(limits: LimitFlags, last_words: impl Fn(&Error) + Send + Sync + 'static) -> Self {
-        let state = Arc::new_cyclic(|this| State {
+        let state = Arc::new_cyclic(|this| Shared {
             this: this.clone(),
             started: Instant::now(),
             limits,
@@ -70,22 +69,22 @@ impl Monitor {
         let LimitFlags { max_steps, timeout } = self.0.limits;
         let observer =
             (self.0.shows_progress || timeout.is_some()).then(|| self.0.clone() as Arc<dyn Observer>);
-        Options { max_steps, timeout, observer, ..options }
+        Options { limits: Limits { max_steps, timeout, observer }, ..options }
     }
 
     /// Says how many more steps `world` is to take, for the progress line.
     pub fn expect(&self, world: &World, steps: u64) {
-        self.0.step.store(world.machine.step(), Relaxed);
-        self.0.last_step.store(world.machine.step().saturating_add_unsigned(steps), Relaxed);
+        let step = world.steps() as i64;
+        self.0.step.store(step, Relaxed);
+        self.0.last_step.store(step.saturating_add_unsigned(steps), Relaxed);
     }
 
     /// From now on, Ctrl-C ends the world's run between two steps rather than end the process.
     pub fn catch_interrupt(&self, world: &mut World, options: &Options) -> Result<(), Error> {
         signal_hook::flag::register(SIGINT, self.0.is_interrupted.clone())
-            .map_err(|cause| usage(format!("cannot catch Ctrl-C: {cause}")))?;
-        if options.observer.is_none() {
-            let options = Options { observer: Some(self.0.clone()), ..options.clone() };
-            world.machine.observer = limits::observer(&options);
+            .map_err(|cause| Error::usage(format!("cannot catch Ctrl-C: {cause}")))?;
+        if options.limits.observer.is_none() {
+            world.limit(Limits { observer: Some(self.0.clone()), ..options.limits.clone() });
         }
         Ok(())
     }
@@ -108,7 +107,7 @@ impl Drop for Monitor {
     }
 }
 
-impl Observer for State {
+impl Observer for Shared {
     fn before_step(&self, step: i64) -> Result<(), Error> {
         if self.is_interrupted.load(Relaxed) {
             self.has_yielded.store(true, Relaxed);
@@ -130,7 +129,7 @@ impl Observer for State {
     }
 }
 
-impl State {
+impl Shared {
     fn start_thread(&self) {
         if let (false, Some(state)) = (self.has_thread.swap(true, Relaxed), self.this.upgrade()) {
             // Without the thread, the run still obeys its limits and Ctrl-C between steps.

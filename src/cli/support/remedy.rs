@@ -1,7 +1,6 @@
 //! The library's remedies, in terms of commands and flags.
 
-use crate::base::remedy::Remedy;
-use crate::base::wording::quote;
+use crate::base::{Remedy, quote};
 
 pub fn word(remedy: &Remedy) -> String {
     String::from(match remedy {
@@ -21,11 +20,10 @@ pub fn word(remedy: &Remedy) -> String {
         }
         Remedy::PaintLess => "paint a part with `--window`, or lower `--scale`",
         Remedy::FilmLess => "raise `--every`, lower `--scale`, or paint a part with `--window`",
+        Remedy::FilmEvery(steps) => return format!("`--every {steps}` would fit"),
         Remedy::NameRules(file) => {
-            let file = quote(file);
-            return format!(
-                "name the rules first, as in `ca run RULES PATTERN`, or put {file} beside the pattern"
-            );
+            let beside = format!("or put {} beside the pattern", quote(file));
+            return format!("name the rules first, as in `ca run RULES PATTERN`, {beside}");
         }
     })
 }

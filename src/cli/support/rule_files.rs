@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use crate::api::load;
-use crate::base::diagnostic::Source;
-use crate::base::error::Error;
 use crate::base::text::{self, ByteOrder};
-use crate::base::wording::quote;
-use crate::cli::{Exit, usage};
+use crate::base::{Budget, Error, Source, quote};
+use crate::cli::Exit;
 
 /// Does a job for each rule file that the arguments name, whatever becomes of the others. The worst exit counts.
 pub fn each(arguments: &[PathBuf], mut job: impl FnMut(&Path, Source) -> Result<Exit, Error>) -> Exit {
@@ -26,11 +24,12 @@ pub fn each(arguments: &[PathBuf], mut job: impl FnMut(&Path, Source) -> Result<
 }
 
 fn read(path: &Path) -> Result<Source, Error> {
-    let (source, name) = (load::rule_source(path)?, path.to_string_lossy());
-    if path.is_file() && source.name != name && name != "-" {
-        return Err(usage(format!("{} is a pattern, not a rule file", quote(&name))));
+    match load::find(path, true, &Budget::default())? {
+        (_, Some(_)) if path != Path::new("-") && path.is_file() => {
+            Err(Error::usage(format!("{} is a pattern, not a rule file", quote(&path.to_string_lossy()))))
+        }
+        (text, _) => Ok(text.source()),
     }
-    Ok(source)
 }
 
 /// The `.rules` files at any depth, in order. Hidden entries and links to folders are passed over.
@@ -42,7 +41,8 @@ fn in_folder(top: &Path) -> Vec<Result<PathBuf, Error>> {
     };
     let unreadable = |cause: walkdir::Error| {
         let reason = cause.io_error().map_or(io::ErrorKind::Other, io::Error::kind);
-        usage(format!("cannot read {}: {reason}", quote(&cause.path().unwrap_or(top).to_string_lossy())))
+        let name = quote(&cause.path().unwrap_or(top).to_string_lossy());
+        Error::usage(format!("cannot read {name}: {reason}"))
     };
     let found: Vec<_> = entries
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
@@ -50,14 +50,17 @@ fn in_folder(top: &Path) -> Vec<Result<PathBuf, Error>> {
         .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(unreadable))
         .collect();
     if found.is_empty() {
-        return vec![Err(usage(format!("there is no `.rules` file in {}", quote(&top.to_string_lossy()))))];
+        return vec![Err(Error::usage(format!(
+            "there is no `.rules` file in {}",
+            quote(&top.to_string_lossy())
+        )))];
     }
     found
 }
 
 /// Replaces the file that `old` was read from. It keeps its encoding, byte-order mark and line ending.
 pub fn rewrite(path: &Path, old: &Source, new: &str) -> Result<(), Error> {
-    let refusal = |reason: &str| usage(format!("cannot rewrite {}: {reason}", quote(&old.name)));
+    let refusal = |reason: &str| Error::usage(format!("cannot rewrite {}: {reason}", quote(&old.name)));
     if !path.is_file() || path == Path::new("-") {
         return Err(refusal("it is not a file").with_hint("`ca new FILE --from NAME` makes one"));
     }

@@ -6,9 +6,10 @@
 //! 1  .#.       ##.    X..
 //! ```
 
+use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::base::wording::{escape, is_invisible};
+use crate::base::{escape, is_invisible};
 use crate::grid::geometry::{AXIS_NAMES, Point, Rect};
 
 /// The most cells across and down. Three grids of this width fit in 100 columns.
@@ -16,8 +17,7 @@ const MOST_CELLS: [i64; 2] = [30, 24];
 /// The cells that are shown around the differences, in a grid that has to be cut.
 const MARGIN: i64 = 4;
 /// Reversed red for the left grid, and reversed green for the right.
-const COLOURS: [&str; 2] = ["\x1b[7;31m", "\x1b[7;32m"];
-const PLAIN: &str = "\x1b[0m";
+const STYLES: [Style; 2] = [AnsiColor::Red.on_default().invert(), AnsiColor::Green.on_default().invert()];
 
 pub struct SideBySide<'a> {
     pub titles: [&'a str; 2],
@@ -32,7 +32,7 @@ pub struct SideBySide<'a> {
 }
 
 impl SideBySide<'_> {
-    pub fn draw(&self, has_colour: bool) -> String {
+    pub fn draw(&self) -> String {
         let window = self.window();
         let character = |side: usize, cell: Point| match side {
             2 if (self.differs)(cell) => 'X',
@@ -56,10 +56,9 @@ impl SideBySide<'_> {
                 for cell in (window.low[0]..window.high[0]).map(|x| [x, y, z, w]) {
                     let character = character(side, cell);
                     let shown = format!("{character}{}", " ".repeat(cell_width - width_of(character)));
-                    match COLOURS.get(side).filter(|_| has_colour && (self.differs)(cell)) {
-                        Some(colour) => line.extend([colour, shown.as_str(), PLAIN]),
-                        None => line.push_str(&shown),
-                    }
+                    let style =
+                        STYLES.get(side).filter(|_| (self.differs)(cell)).copied().unwrap_or_default();
+                    line += &format!("{style}{shown}{style:#}");
                 }
                 line.push_str(&pad(side, grid_width));
             }

@@ -2,46 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::base::wording::quote;
-use crate::cli::usage;
+use crate::base::{Error, quote};
 
 /// An endless stream must not fill the disk.
 const MOST_BYTES: u64 = 1 << 30;
 
-pub struct Spool {
-    original: PathBuf,
-    copy: Option<NamedTempFile>,
-}
-
-impl Spool {
-    pub fn of(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| usage(format!("cannot copy {}: {cause}", quote(&path.to_string_lossy())));
-        let copy = is_stream(path).then(|| copy(path)).transpose().map_err(unreadable)?;
-        Ok(Self { original: path.to_owned(), copy })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.copy.as_ref().map_or(&self.original, NamedTempFile::path)
-    }
-
-    /// Makes the warnings or the error from opening [`Self::path`] name the pipe, and not its copy.
-    pub fn rename(&self, opened: &mut Result<World, Error>) {
-        let Some(copy) = self.copy.as_ref().map(|copy| copy.path().to_string_lossy()) else { return };
-        let name =
-            if self.original == Path::new("-") { "<stdin>".into() } else { self.original.to_string_lossy() };
-        for diagnostic in
-            opened.as_mut().map_or_else(|error| &mut error.diagnostics, |world| &mut world.warnings)
-        {
-            diagnostic.message = diagnostic.message.replace(&*copy, &name);
-            diagnostic.places.iter_mut().for_each(|place| place.file = place.file.replace(&*copy, &name));
-        }
-    }
+/// A copy of an input, if it can be read only once.
+pub fn spool(path: Option<&Path>) -> Result<Option<TempPath>, Error> {
+    let Some(path) = path.filter(|path| is_stream(path)) else { return Ok(None) };
+    let unreadable = |cause| Error::usage(format!("cannot copy {}: {cause}", quote(&path.to_string_lossy())));
+    Ok(Some(copy(path).map_err(unreadable)?.into_temp_path()))
 }
 
 /// Whether a path can be read only once.

@@ -5,19 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::remedy;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::error::Error;
-use crate::base::wording::escape;
-use crate::cli::{Exit, usage};
+use crate::base::{Diagnostic, Error, escape};
+use crate::cli::Exit;
 
 /// Goes to the start of the line, and erases it.
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// What the terminal's last line holds. Whoever writes holds the lock.
-static LAST_LINE: Mutex<Line> = Mutex::new(Line::Empty);
+static LAST_LINE: Mutex<LastLine> = Mutex::new(LastLine::Empty);
 
 #[derive(PartialEq)]
-enum Line {
+enum LastLine {
     Empty,
     Status,
     /// Results that a status would erase.
@@ -36,6 +34,11 @@ pub fn print_text(text: impl std::fmt::Display) -> Result<(), Error> {
     print(|out| write!(out, "{text}"))
 }
 
+/// Prints text with colours, which are left out where they are not wanted. Users' text in it must be escaped.
+pub fn print_styled(text: &str) -> Result<(), Error> {
+    if has_colour(&io::stdout()) { print_text(text) } else { print_text(anstream::adapter::strip_str(text)) }
+}
+
 /// The error for a failed write. A writer may wrap an [`Error`] of its own in `io::Error::other`, to pass it through.
 pub fn unwritable(name: &str, cause: io::Error) -> Error {
     if cause.kind() == io::ErrorKind::BrokenPipe {
@@ -43,7 +46,7 @@ pub fn unwritable(name: &str, cause: io::Error) -> Error {
     }
     cause.downcast().unwrap_or_else(|cause| {
         let cause = cause.to_string();
-        usage(format!("cannot write {name}: {}", cause.split(" (os error").next().unwrap_or_default()))
+        Error::usage(format!("cannot write {name}: {}", cause.split(" (os error").next().unwrap_or_default()))
     })
 }
 
@@ -73,18 +76,17 @@ pub fn is_screen(stream: &impl IsTerminal) -> bool {
 }
 
 /// Whether to write in colour to a stream.
-pub fn has_colour(stream: &impl IsTerminal) -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    !is_set("NO_COLOR") && (is_set("CLICOLOR_FORCE") || is_screen(stream))
+pub fn has_colour(stream: &impl anstream::stream::RawStream) -> bool {
+    anstream::AutoStream::choice(stream) != anstream::ColorChoice::Never
 }
 
 /// Shows a short line on standard error, until something else is written. It is left out unless `is_wanted`, which
 /// is asked once nothing else can write.
 pub fn show_status(status: &str, is_wanted: impl FnOnce() -> bool) {
     let mut line = LAST_LINE.lock().unwrap_or_else(PoisonError::into_inner);
-    if *line != Line::Unfinished && is_wanted() {
+    if *line != LastLine::Unfinished && is_wanted() {
         let _ = io::stderr().write_all(format!("{ERASE_LINE}{status}").as_bytes());
-        *line = Line::Status;
+        *line = LastLine::Status;
     }
 }
 
@@ -95,15 +97,15 @@ pub fn erase_status() {
 /// Shows no status from now on if it would erase results, which are about to be printed in parts.
 pub fn begin_long_line() {
     if io::stdout().is_terminal() {
-        *without_status() = Line::Unfinished;
+        *without_status() = LastLine::Unfinished;
     }
 }
 
-fn without_status() -> MutexGuard<'static, Line> {
+fn without_status() -> MutexGuard<'static, LastLine> {
     let mut line = LAST_LINE.lock().unwrap_or_else(PoisonError::into_inner);
-    if *line == Line::Status {
+    if *line == LastLine::Status {
         let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
-        *line = Line::Empty;
+        *line = LastLine::Empty;
     }
     line
 }

@@ -57,7 +57,7 @@ impl<'a> Evaluator<'a> {
                     i64::try_from(total).map_err(|_| Fault::endless(span))?;
                 }
                 let values = layer.rect.cells().map(|cell| layer.get(cell).into());
-                scalar::narrow(values.fold(total, |a, b| reduction.join(a, b)), span)
+                crate::engine::narrow(values.fold(total, |a, b| reduction.join(a, b)), span)
             }
             Node::Bound { mask, axis, high } => {
                 let bounds = self.finite(mask, span)?.bounds(0);

@@ -6,6 +6,7 @@
 use super::layout::{RowLayout, Spelling, indent, most_common};
 use super::legend::Legend;
 use super::{GridFault, pack};
+use crate::base::Remedy;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::wording::{counted, did_you_mean, quote};
 use crate::formats::sniff;
@@ -29,11 +30,14 @@ fn other_kind_of_file(source: &Source, layout: &RowLayout) -> Option<Diagnostic>
             (Some("legend" | "rule"), _) => line.contains('{'),
             _ => false,
         };
-        let rule_file =
-            || ("a rule file", "the rule file comes first, then its input: `ca run RULES INPUT`".into());
-        let (kind, hint) = sniff::recognise(&line, "grid").or_else(|| is_statement.then(rule_file))?;
-        let message = format!("{} is {kind}, not a grid", source.name);
-        Some(Diagnostic::error(message).at(source, row, "").with_hint(hint))
+        let fault =
+            |kind| Diagnostic::error(format!("{} is {kind}, not a grid", source.name)).at(source, row, "");
+        match sniff::recognise(&line, "grid") {
+            Some((kind, hint)) => Some(fault(kind).with_hint(hint)),
+            None => {
+                is_statement.then(|| Diagnostic { remedy: Some(Remedy::RulesFirst), ..fault("a rule file") })
+            }
+        }
     })
 }
 

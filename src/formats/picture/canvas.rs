@@ -4,13 +4,12 @@
 
 use indexmap::IndexSet;
 
-use super::palette::{Palette, blend};
+use super::palette::Palette;
 use super::strip::strips;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
+use crate::base::{Error, ErrorKind, Remedy};
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::set_bits;
-use crate::ir::Colour;
+use crate::ir::{Colour, blend};
 use crate::run::frame::Frame;
 
 /// A GIF can be no wider or taller.
@@ -43,7 +42,7 @@ impl Canvas {
         let size = rect.size().map(|side| side.max(1) as u64);
         let [width, height] = [0, 1].map(|axis| (size[axis] + 1).saturating_mul(size[axis + 2]) - 1);
         let fitting = (DEFAULT_SIDE_PIXELS / width.max(height)).clamp(1, LARGEST_DEFAULT_SCALE);
-        let scale = scale.map_or(fitting, u64::from);
+        let scale = scale.map_or(fitting, u64::from).max(1);
         let [across, down] = [width, height].map(|cells| cells.saturating_mul(scale));
         if across.max(down) <= MOST_SIDE_PIXELS && across * down <= MOST_PIXELS {
             return Ok([width, height, scale]);
@@ -69,14 +68,8 @@ impl Canvas {
                 |other: &Colour| (0..3).map(|c| u32::from(colour[c].abs_diff(other[c]))).sum::<u32>();
             (0..colours.len()).min_by_key(|&entry| distance(&colours[entry])).unwrap_or_default() as u8
         };
-        Ok(Self {
-            rect,
-            width,
-            height,
-            scale,
-            entries: palette.glyphs.iter().map(nearest).collect(),
-            colours,
-        })
+        let entries = palette.glyphs.iter().map(nearest).collect();
+        Ok(Self { rect, width, height, scale, entries, colours })
     }
 
     /// Each cell's palette entry, row by row.

@@ -10,22 +10,20 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use self::canvas::Canvas;
-pub use self::palette::{Palette, blend};
+pub use self::palette::Palette;
 pub use self::strip::strips;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::{Budget, Claim};
-use crate::base::remedy::Remedy;
+use crate::base::{Budget, Claim, Error, ErrorKind, Remedy};
 use crate::grid::geometry::Rect;
 use crate::run::frame::Frame;
 
-pub const MOST_FRAMES: u64 = 10_000;
+const MOST_FRAMES: u64 = 10_000;
 /// In all the frames together. Encoding this many takes about a minute.
 const MOST_FILMED_PIXELS: u64 = 1 << 33;
 /// In hundredths of a second.
 const FRAME_DELAY: u16 = 10;
 
 /// The frames of a picture or an animation.
+#[derive(Default)]
 pub struct Film {
     window: Option<Rect>,
     scale: Option<u32>,
@@ -33,54 +31,53 @@ pub struct Film {
     frames: Vec<(Frame, Claim)>,
     last_step: Option<u64>,
     /// The cells that any of the frames shows.
-    rect: Rect,
-    is_animated: bool,
+    rect: Option<Rect>,
+    /// How many frames a GIF is to have. Its encoder takes all of a frame's pixels at once.
+    length: Option<u64>,
 }
 
 impl Film {
     pub fn new(window: Option<Rect>, scale: Option<u32>, budget: Budget) -> Self {
-        Self {
-            window,
-            scale,
-            budget,
-            frames: Vec::new(),
-            last_step: None,
-            rect: Rect::EMPTY,
-            is_animated: false,
-        }
+        Self { window, scale, budget, ..Self::default() }
     }
 
-    /// Says that the film is to be a GIF, whose encoder takes all of a frame's pixels at once.
-    pub fn animate(&mut self) {
-        self.is_animated = true;
+    /// Makes it a GIF of the start and then of every so many of some steps.
+    pub fn animated(self, steps: u64, every: u64) -> Result<Self, Error> {
+        let strides = steps.div_ceil(every);
+        if strides <= MOST_FRAMES {
+            return Ok(Self { length: Some(strides + 1), ..self });
+        }
+        let message = format!(
+            "the animation would have {strides} frames after the first, and the maximum is {MOST_FRAMES}"
+        );
+        Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::FilmEvery(steps.div_ceil(MOST_FRAMES))))
     }
 
     /// Tests, before a run, that a picture the size of this frame can be painted.
     pub fn test_ahead(&self, frame: &Frame) -> Result<(), Error> {
-        self.test_size(&frame.window(self.window), 1)
+        self.test_size(&frame.window(self.window))
     }
 
-    fn test_size(&self, rect: &Rect, frames: u64) -> Result<(), Error> {
+    fn test_size(&self, rect: &Rect) -> Result<(), Error> {
         let [width, height, scale] = Canvas::measure(rect, self.scale)?;
-        let pixels = (width * height * scale * scale).saturating_mul(frames);
+        let pixels = (width * height * scale * scale).saturating_mul(self.length.unwrap_or(1));
         if pixels > MOST_FILMED_PIXELS {
             let message =
                 format!("the animation would have {pixels} pixels, and the maximum is {MOST_FILMED_PIXELS}");
             return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::FilmLess));
         }
-        Ok(self.budget.allows(width * height * if self.is_animated { 2 + scale * scale } else { 1 })?)
+        Ok(self.budget.allows(width * height * if self.length.is_some() { 2 + scale * scale } else { 1 })?)
     }
 
-    /// Adds a world as one of `frames` frames, unless its step already has one.
-    pub fn add(&mut self, world: &World, frames: u64) -> Result<(), Error> {
-        if self.last_step.replace(world.steps()) == Some(world.steps()) {
+    /// Adds a frame, unless its step already has one.
+    pub fn add(&mut self, step: u64, mut frame: Frame) -> Result<(), Error> {
+        if self.last_step.replace(step) == Some(step) {
             return Ok(());
         }
-        let mut frame = world.frame()?;
-        self.rect = self.rect.hull(&frame.window(self.window));
-        self.test_size(&self.rect, frames)?;
+        let rect = *self.rect.insert(self.rect.unwrap_or(Rect::EMPTY).hull(&frame.window(self.window)));
+        self.test_size(&rect)?;
         if self.window.is_some() {
-            frame.cells.crop(&self.rect);
+            frame.cells.crop(&rect);
         }
         let claim = self.budget.claim(frame.cells.bytes() + size_of_val(frame.glyphs.as_slice()) as u64)?;
         self.frames.push((frame, claim));
@@ -88,8 +85,8 @@ impl Film {
     }
 
     fn last(&self) -> io::Result<(&Frame, Canvas)> {
-        let (frame, _) = self.frames.last().expect("a film is written once it has a frame");
-        Ok((frame, Canvas::new(frame, self.rect, self.scale).map_err(io::Error::other)?))
+        let ((frame, _), rect) = self.frames.last().zip(self.rect).expect("a film is written with a frame");
+        Ok((frame, Canvas::new(frame, rect, self.scale).map_err(io::Error::other)?))
     }
 
     /// Writes the last frame.

@@ -1,10 +1,8 @@
 //! A colour for every glyph: the rule file's, or else one that stands out from the background and from the others.
 
-use std::array::from_fn;
-
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Colour, Glyph};
+use crate::ir::{Colour, Glyph, blend};
 use crate::run::frame::Frame;
 
 const DARK: Colour = [0x14, 0x17, 0x1f];
@@ -62,13 +60,6 @@ impl Palette {
         };
         Self { glyphs: frame.glyphs.iter().map(colour).collect(), background }
     }
-}
-
-/// The colour that is `part / whole` of the way from one to another.
-pub fn blend(from: Colour, to: Colour, part: u64, whole: u64) -> Colour {
-    from_fn(|channel| {
-        ((u64::from(from[channel]) * (whole - part) + u64::from(to[channel]) * part) / whole) as u8
-    })
 }
 
 fn ramp(part: u64, whole: u64) -> Colour {

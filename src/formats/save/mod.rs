@@ -10,12 +10,10 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::read::{is_save, read};
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::error::Error;
+pub use self::read::{Reader, is_save};
 use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, Seam};
 use crate::ir::{Role, SlotId, Type, VarId};
+use crate::run::{Machine, Stop};
 
 const FORMAT: &str = "cellrule-save";
 const VERSION: u64 = 1;
@@ -28,11 +26,11 @@ pub struct Save {
     rules: String,
     /// The rule that was being stepped, if one was chosen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    rule: Option<String>,
+    pub rule: Option<String>,
     step: u64,
-    seed: u64,
+    pub seed: u64,
     grid: SavedGrid,
-    params: BTreeMap<String, String>,
+    pub params: BTreeMap<String, String>,
     /// Each `var`, and how far each order has rotated.
     variables: BTreeMap<String, Scalar>,
     let_values: BTreeMap<String, Scalar>,
@@ -63,34 +61,25 @@ struct Field {
     tiles: String,
 }
 
-impl World {
-    /// The whole world as text, as `ca run -o FILE.json` writes it. [`Rules::world`] continues from it exactly.
-    pub fn save(&self) -> Result<String, Error> {
-        let mut bytes = Vec::new();
-        Save::of(self)?.write(&mut bytes).expect("a vector takes every write");
-        Ok(String::from_utf8(bytes).expect("JSON is text"))
-    }
-}
-
 impl Save {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         serde_json::to_writer_pretty(&mut *out, self)?;
         writeln!(out)
     }
 
-    pub fn of(world: &World) -> Result<Self, Error> {
-        let (program, machine) = (&world.rules.program, &world.machine);
+    pub fn of(machine: &Machine, rules: String, rule: Option<String>) -> Result<Self, Stop> {
+        let program = &machine.program;
         let scalars = |role| {
             let vars = program.vars.iter().zip(&machine.vars).skip(VarId::BUILT_IN);
             vars.filter(|(var, _)| var.role == role)
                 .map(|(var, &value)| (var.name.clone(), Scalar { ty: type_name(&var.ty), value }))
                 .collect()
         };
-        let fields = |role| -> Result<_, Error> {
+        let fields = |role| -> Result<_, Stop> {
             let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role == role);
             slots
                 .map(|(id, slot)| {
-                    let sheet = machine.engine.load(id).map_err(|fault| world.blame(machine.stop(fault)))?;
+                    let sheet = machine.engine.load(id).map_err(|fault| machine.stop(fault))?;
                     let ((squares, tiles), ty) = (cells::pack(&sheet), type_name(&slot.ty));
                     Ok((slot.name.clone(), Field { ty, background: sheet.background(), squares, tiles }))
                 })
@@ -99,9 +88,9 @@ impl Save {
         Ok(Self {
             format: FORMAT.into(),
             version: VERSION,
-            rules: world.rules.short_name(),
-            rule: world.rule.clone(),
-            step: world.steps(),
+            rules,
+            rule,
+            step: machine.step() as u64,
             seed: machine.vars[VarId::SEED.index()] as u64,
             grid: SavedGrid::of(&machine.grid),
             params: program.params.iter().cloned().collect(),
@@ -110,17 +99,6 @@ impl Save {
             layers: fields(Role::Declared)?,
             let_fields: fields(Role::Kept)?,
         })
-    }
-}
-
-impl Rules {
-    /// The rule file's name without its folder, or the rulestring.
-    pub(crate) fn short_name(&self) -> String {
-        let name = &self.source.name;
-        match name.strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
-            Some(rulestring) => rulestring.into(),
-            None => name.rsplit(std::path::is_separator).next().unwrap_or(name).into(),
-        }
     }
 }
 

@@ -1,21 +1,15 @@
-//! Makes a world from a save. Nothing in the file is trusted: engines rely on every value being in its range.
+//! Reads a save into a machine. Nothing in the file is trusted: engines rely on every value being in its range.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
 use super::{FORMAT, Field, Save, SavedGrid, Scalar, VERSION, cells, type_name};
-use crate::api::options::Options;
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::diagnostic::{Diagnostic, Place, Source};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::remedy::Remedy;
-use crate::base::wording::quote;
+use crate::base::{Budget, Error, ErrorKind, Place, Source, quote};
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
-use crate::ir::{Interval, Role, Slot, SlotId, Type, Var, VarId};
+use crate::ir::{Interval, Program, Role, Slot, SlotId, Type, Var, VarId};
+use crate::run::{Machine, Stop};
 
 /// How many characters of the JSON reader's complaint are shown. It may quote the file.
 const COMPLAINT_CHARS: usize = 100;
@@ -26,54 +20,40 @@ pub fn is_save(head: &[u8]) -> bool {
         && String::from_utf8_lossy(head).contains(&format!("\"{FORMAT}\""))
 }
 
-/// The saved world, whose set-up is not to be run again. Params that are set and the options' seed replace the save's own.
-pub fn read(source: &Source, rules: &Rules, options: &Options) -> Result<World, Error> {
-    let mut reader = Reader { source, budget: Budget::new(options.max_memory), writer: String::new() };
-    let save = reader.parse()?;
-    reader.writer = quote(&save.rules);
-    let rules = &with_saved_params(rules, &save)?;
-    let program = &rules.program;
-    reader.test_layers(&save, rules)?;
-    let options = Options { seed: options.seed.or(Some(save.seed)), ..options.clone() };
-    let mut world = World::blank(rules, reader.grid(&save.grid, rules)?, &options)?;
-
-    world.rule = save.rule.clone();
-    let vars = &mut world.machine.vars;
-    vars[VarId::STEP.index()] = save.step.try_into().map_err(|_| reader.damaged("its step is too large"))?;
-    for (var, value) in program.vars.iter().zip(vars).skip(VarId::BUILT_IN) {
-        match var.role {
-            Role::Declared => *value = reader.scalar(&save.variables, var)?,
-            Role::Kept => *value = reader.scalar(&save.let_values, var)?,
-            Role::Scratch => {}
-        }
-    }
-    for (id, slot) in (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch) {
-        let fields = if slot.role == Role::Declared { &save.layers } else { &save.let_fields };
-        world.store(id, &reader.field(fields, slot, &world.machine.grid)?)?;
-    }
-    Ok(world)
-}
-
-fn with_saved_params(rules: &Rules, save: &Save) -> Result<Rules, Error> {
-    let settings = &rules.settings;
-    let unset =
-        || rules.program.params.iter().filter(|(name, _)| settings.iter().all(|(set, _)| set != name));
-    if unset().all(|(name, value)| save.params.get(name).is_none_or(|saved| saved == value)) {
-        return Ok(rules.clone());
-    }
-    let saved = unset().filter_map(|(name, _)| Some((name.clone(), save.params.get(name)?.clone())));
-    Rules::compile(Source::clone(&rules.source), saved.chain(settings.iter().cloned()).collect())
-        .map_err(|error| error.with_remedy(Remedy::SetParams))
-}
-
-struct Reader<'a> {
+pub struct Reader<'a> {
     source: &'a Source,
     budget: Budget,
     /// The name of the rules that wrote the save, quoted.
     writer: String,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn open(source: &'a Source, budget: Budget) -> Result<(Self, Save), Error> {
+        let reader = Self { source, budget, writer: String::new() };
+        let save = reader.parse()?;
+        Ok((Self { writer: quote(&save.rules), ..reader }, save))
+    }
+
+    /// Gives a blank machine on the save's grid the save's step, variables and fields.
+    pub fn restore(&self, save: &Save, machine: &mut Machine) -> Result<(), Stop> {
+        let (program, vars) = (machine.program.clone(), &mut machine.vars);
+        vars[VarId::STEP.index()] =
+            save.step.try_into().map_err(|_| self.damaged("its step is too large"))?;
+        for (var, value) in program.vars.iter().zip(vars).skip(VarId::BUILT_IN) {
+            match var.role {
+                Role::Declared => *value = self.scalar(&save.variables, var)?,
+                Role::Kept => *value = self.scalar(&save.let_values, var)?,
+                Role::Scratch => {}
+            }
+        }
+        for (id, slot) in (0..).map(SlotId).zip(&program.slots).filter(|(_, it)| it.role != Role::Scratch) {
+            let fields = if slot.role == Role::Declared { &save.layers } else { &save.let_fields };
+            let sheet = self.field(fields, slot, &machine.grid)?;
+            machine.engine.store(id, &sheet).map_err(|fault| machine.stop(fault))?;
+        }
+        Ok(())
+    }
+
     fn parse(&self) -> Result<Save, Error> {
         /// All that every version has in common.
         #[derive(Deserialize)]
@@ -103,31 +83,29 @@ impl Reader<'_> {
             let mut error = self.damaged(&complaint.chars().take(COMPLAINT_CHARS).collect::<String>());
             let line = self.source.text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
             let marked = cause.column().saturating_sub(1)..cause.column();
-            error.diagnostics[0].places.push(Place::in_line(
-                &self.source.name,
-                cause.line(),
-                line,
-                marked,
-                "",
-            ));
+            let place = Place::in_line(&self.source.name, cause.line(), line, marked, "");
+            error.diagnostics[0].places.push(place);
             error
         })
     }
 
-    fn test_layers(&self, save: &Save, rules: &Rules) -> Result<(), Error> {
+    /// The grid to restore it on, which `grid_for` gives for a width and a height.
+    pub fn grid(
+        &self,
+        save: &Save,
+        program: &Program,
+        grid_for: impl Fn([i64; 2]) -> Result<Grid, Error>,
+    ) -> Result<Grid, Error> {
         let layers: rustc_hash::FxHashSet<&str> =
-            rules.program.layers().map(|slot| rules.program.slot(slot).name.as_str()).collect();
-        match save.layers.keys().find(|name| !layers.contains(name.as_str())) {
-            Some(name) => Err(self.misfit(&format!("it has a layer {}, which they lack", quote(name)))),
-            None => Ok(()),
+            program.layers().map(|id| &*program.slot(id).name).collect();
+        if let Some(name) = save.layers.keys().find(|name| !layers.contains(name.as_str())) {
+            return Err(self.misfit(&format!("it has a layer {}, which they lack", quote(name))));
         }
-    }
-
-    fn grid(&self, saved: &SavedGrid, rules: &Rules) -> Result<Grid, Error> {
+        let saved = &save.grid;
         if let Some(side) = saved.size.iter().find(|side| !(1..=MAX_COORDINATE).contains(side)) {
             return Err(self.damaged(&format!("a side of its grid is {side}, outside 1..{MAX_COORDINATE}")));
         }
-        let grid = rules.grid(Some([0, 1].map(|axis| saved.size.get(axis).copied().unwrap_or(1))))?;
+        let grid = grid_for([0, 1].map(|axis| saved.size.get(axis).copied().unwrap_or(1)))?;
         let wanted = SavedGrid::of(&grid);
         if wanted == *saved {
             return Ok(grid);
@@ -177,12 +155,8 @@ impl Reader<'_> {
         if saved == wanted {
             return Ok(());
         }
-        Err(self.misfit(&format!(
-            "its {} is {}, and theirs is {}",
-            quote(name),
-            quote(saved),
-            quote(&wanted)
-        )))
+        let [name, saved, wanted] = [name, saved, &wanted].map(quote);
+        Err(self.misfit(&format!("its {name} is {saved}, and theirs is {wanted}")))
     }
 
     fn test_value(&self, name: &str, value: i64, range: Interval) -> Result<(), Error> {
@@ -206,6 +180,6 @@ impl Reader<'_> {
     }
 
     fn refusal(&self, fact: &str) -> Error {
-        Error::of(ErrorKind::Input, Diagnostic::error(format!("{} {fact}", quote(&self.source.name))))
+        Error::new(ErrorKind::Input, format!("{} {fact}", quote(&self.source.name)))
     }
 }

@@ -1,5 +1,6 @@
 //! Questions about a program that are answered without running it.
 
 pub mod effects;
+pub mod late;
 #[allow(dead_code)]
 pub mod locality;

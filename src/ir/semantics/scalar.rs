@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::recursion::deeper;
-use crate::engine::{Outcome, Vars};
 use crate::ir::{Node, NodeId, Nodes, Op};
 
 /// Below this depth, evaluating a shared operand again is cheaper than remembering it.
@@ -14,7 +13,7 @@ const REMEMBERED_DEPTH: u32 = 8;
 pub fn evaluate<E>(
     nodes: &Nodes,
     id: NodeId,
-    vars: &Vars,
+    vars: &[i64],
     aggregate: &mut dyn FnMut(NodeId) -> Result<i64, E>,
 ) -> Result<i64, E> {
     match nodes[id] {
@@ -25,11 +24,6 @@ pub fn evaluate<E>(
     }
 }
 
-/// A total as a value, if it fits.
-pub fn narrow(total: i128, span: crate::base::diagnostic::Span) -> Outcome<i64> {
-    total.try_into().map_err(|_| crate::engine::Fault::overflow(span))
-}
-
 /// What a ray or a `per` gives for a total: its low bits, or else whether it `overflows`.
 pub fn folded(total: i128, overflows: bool) -> i64 {
     if overflows { i64::try_from(total).is_err().into() } else { total as i64 }
@@ -37,7 +31,7 @@ pub fn folded(total: i128, overflows: bool) -> i64 {
 
 struct Scalars<'a, E> {
     nodes: &'a Nodes,
-    vars: &'a Vars,
+    vars: &'a [i64],
     aggregate: &'a mut dyn FnMut(NodeId) -> Result<i64, E>,
     remembered: FxHashMap<NodeId, i64>,
 }

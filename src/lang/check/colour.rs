@@ -2,7 +2,7 @@
 
 use super::{Checker, Lowered};
 use crate::base::wording::{did_you_mean, nearest, quote};
-use crate::ir::Colour;
+use crate::ir::{Colour, blend};
 use crate::lang::syntax::Text;
 
 /// The values are those of CSS.
@@ -19,12 +19,7 @@ impl Gradient {
     /// The colour at `position` of `0..=last`.
     pub fn at(self, position: usize, last: usize) -> Option<Colour> {
         let (from, to) = self.0?;
-        let (position, last) = (position as i64, last.max(1) as i64);
-        Some(
-            [0, 1, 2].map(|c| {
-                (i64::from(from[c]) + (i64::from(to[c]) - i64::from(from[c])) * position / last) as u8
-            }),
-        )
+        Some(blend(from, to, position as u64, last.max(1) as u64))
     }
 }
 

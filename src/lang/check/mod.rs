@@ -58,7 +58,6 @@ use declare::{Order, Setting};
 use faults::{Lowered, Stop};
 use grid::KnownGrid;
 use scope::{Binding, Context};
-#[cfg(feature = "cli")]
 pub use spell::spell_offset;
 
 #[derive(Default)]

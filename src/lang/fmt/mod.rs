@@ -22,7 +22,7 @@ pub fn format(source: &Source) -> Result<String, Vec<Diagnostic>> {
     if formatted.text != source.text && !Reading::of(&formatted).is_ok_and(|after| after.is_like(&before)) {
         let message = format!("formatting would change the meaning of {}", quote(&source.name));
         return Err(vec![
-            Diagnostic::error(message).with_hint("this is a bug in `ca fmt`; the file is as it was"),
+            Diagnostic::error(message).with_hint("this is a bug in the formatter; the file is as it was"),
         ]);
     }
     Ok(formatted.text)

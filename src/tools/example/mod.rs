@@ -8,9 +8,8 @@ mod update;
 
 pub use self::run::{Mismatch, Outcome};
 pub use self::update::update;
-use crate::base::diagnostic::{Diagnostic, Source, Span};
-use crate::base::error::{Error, ErrorKind};
-use crate::base::wording::quote;
+use crate::api::{Options, Rules};
+use crate::base::{Diagnostic, Error, ErrorKind, Source, Span, quote};
 use crate::ir::Row;
 use crate::lang::syntax::{self, ExampleEntry, Expr, ExprKind, Picture, StmtKind};
 
@@ -42,8 +41,27 @@ pub struct Report {
     pub value_span: Span,
 }
 
+/// Runs the `example` blocks of some rules, and says how many there are. The error has all that does not hold.
+pub fn test_examples(rules: &Rules, options: &Options) -> Result<usize, Error> {
+    let (examples, mut faults) = (read(&rules.source)?, Vec::new());
+    for example in &examples {
+        let outcome = example.run(rules, options);
+        faults.extend(outcome.mismatches.iter().map(|it| example.fault(&rules.source, &outcome, it, "")));
+        faults.extend(outcome.error.into_iter().flat_map(|error| error.diagnostics));
+    }
+    if faults.is_empty() { Ok(examples.len()) } else { Err(Error::all(ErrorKind::Run, faults)) }
+}
+
+/// The text of some rules, with what their examples expect rewritten to match what they do.
+pub fn update_examples(rules: &Rules, options: &Options) -> Result<String, Error> {
+    let examples = read(&rules.source)?;
+    let outcomes: Vec<_> = examples.iter().map(|example| (example, example.run(rules, options))).collect();
+    let error = outcomes.iter().find_map(|(_, outcome)| outcome.error.clone());
+    error.map_or_else(|| Ok(update(&rules.source.text, &outcomes).0), Err)
+}
+
 pub fn read(source: &Source) -> Result<Vec<Example>, Error> {
-    let file = syntax::parse(source).map_err(|faults| Error::all(ErrorKind::Rules, faults))?;
+    let file = syntax::parse(source).map_err(Error::rules)?;
     let mut examples = Vec::new();
     for statement in file.statements {
         let StmtKind::Example(block) = statement.kind else { continue };
@@ -60,6 +78,10 @@ pub fn read(source: &Source) -> Result<Vec<Example>, Error> {
 }
 
 impl Example {
+    pub fn keyword(&self) -> Span {
+        Span { end: self.span.start + "example".len() as u32, ..self.span }
+    }
+
     pub fn expects_nothing(&self) -> bool {
         self.steps.is_empty() && self.reports.is_empty()
     }
@@ -84,24 +106,16 @@ impl Example {
             }
             ExampleEntry::Step(number, picture) => self.steps.push(Step { number, picture, span }),
             ExampleEntry::Report(report) => {
-                let value = literal(&report.value).ok_or_else(|| {
-                    Diagnostic::error("an example expects a number, `true`, `false` or a name").at(
-                        source,
-                        report.value.span,
-                        "",
-                    )
-                })?;
+                let (value_span, wanted) = (report.value.span, "a number, `true`, `false` or a name");
+                let fault =
+                    || Diagnostic::error(format!("an example expects {wanted}")).at(source, value_span, "");
+                let value = literal(&report.value).ok_or_else(fault)?;
                 let written = |entry: &Expr| {
                     literal(entry).unwrap_or_else(|| source.text[entry.span.range()].to_owned())
                 };
                 let index: Vec<String> = report.index.iter().map(written).collect();
                 let index = if index.is_empty() { String::new() } else { format!("[{}]", index.join(", ")) };
-                self.reports.push(Report {
-                    name: report.name.text + &index,
-                    value,
-                    span,
-                    value_span: report.value.span,
-                });
+                self.reports.push(Report { name: report.name.text + &index, value, span, value_span });
             }
         }
         Ok(())

@@ -6,12 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Example, Report, Step};
-use crate::api::options::Options;
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
+use crate::api::{Options, Rules, World};
+use crate::base::{Diagnostic, Error, ErrorKind, Place, Source, Span, quote, suggestion};
 use crate::run::Output;
-use crate::run::frame::Frame;
 use crate::run::value::Value;
 
 #[derive(Default)]
@@ -43,13 +40,40 @@ impl Example {
             }
             self.check_reports(world, &mut outcome)
         });
-        Outcome { error: ran.err(), ..outcome }
+        outcome.error = ran.err().map(|mut error| {
+            let label = format!("in {}", self.name);
+            error.diagnostics[0].places.push(Place::of(&rules.source, self.keyword(), &label));
+            error
+        });
+        outcome
+    }
+
+    /// Says which expectation does not hold. `rows` is the label for rows that differ.
+    pub fn fault(&self, source: &Source, outcome: &Outcome, mismatch: &Mismatch, rows: &str) -> Diagnostic {
+        let fault = |what: String, span: Span, label: &str| {
+            Diagnostic::error(format!("{} {what}", self.name)).at(source, span, label)
+        };
+        match mismatch {
+            Mismatch::Rows(step, _) => {
+                let heading = Span { end: step.picture.span.start + 1, ..step.span };
+                fault(format!("differs at step {}", step.number), heading, rows)
+            }
+            Mismatch::Value(report, found) => {
+                let label = format!("expected {}, found {found}", report.value);
+                fault(format!("differs in {}", quote(&report.name)), report.value_span, &label)
+            }
+            Mismatch::Missing(Report { name, span, .. }) => {
+                let others = outcome.reports.iter().map(|(other, _)| &**other).filter(|other| other != name);
+                let fault = fault(format!("expects {}", quote(name)), *span, "this is never reported");
+                suggestion(name, others).into_iter().fold(fault, Diagnostic::with_hint)
+            }
+        }
     }
 
     fn start(&self, rules: &Rules, options: &Options) -> Result<World, Error> {
         let mut rules = rules.clone();
         if !self.settings.is_empty() {
-            rules = Rules::compile((*rules.source).clone(), self.settings.clone())?;
+            rules = rules.with_settings(self.settings.clone())?;
         }
         if self.input.is_some() {
             Arc::make_mut(&mut rules.program).input = self.input.clone();
@@ -112,14 +136,6 @@ impl Output for Judge<'_, '_> {
             self.awaited.remove(&key);
         }
         self.has_all = self.awaited.is_empty();
-        if self.has_all {
-            Err(Error::new(ErrorKind::Run, "every expected report has been made"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn show(&mut self, _: &Frame) -> Result<(), Error> {
-        Ok(())
+        if self.has_all { Err(Error::new(ErrorKind::Run, "no more is expected")) } else { Ok(()) }
     }
 }

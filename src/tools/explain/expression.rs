@@ -2,8 +2,8 @@
 
 use super::line::{Line, heading, listed};
 use super::probe::{At, Probe};
+use crate::base::escape;
 use crate::base::recursion::deeper;
-use crate::base::wording::escape;
 use crate::grid::geometry::add;
 use crate::ir::note::{Form, Gathering, Meaning, Over, Part, Reading};
 use crate::ir::{NodeId, Type};

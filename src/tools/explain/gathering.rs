@@ -2,7 +2,7 @@
 
 use super::line::{Line, MOST_LISTED, first_of};
 use super::probe::{At, Probe};
-use crate::base::diagnostic::Span;
+use crate::base::Span;
 use crate::grid::geometry::{Point, add};
 use crate::ir::Type;
 use crate::ir::note::{Gathering, Meaning, Over, Part, Seeks};

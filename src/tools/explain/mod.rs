@@ -19,30 +19,41 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use self::line::Line;
-use self::picture::Patch;
+use self::picture::Vicinity;
 use self::probe::Probe;
-use crate::api::options::Options;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::memory::Budget;
-use crate::base::wording::quote;
+use crate::api::{Options, Rules, World, load};
+use crate::base::{Budget, Error, quote};
 use crate::grid::geometry::{AXIS_NAMES, Point};
 use crate::ir::analysis::effects::Effects;
-use crate::ir::{Note, Role, SlotId, VarId};
-use crate::run::frame::Frame;
+use crate::ir::{Note, Program};
 use crate::run::value::Value;
-use crate::run::{Machine, Moment, Output, Stop};
+use crate::run::{Machine, Output};
 
 /// How many statements are told at the start of a long step, and how many at its end.
 const FIRST_TOLD: usize = 24;
 const LAST_TOLD: usize = 8;
 
-#[derive(Clone, Copy)]
+/// What to [`explain`].
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Question<'a> {
     /// From 1, or 0 for the top-level statements. Otherwise it is the world's next step.
     pub step: Option<u64>,
+    /// Its `x`, `y`, `z` and `w`.
     pub cell: Point,
+    /// The rule to step, in place of the first.
     pub rule: Option<&'a str>,
+}
+
+/// Says why a cell did what it did in one step, in a world that is made as by [`Rules::world_with`].
+pub fn explain(
+    rules: &Rules,
+    input: Option<&str>,
+    question: Question,
+    options: &Options,
+) -> Result<String, Error> {
+    let mut explainer = Explainer::new(question, options);
+    let world = load::from_text(&rules.traced(true)?, input, options)?.set_up(&mut explainer)?;
+    explainer.follow(world).map(|()| explainer.to_string())
 }
 
 /// Gathers an account, and displays as much of it as there is. It must be the output of the world's set-up.
@@ -75,13 +86,13 @@ impl<'a> Explainer<'a> {
             world.rules.rule(rule)?;
         }
         let step = step.unwrap_or(world.steps() + 1);
-        if self.is_about_script(&world.machine) { self.script(world) } else { self.step(world, step) }
+        if self.is_about_script(&world.rules.program) { self.script(world) } else { self.step(world, step) }
     }
 
-    fn is_about_script(&self, machine: &Machine) -> bool {
+    fn is_about_script(&self, program: &Program) -> bool {
         match self.question.step {
             Some(0) => true,
-            None | Some(1) => machine.program.steppable.is_empty(),
+            None | Some(1) => program.steppable.is_empty(),
             _ => false,
         }
     }
@@ -89,18 +100,16 @@ impl<'a> Explainer<'a> {
     /// Explains the top-level statements up to the first that steps a rule.
     fn script(&mut self, mut world: World) -> Result<(), Error> {
         let (program, cell) = (world.rules.program.clone(), self.question.cell);
-        let name = world.cell_name(cell);
-        self.heading = match program.steppable.is_empty() {
-            true => format!(
-                "The file has no rule to step, so these are its top-level statements at cell {name}.\n"
-            ),
-            false => format!("These are the top-level statements before the first step, at cell {name}.\n"),
+        let lead = match program.steppable.is_empty() {
+            true => "The file has no rule to step, so these are its top-level statements",
+            false => "These are the top-level statements before the first step,",
         };
+        self.heading = format!("{lead} at cell {}.\n", world.cell_name(cell));
         let runs = |statement| Effects::of(&program, &[std::slice::from_ref(statement)], None).runs();
         let end = program.main.iter().position(runs).unwrap_or(program.main.len());
-        let outcome = world.machine.execute(&program.main[..end], self);
-        self.heading += &picture::side_by_side(&[("", Patch::of(&world, cell)?)]);
-        outcome.map_err(|stop| world.blame(stop))?;
+        let outcome = world.execute(&program.main[..end], self);
+        self.heading += &picture::side_by_side(&[("", Vicinity::of(&world, cell)?)]);
+        outcome?;
         self.conclude(String::new());
         Ok(())
     }
@@ -108,25 +117,21 @@ impl<'a> Explainer<'a> {
     fn step(&mut self, mut world: World, step: u64) -> Result<(), Error> {
         let (program, cell) = (world.rules.program.clone(), self.question.cell);
         let rule = &program.rules[world.rule_id(self.question.rule)?.index()];
-        let (Some(earlier), Ok(number)) = ((step - 1).checked_sub(world.steps()), i64::try_from(step)) else {
+        let (Some(earlier), Ok(_)) = ((step - 1).checked_sub(world.steps()), i64::try_from(step)) else {
             let (first, last) = (world.steps() + 1, i64::MAX);
             let message =
                 format!("step {step} is out of reach: this input's steps run from {first} to {last}");
-            return Err(Error::new(ErrorKind::Usage, message));
+            return Err(Error::usage(message));
         };
         self.skip(&mut world, earlier)?;
-        let (before, layers) = (Patch::of(&world, cell)?, layers_at(&world, cell));
+        let (before, layers) = (Vicinity::of(&world, cell)?, layers_at(&world, cell));
         self.heading = format!("Step {step} of {}, at cell {}.\n", quote(&rule.name), world.cell_name(cell));
         self.is_stepping = true;
-        if let Err(mut stop) = world.machine.execute(&rule.body, self) {
-            if let Stop::Fault { moment, .. } = &mut stop {
-                *moment = Moment::During(number);
-            }
+        if let Err(error) = world.step_noting(&rule.body, self) {
             self.heading += &picture::side_by_side(&[("before", before)]);
-            return Err(world.blame(stop));
+            return Err(error);
         }
-        world.machine.vars[VarId::STEP.index()] = number;
-        self.heading += &picture::side_by_side(&[("before", before), ("after", Patch::of(&world, cell)?)]);
+        self.heading += &picture::side_by_side(&[("before", before), ("after", Vicinity::of(&world, cell)?)]);
         let changes = program.layers().zip(layers.iter().zip(layers_at(&world, cell)));
         let changes: Vec<String> = changes
             .filter(|(_, (old, new))| *old != new)
@@ -148,10 +153,10 @@ impl<'a> Explainer<'a> {
         if steps == 0 {
             return Ok(());
         }
-        let mut plain = World::blank(&world.rules.traced(false)?, world.machine.grid, self.options)?;
-        copy(world, &mut plain)?;
+        let mut plain = World::blank(&world.rules.traced(false)?, world.grid(), self.options)?;
+        plain.copy_from(world)?;
         plain.advance(self.question.rule.or(world.rule.as_deref()), steps)?;
-        copy(&plain, world)
+        world.copy_from(&plain)
     }
 
     fn tell(&mut self, line: Line) {
@@ -164,15 +169,12 @@ impl<'a> Explainer<'a> {
 }
 
 fn on_grid(world: &World, cell: Point) -> Result<(), Error> {
-    let extent = world.machine.grid.extent();
-    let Some(axis) =
-        (0..cell.len()).find(|&axis| !(extent.low[axis]..extent.high[axis]).contains(&cell[axis]))
-    else {
-        return Ok(());
-    };
+    let extent = world.grid().extent();
+    let is_off = |&axis: &usize| !(extent.low[axis]..extent.high[axis]).contains(&cell[axis]);
+    let Some(axis) = (0..cell.len()).find(is_off) else { return Ok(()) };
     let hint = format!("`{}` runs from {} to {}", AXIS_NAMES[axis], extent.low[axis], extent.high[axis] - 1);
     let message = format!("cell {} is not on the grid", world.cell_name(cell));
-    Err(Error::new(ErrorKind::Usage, message).with_hint(hint))
+    Err(Error::usage(message).with_hint(hint))
 }
 
 fn layers_at(world: &World, cell: Point) -> Vec<Value> {
@@ -180,29 +182,12 @@ fn layers_at(world: &World, cell: Point) -> Vec<Value> {
     program.layers().map(|slot| Value::of(&program.slot(slot).ty, world.cell(slot, cell))).collect()
 }
 
-/// Copies all that lasts from one step to the next, between worlds of one rule file.
-fn copy(from: &World, to: &mut World) -> Result<(), Error> {
-    let slots = (0..).map(SlotId).zip(&from.rules.program.slots);
-    for (id, _) in slots.filter(|(_, slot)| slot.role != Role::Scratch) {
-        let sheet = from.machine.engine.load(id).map_err(|fault| from.blame(from.machine.stop(fault)))?;
-        to.store(id, &sheet)?;
-    }
-    to.machine.vars.clone_from(&from.machine.vars);
-    Ok(())
-}
-
 impl Output for Explainer<'_> {
-    fn report(&mut self, _: &str, _: Value) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn show(&mut self, _: &Frame) -> Result<(), Error> {
-        Ok(())
-    }
-
     fn note(&mut self, note: &Note, machine: &mut Machine) {
         let cell = self.question.cell;
-        if !(self.is_stepping || self.is_about_script(machine)) || !machine.grid.extent().contains(cell) {
+        if !(self.is_stepping || self.is_about_script(&machine.program))
+            || !machine.grid.extent().contains(cell)
+        {
             return;
         }
         let mut probe = Probe::new(machine, &note.source, cell, Budget::new(self.options.max_memory));

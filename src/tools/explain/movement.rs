@@ -4,8 +4,7 @@
 
 use super::line::{Line, heading, listed};
 use super::probe::{At, Probe};
-use crate::base::diagnostic::Span;
-use crate::base::wording::quote;
+use crate::base::{Span, quote};
 use crate::engine::reference::Reference;
 use crate::engine::reference::movement::{Proposal, Verdict};
 use crate::engine::{Engine, Fault, Outcome};
@@ -14,7 +13,7 @@ use crate::ir::note::{Clauses, Note, Part};
 use crate::ir::{Action, Collision, Move};
 
 /// One move, as it is about to happen.
-struct Scene<'a> {
+struct Turn<'a> {
     note: &'a Note,
     movement: &'a Move,
     clauses: &'a Clauses,
@@ -25,7 +24,7 @@ struct Scene<'a> {
     proposals: Vec<Proposal>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Turn<'a> {
     fn parts(&self, clause: Option<Span>) -> impl Iterator<Item = &'a Part> + use<'a> {
         self.note.parts.iter().filter(move |part| Some(part.span) == clause)
     }
@@ -41,10 +40,8 @@ impl Probe<'_> {
         let proposals = match self.proposals(movement) {
             Ok(proposals) => proposals,
             Err(Fault::Memory(_)) => {
-                return (
-                    vec![Line::plain("following each mover needs more memory than the limit allows")],
-                    false,
-                );
+                let line = Line::plain("following each mover needs more memory than the limit allows");
+                return (vec![line], false);
             }
             // The move itself is about to fail, and says why.
             Err(Fault::Broken(_)) => return (Vec::new(), false),
@@ -53,27 +50,27 @@ impl Probe<'_> {
         let rotation = self.value(movement.rotation, cell).unwrap_or(0) as usize;
         let (slot, order) =
             (program.slot(movement.layer), (0..count).map(|at| (at + rotation) % count).collect());
-        let scene = Scene { note, movement, clauses, mover: quote(&slot.name), order, proposals };
+        let turn = Turn { note, movement, clauses, mover: quote(&slot.name), order, proposals };
 
         let mut lines = Vec::new();
-        if let Some(own) = scene.proposals.iter().find(|proposal| proposal.from == cell) {
-            lines.push(self.departure(&scene, own));
+        if let Some(own) = turn.proposals.iter().find(|proposal| proposal.from == cell) {
+            lines.push(self.departure(&turn, own));
         } else if self.machine.engine.cell(movement.layer, cell) != slot.blank()
             && self.holds(note.mask, cell)
         {
-            let reasons = self.grounds(scene.parts(clauses.filter), cell.into());
-            lines.push(Line::because(format!("the {} here does not try to move", scene.mover), reasons));
+            let reasons = self.grounds(turn.parts(clauses.filter), cell.into());
+            lines.push(Line::because(format!("the {} here does not try to move", turn.mover), reasons));
         }
-        for other in scene.proposals.iter().filter(|other| other.target == Some(cell) && other.from != cell) {
+        for other in turn.proposals.iter().filter(|other| other.target == Some(cell) && other.from != cell) {
             let text =
-                format!("the {} at {} {}", scene.mover, self.name(other.from), self.proposal(&scene, other));
-            let verdict = self.verdict(&scene, other);
+                format!("the {} at {} {}", turn.mover, self.name(other.from), self.proposal(&turn, other));
+            let verdict = self.verdict(&turn, other);
             lines.push(match other.verdict {
                 Verdict::Moves if verdict.text == "it moves" => Line::plain(text + ", and arrives"),
                 _ => Line::over(text, vec![verdict]),
             });
         }
-        let has_effect = scene.proposals.iter().any(|proposal| {
+        let has_effect = turn.proposals.iter().any(|proposal| {
             matches!(proposal.verdict, Verdict::Moves | Verdict::Leaves)
                 && (proposal.from == cell) != (proposal.target == Some(cell))
         });
@@ -89,23 +86,23 @@ impl Probe<'_> {
         reference.proposals(movement, &self.machine.vars)
     }
 
-    fn departure(&mut self, scene: &Scene, own: &Proposal) -> Line {
-        let (clauses, at) = (scene.clauses, At::from(own.from));
-        let mut lines = self.grounds(scene.parts(clauses.filter).chain(scene.parts(clauses.given)), at);
-        let tests: Vec<&Part> = scene.parts(clauses.with).collect();
-        if tests.len() == scene.order.len() && own.verdict != Verdict::OutsideRegion {
+    fn departure(&mut self, turn: &Turn, own: &Proposal) -> Line {
+        let (clauses, at) = (turn.clauses, At::from(own.from));
+        let mut lines = self.grounds(turn.parts(clauses.filter).chain(turn.parts(clauses.given)), at);
+        let tests: Vec<&Part> = turn.parts(clauses.with).collect();
+        if tests.len() == turn.order.len() && own.verdict != Verdict::OutsideRegion {
             let tried = own.choice.filter(|_| !clauses.is_random).map_or(tests.len(), |choice| choice + 1);
             let mut tries = Vec::new();
-            for &choice in &scene.order[..tried] {
+            for &choice in &turn.order[..tried] {
                 let state = if self.is_true(tests[choice], at) { "open" } else { "blocked" };
-                let text = format!("{} is {state}", heading(scene.movement.choices[choice].step));
+                let text = format!("{} is {state}", heading(turn.movement.choices[choice].step));
                 tries.push(Line::because(text, self.grounds([tests[choice]], at)));
             }
             lines.extend(Line::over("", tries).reasons);
         }
-        let (text, verdict) = (format!("the {} here", scene.mover), self.verdict(scene, own));
-        let proposal = (own.choice.is_some() && own.verdict != Verdict::OutsideRegion)
-            .then(|| self.proposal(scene, own));
+        let (text, verdict) = (format!("the {} here", turn.mover), self.verdict(turn, own));
+        let proposal =
+            (own.choice.is_some() && own.verdict != Verdict::OutsideRegion).then(|| self.proposal(turn, own));
         match proposal {
             Some(proposal) if lines.is_empty() && verdict.text == "it moves" => {
                 Line::plain(format!("{text} {proposal}, and moves"))
@@ -119,30 +116,28 @@ impl Probe<'_> {
     }
 
     /// "proposes south, to 2,3".
-    fn proposal(&self, scene: &Scene, proposal: &Proposal) -> String {
-        let step = scene.step(proposal).unwrap_or_default();
+    fn proposal(&self, turn: &Turn, proposal: &Proposal) -> String {
+        let step = turn.step(proposal).unwrap_or_default();
         let text =
-            format!("proposes {}{}", heading(step), if scene.clauses.is_random { " by chance" } else { "" });
+            format!("proposes {}{}", heading(step), if turn.clauses.is_random { " by chance" } else { "" });
         let Some(target) = proposal.target else { return text };
         let way = if target == add(proposal.from, step) { "to" } else { "wrapping round to" };
         format!("{text}, {way} {}", self.name(target))
     }
 
-    fn verdict(&mut self, scene: &Scene, proposal: &Proposal) -> Line {
-        let (mover, target) = (&scene.mover, proposal.target.unwrap_or(proposal.from));
+    fn verdict(&mut self, turn: &Turn, proposal: &Proposal) -> Line {
+        let (mover, target) = (&turn.mover, proposal.target.unwrap_or(proposal.from));
         let contends = |other: &&Proposal| {
             other.from != proposal.from
                 && other.target == proposal.target
                 && matches!(other.verdict, Verdict::Moves | Verdict::Collides)
         };
-        let rivals: Vec<&Proposal> = scene.proposals.iter().filter(contends).collect();
-        let meets = format!(
-            "it meets the {mover} from {}",
-            listed(rivals.iter().map(|rival| self.name(rival.from)).collect())
-        );
+        let rivals: Vec<&Proposal> = turn.proposals.iter().filter(contends).collect();
+        let origins = listed(rivals.iter().map(|rival| self.name(rival.from)).collect());
+        let meets = format!("it meets the {mover} from {origins}");
         let winner =
             rivals.iter().find(|rival| rival.verdict == Verdict::Moves).map(|rival| self.name(rival.from));
-        let way = if scene.movement.collision == Collision::First { "comes first" } else { "wins by chance" };
+        let way = if turn.movement.collision == Collision::First { "comes first" } else { "wins by chance" };
         Line::plain(match (proposal.verdict, winner) {
             (Verdict::Moves, _) if rivals.is_empty() => "it moves".into(),
             (Verdict::Moves, Some(_)) => format!("{meets}, and they merge"),
@@ -155,7 +150,7 @@ impl Probe<'_> {
             (Verdict::NoChoice, _) => "no direction is open, so it stays".into(),
             (Verdict::Occupied, _) => format!("{} has {mover} already, so it stays", self.name(target)),
             (Verdict::Refused, _) => {
-                let reasons = self.grounds(scene.parts(scene.clauses.into), target.into());
+                let reasons = self.grounds(turn.parts(turn.clauses.into), target.into());
                 return Line::because(format!("it stays: {} fails `into`", self.name(target)), reasons);
             }
         })

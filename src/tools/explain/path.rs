@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::line::Line;
 use super::probe::Probe;
-use crate::base::wording::escape;
+use crate::base::escape;
 use crate::grid::geometry::{Point, add, negate};
 use crate::ir::note::{Meaning, Part, Reading};
 use crate::ir::{Finding, Node, NodeId, Search};

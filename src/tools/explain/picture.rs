@@ -2,22 +2,21 @@
 
 use std::fmt::Write;
 
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::base::wording::escape;
+use crate::api::World;
+use crate::base::{Error, escape};
 use crate::grid::geometry::{Point, Rect};
 
 const RADIUS: Point = [3, 2, 0, 0];
 
 /// Rows of glyphs with the cell in brackets, under the number of its column.
-pub struct Patch {
+pub struct Vicinity {
     top: i64,
     rows: Vec<String>,
 }
 
-impl Patch {
+impl Vicinity {
     pub fn of(world: &World, cell: Point) -> Result<Self, Error> {
-        let rect = Rect::cell(cell).grown(RADIUS).intersection(&world.machine.grid.extent());
+        let rect = Rect::cell(cell).grown(RADIUS).intersection(&world.grid().extent());
         let drawing = &world.rules.program.drawing;
         let glyphs = world.field(drawing.glyph, Some(rect))?;
         let mut rows = vec![format!("{}x={}", "  ".repeat((cell[0] - rect.low[0]) as usize), cell[0])];
@@ -39,8 +38,8 @@ impl Patch {
     }
 }
 
-/// Patches of one rectangle under their titles, after a blank line.
-pub fn side_by_side(patches: &[(&str, Patch)]) -> String {
+/// Views of one rectangle under their titles, after a blank line.
+pub fn side_by_side(patches: &[(&str, Vicinity)]) -> String {
     let first = &patches[0].1;
     let labels: Vec<String> = (first.top..).take(first.rows.len() - 1).map(|y| format!("y={y}")).collect();
     let margin = labels.iter().map(String::len).max().unwrap_or(0);

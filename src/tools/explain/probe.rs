@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::{Source, Span};
-use crate::base::memory::Budget;
 use crate::base::recursion::deeper;
-use crate::base::wording::{escape, shorten};
+use crate::base::{Budget, Source, Span, escape, shorten};
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::note::{Form, Meaning, Part, Reading};

@@ -2,8 +2,7 @@
 
 use super::line::{Line, listed};
 use super::probe::{At, Probe};
-use crate::base::diagnostic::Place;
-use crate::base::wording::quote;
+use crate::base::{Place, quote};
 use crate::ir::NodeId;
 use crate::ir::note::{Event, Form, Meaning, Note, Part, Reading};
 

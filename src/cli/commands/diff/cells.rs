@@ -4,9 +4,8 @@
 //! compared too, as they are all that the two have in common there. `draw` never counts. A cell that lies off one
 //! grid is blank in that world.
 
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::base::wording::quote;
+use crate::api::World;
+use crate::base::{Error, quote};
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Program, SlotId};
@@ -73,18 +72,16 @@ impl Basis {
 impl Aspect {
     /// One world's cells. Around a finite grid lies the same value in both, so that equal worlds give equal sheets.
     fn read(&self, worlds: [&World; 2], side: usize) -> Result<Sheet, Error> {
-        let (world, judge) = (worlds[side], usize::from(!worlds[0].machine.grid.shape.is_endless()));
-        let machine = &world.machine;
+        let (world, judge) = (worlds[side], usize::from(!worlds[0].grid().shape.is_endless()));
+        let grid = world.grid();
         let (sheet, blank) = match self {
             Self::Layer(slots) => {
-                let sheet =
-                    machine.engine.load(slots[side]).map_err(|fault| world.blame(machine.stop(fault)))?;
-                (sheet, worlds[judge].rules.program.slot(slots[judge]).blank())
+                (world.sheet(slots[side])?, worlds[judge].rules.program.slot(slots[judge]).blank())
             }
             Self::Legend { tables, blanks, .. } => (world.states()?.translated(&tables[side]), blanks[judge]),
         };
-        let is_ready = machine.grid.shape.is_endless() || sheet.background() == blank;
-        Ok(if is_ready { sheet } else { sheet.rebased(blank, &machine.grid.extent()) })
+        let is_ready = grid.shape.is_endless() || sheet.background() == blank;
+        Ok(if is_ready { sheet } else { sheet.rebased(blank, &grid.extent()) })
     }
 }
 
@@ -115,10 +112,8 @@ impl Difference<'_> {
 
     /// A rectangle outside which both worlds are background.
     pub fn bounds(&self) -> Rect {
-        self.sheets
-            .iter()
-            .flat_map(|(_, both)| both)
-            .fold(Rect::EMPTY, |all, sheet| all.hull(&sheet.bounds()))
+        let sheets = self.sheets.iter().flat_map(|(_, both)| both);
+        sheets.fold(Rect::EMPTY, |all, sheet| all.hull(&sheet.bounds()))
     }
 
     /// The first thing that differs at a cell, with its value in each world.

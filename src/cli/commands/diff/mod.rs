@@ -12,10 +12,8 @@ use std::time::{Duration, Instant};
 
 use self::cells::{Basis, Difference};
 use self::reports::Results;
-use crate::api::options::Options;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::wording::{counted, escape};
+use crate::api::World;
+use crate::base::{Error, ErrorKind, counted, escape};
 use crate::cli::Exit;
 use crate::cli::support::arguments::{LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
@@ -23,7 +21,7 @@ use crate::cli::support::side_by_side::SideBySide;
 use crate::cli::support::{remedy, terminal};
 use crate::engine::beyond;
 use crate::grid::geometry::Rect;
-use crate::run::limits;
+use crate::run::limits::Limits;
 
 const DEFAULT_STEPS: u64 = 10_000;
 /// Steps alone do not bound the work on a large or growing world. So by default, stepping also ends once this much
@@ -32,15 +30,14 @@ const DEFAULT_BYTES: u64 = 128 << 20;
 /// For a step or a `settle` that never ends.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
-pub const EXAMPLES: &str = "Examples:
-  ca diff day23 elves.rules input.txt
-  ca diff life B36/S23 soup.rle --max-steps 500";
-
 #[derive(clap::Args)]
 #[command(mut_arg("max_steps", |flag| flag.help("The most steps to take each variant [default: 10000]")))]
 #[command(mut_arg("timeout", |flag| {
     flag.help("The longest to step both, and to run each [default: 10, or none with --max-steps]")
 }))]
+#[command(after_help = "Examples:
+  ca diff day23 elves.rules input.txt
+  ca diff life B36/S23 soup.rle --max-steps 500")]
 pub struct Arguments {
     /// A rule file, a shipped rule's name, or a rulestring
     rules_a: PathBuf,
@@ -68,11 +65,12 @@ fn diff(arguments: &Arguments) -> Result<Exit, Error> {
     let bytes = if max_steps.is_none() && timeout.is_none() { DEFAULT_BYTES } else { u64::MAX };
     let timeout = timeout.or(max_steps.is_none().then_some(DEFAULT_TIME));
     let steps = max_steps.unwrap_or(DEFAULT_STEPS);
-    let options = Options { timeout, ..monitor.over(arguments.world.options()) };
+    let mut options = monitor.over(arguments.world.options());
+    options.limits.timeout = timeout;
     let worlds = open::worlds(arguments, &options)?;
     let copy = |side: usize, max_steps: Option<u64>| {
         let mut world = worlds[side].clone();
-        world.machine.observer = limits::observer(&Options { max_steps, ..options.clone() });
+        world.limit(Limits { max_steps, ..options.limits.clone() });
         world
     };
     let names = [&arguments.rules_a, &arguments.rules_b].map(|path| escape(&path.to_string_lossy()));
@@ -80,15 +78,15 @@ fn diff(arguments: &Arguments) -> Result<Exit, Error> {
 
     let (worlds_agree, text) =
         step_both([0, 1].map(|side| copy(side, None)), arguments.rule.as_deref(), (steps, bytes), names)?;
-    terminal::print_text(text)?;
+    terminal::print_styled(&text)?;
     let finish = |side: usize| {
-        let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         Results::of(copy(side, Some(steps)), deadline)
     };
     let results = [finish(0)?, finish(1)?];
     monitor.stop();
     let (verdict, text) = reports::compare(results.each_ref(), names);
-    terminal::print_text(format_args!("\n{text}"))?;
+    terminal::print_styled(&format!("\n{text}"))?;
     Ok(if worlds_agree { verdict } else { Exit::Failure })
 }
 
@@ -108,17 +106,16 @@ fn step_both(
     let last = step.saturating_add(steps);
     loop {
         if let Some(difference) = basis.compare(worlds.each_ref(), &mut bytes)? {
-            return Ok((false, parting(&worlds, &difference, step, names)?));
+            let place = parting(&worlds, &difference, names)?;
+            return Ok((false, format!("The worlds part at step {step}, {place}")));
         }
         if !worlds.iter().any(has_rule) {
             return Ok((true, "The worlds agree after the set-up, and neither has a rule to step.\n".into()));
         }
         let so_far = || format!("The worlds agree up to step {step}");
         if step == last || bytes > most_bytes {
-            return Ok((
-                true,
-                format!("{}. Later steps were not compared; `--max-steps` sets how many are.\n", so_far()),
-            ));
+            let advice = "`--max-steps` sets how many are";
+            return Ok((true, format!("{}. Later steps were not compared; {advice}.\n", so_far())));
         }
         let errors = worlds.each_mut().map(|world| world.advance(rule, u64::from(has_rule(world))).err());
         let errors = errors.each_ref().map(Option::as_ref);
@@ -138,12 +135,8 @@ fn step_both(
     }
 }
 
-fn parting(
-    worlds: &[World; 2],
-    difference: &Difference,
-    step: u64,
-    names: [&str; 2],
-) -> Result<String, Error> {
+/// Says where two worlds differ, as the end of a sentence and a picture.
+fn parting(worlds: &[World; 2], difference: &Difference, names: [&str; 2]) -> Result<String, Error> {
     let frames = [worlds[0].frame()?, worlds[1].frame()?];
     let whole = frames[0].bounds.hull(&frames[1].bounds);
     let (extent, first, spread) = match difference.cells() {
@@ -152,13 +145,12 @@ fn parting(
             (counted(cells.count(), "cell"), first, cells.bounds())
         }
         None => {
-            let endless =
-                worlds.iter().map(|world| world.machine.grid).max_by_key(|grid| grid.shape.is_endless());
+            let endless = worlds.iter().map(|world| world.grid()).max_by_key(|grid| grid.shape.is_endless());
             let first = beyond(&endless.expect("there are two worlds"), &difference.bounds());
             ("the background".into(), first, whole.hull(&Rect::cell(first)))
         }
     };
-    let mut text = format!("The worlds part at step {step}, in {extent}.\n");
+    let mut text = format!("in {extent}.\n");
     if let Some((what, [a, b])) = difference.at(first, &worlds[0].rules.program) {
         let cell = worlds[0].cell_name(first);
         text += &format!("At {cell}, {what} is {a} in {} and {b} in {}.\n", names[0], names[1]);
@@ -174,7 +166,7 @@ fn parting(
         first,
         spread,
     };
-    Ok(format!("{text}\n{}", grids.draw(terminal::has_colour(&std::io::stdout()))))
+    Ok(format!("{text}\n{}", grids.draw()))
 }
 
 /// Whether two runs both finished, both met a limit, or both failed for one reason.
@@ -191,10 +183,7 @@ fn endings(errors: [Option<&Error>; 2], names: [&str; 2]) -> String {
         limit if limit.kind() == ErrorKind::Limit => {
             Some(format!("{name} did not finish: {}\n", reason(limit)))
         }
-        error => Some(format!(
-            "{name} fails:\n{}\n",
-            error.render(terminal::has_colour(&std::io::stdout()), remedy::word)
-        )),
+        error => Some(format!("{name} fails:\n{}\n", error.render(true, remedy::word))),
     };
     errors.into_iter().zip(names).filter_map(ending).collect()
 }
@@ -202,9 +191,6 @@ fn endings(errors: [Option<&Error>; 2], names: [&str; 2]) -> String {
 /// A limit's message and hints, on one line.
 fn reason(limit: &Error) -> String {
     let diagnostic = &limit.diagnostics[0];
-    escape(
-        &diagnostic
-            .advice(remedy::word)
-            .fold(diagnostic.message.clone(), |text, hint| format!("{text} ({hint})")),
-    )
+    let hints = diagnostic.advice(remedy::word);
+    escape(&hints.fold(diagnostic.message.clone(), |text, hint| format!("{text} ({hint})")))
 }

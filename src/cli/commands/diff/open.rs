@@ -4,22 +4,19 @@ use std::path::Path;
 
 use super::Arguments;
 use crate::api::load::{self, Request};
-use crate::api::options::Options;
-use crate::api::rules::Rules;
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::cli::support::spool::{Spool, is_stream};
+use crate::api::{Options, Rules, World};
+use crate::base::Error;
+use crate::cli::support::spool::{is_stream, spool};
 use crate::cli::support::terminal;
-use crate::cli::usage;
 use crate::run::Discard;
 
 pub fn worlds(arguments: &Arguments, options: &Options) -> Result<[World; 2], Error> {
     let rules = [&*arguments.rules_a, &*arguments.rules_b];
     if rules.into_iter().chain(arguments.input.as_deref()).filter(|&path| path == Path::new("-")).count() > 1
     {
-        return Err(usage("standard input can stand for only one of the files"));
+        return Err(Error::usage("standard input can stand for only one of the files"));
     }
-    let copy = arguments.input.as_deref().map(Spool::of).transpose()?;
+    let copy = spool(arguments.input.as_deref())?;
     let settings = &arguments.world.settings;
     let params = rules.map(|rules| if settings.is_empty() { None } else { params(rules) });
     let open = |side: usize| {
@@ -28,11 +25,9 @@ pub fn worlds(arguments: &Arguments, options: &Options) -> Result<[World; 2], Er
         let is_for_other =
             |name: &String| has(side, name) == Some(false) && has(1 - side, name) != Some(false);
         let settings: Vec<_> = settings.iter().filter(|(name, _)| !is_for_other(name)).cloned().collect();
-        let input = copy.as_ref().map(Spool::path);
-        let mut opened =
-            load::open(&Request { rules: rules[side], input, settings: &settings, options }, &mut Discard);
-        copy.iter().for_each(|copy| copy.rename(&mut opened));
-        opened.inspect(|world| terminal::explain(&world.warnings))
+        let (input, copy) = (arguments.input.as_deref(), copy.as_deref());
+        let request = Request { rules: rules[side], input, copy, settings: &settings, options };
+        load::open(&request, &mut Discard).inspect(|world| terminal::explain(&world.warnings))
     };
     Ok([open(0)?, open(1)?])
 }
@@ -40,13 +35,6 @@ pub fn worlds(arguments: &Arguments, options: &Options) -> Result<[World; 2], Er
 /// The names of a variant's params, if it is sound and can be read twice.
 fn params(rules: &Path) -> Option<Vec<String>> {
     let source = (!is_stream(rules)).then(|| load::rule_source(rules).ok())??;
-    Some(
-        Rules::compile(source, Vec::new())
-            .ok()?
-            .program
-            .params
-            .iter()
-            .map(|(name, _)| name.clone())
-            .collect(),
-    )
+    let program = Rules::compile(source, Vec::new()).ok()?.program;
+    Some(program.params.iter().map(|(name, _)| name.clone()).collect())
 }

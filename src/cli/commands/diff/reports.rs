@@ -6,8 +6,8 @@ use std::time::Instant;
 use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
+use crate::api::World;
+use crate::base::{Error, ErrorKind};
 use crate::cli::Exit;
 use crate::run::Output;
 use crate::run::frame::Frame;

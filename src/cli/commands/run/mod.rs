@@ -9,22 +9,20 @@ use std::path::PathBuf;
 
 use self::file::OutputFile;
 use self::printer::Printer;
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::base::memory::Budget;
+use crate::api::{World, load};
+use crate::base::Error;
 use crate::cli::Exit;
 use crate::cli::support::arguments::{self, LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
 use crate::cli::support::terminal;
 use crate::grid::geometry::Rect;
 
-pub const EXAMPLES: &str = "Examples:
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
   ca run day23 input.txt
   ca run day23 input.txt --steps 10 --window -3,-2,14,12
   ca run life glider.rle --steps 100 -o glider.gif
-  ca run life soup.rle --steps 1000 -o save.json";
-
-#[derive(clap::Args)]
+  ca run life soup.rle --steps 1000 -o save.json")]
 pub struct Arguments {
     /// A rule file, a shipped rule's name, or a rulestring
     rules: PathBuf,
@@ -86,8 +84,8 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
     let twin = printer.clone();
     let monitor = Monitor::start(arguments.limits, move |error| drop(twin.finish(Some(error))));
     let options = monitor.over(arguments.world.options());
-    let opened =
-        arguments.world.open(&arguments.rules, arguments.input.as_deref(), &options, &mut printer.clone())?;
+    let request = arguments.world.request(&arguments.rules, arguments.input.as_deref(), &options);
+    let opened = load::open(&request, &mut printer.clone())?;
     terminal::explain(&opened.warnings);
     // The process is about to end, which frees memory faster than destructors do.
     let world: &mut World = &mut ManuallyDrop::new(opened);
@@ -100,21 +98,21 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
         return Ok(Exit::Success);
     };
     if steps > 0 || stepping.rule.is_some() {
-        terminal::explain(world.late_names(world.rule_id(stepping.rule.as_deref())?).as_slice());
+        terminal::explain(world.late_warning(world.rule_id(stepping.rule.as_deref())?).as_slice());
     }
     world.rule = stepping.rule.clone().or(world.rule.take());
     monitor.expect(world, steps);
     if let Some(file) = file {
         monitor.catch_interrupt(world, &options)?;
-        return file.run(world, stepping, Budget::new(options.max_memory), &monitor, printer);
+        return file.run(world, stepping, &monitor, printer);
     }
     let view = stepping.view();
     if stepping.trace {
-        stepping.in_strides(world, |world| printer.trace(world, view))?;
+        world.in_strides(steps, stepping.stride(), &mut |world| printer.world(world, view, true))?;
     } else {
         stepping.at_once(world)?;
         monitor.stop();
-        printer.world(world, view)?;
+        printer.world(world, view, false)?;
     }
     Ok(Exit::Success)
 }
@@ -140,23 +138,5 @@ impl Stepping {
 
     fn stride(&self) -> u64 {
         self.every.map_or(1, NonZero::get)
-    }
-
-    /// Takes the steps `--every` at a time, and looks at the world after each stride. No steps are one stride.
-    fn in_strides(
-        &self,
-        world: &mut World,
-        mut look: impl FnMut(&World) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let mut left = self.steps.unwrap_or_default();
-        loop {
-            let stride = left.min(self.stride());
-            world.step(stride)?;
-            look(world)?;
-            left -= stride;
-            if left == 0 {
-                return Ok(());
-            }
-        }
     }
 }

@@ -2,33 +2,32 @@
 //!
 //! Worlds are written as they come, in JSON too, so a long trace takes no more memory than one step does.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
+use serde::{Serialize, Serializer, ser::SerializeSeq};
 use serde_json::{Value as Json, json};
 
 use super::View;
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
+use crate::api::World;
+use crate::base::{Error, escape};
 use crate::cli::support::terminal;
 use crate::grid::geometry::Rect;
 use crate::run::Output;
 use crate::run::frame::Frame;
 use crate::run::value::Value;
 
-/// A longer row is written in pieces.
-const PIECE_CELLS: i64 = 1 << 16;
-
 /// Its clones print as one.
 #[derive(Clone)]
-pub struct Printer(Arc<Mutex<State>>);
+pub struct Printer(Arc<Mutex<Printed>>);
 
 #[derive(Default)]
-struct State {
+struct Printed {
     /// `None` for text.
     object: Option<Object>,
-    has_traced: bool,
+    has_world: bool,
     /// Whether a report or a `show` has come.
     has_results: bool,
 }
@@ -40,81 +39,70 @@ struct Object {
     /// The key of the array that is still open.
     open_list: Option<&'static str>,
     /// These come last, once they are all known.
-    reports: Option<IndexMap<String, Vec<Json>>>,
-    has_world: bool,
+    reports: IndexMap<String, Vec<Json>>,
 }
 
 impl Printer {
     pub fn new(is_json: bool) -> Self {
-        Self(Arc::new(Mutex::new(State { object: is_json.then(Object::default), ..State::default() })))
+        Self(Arc::new(Mutex::new(Printed { object: is_json.then(Object::default), ..Printed::default() })))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn printed(&self) -> MutexGuard<'_, Printed> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn is_json(&self) -> bool {
-        self.state().object.is_some()
+        self.printed().object.is_some()
     }
 
     pub fn has_results(&self) -> bool {
-        self.state().has_results
+        self.printed().has_results
     }
 
-    /// Prints the world that the steps led to.
-    pub fn world(&self, world: &World, view: View) -> Result<(), Error> {
-        let Some(object) = &mut self.state().object else {
-            return terminal::print(|out| write_world(out, world, view));
+    /// Prints the world that the steps led to, or one of a trace.
+    pub fn world(&self, world: &World, view: View, is_traced: bool) -> Result<(), Error> {
+        let mut printed = self.printed();
+        let is_first = !std::mem::replace(&mut printed.has_world, true);
+        let Some(object) = &mut printed.object else {
+            return terminal::print(|out| write_world(out, world, view, is_traced.then_some(is_first)));
         };
-        object.has_world = true;
-        print_members(world, view, || object.next_member(), "")
-    }
-
-    /// Prints one world of a trace.
-    pub fn trace(&self, world: &World, view: View) -> Result<(), Error> {
-        let mut state = self.state();
-        let is_first = !std::mem::replace(&mut state.has_traced, true);
-        let Some(object) = &mut state.object else {
-            return terminal::print(|out| write_stride(out, world, view, is_first));
-        };
-        object.has_world = true;
-        print_members(world, view, || object.next_item("trace") + "{", "}")
+        let (step, population) = (world.steps(), world.population()?);
+        let frame = if let View::Rows(window) = view { Some((world.frame()?, window)) } else { None };
+        let drawn = frame.as_ref().map(|(frame, window)| Drawn::of(frame, *window)).transpose()?;
+        if is_traced {
+            return object.item("trace", &Traced { step, population, drawn });
+        }
+        object.member("step", &step).and_then(|()| object.member("population", &population))?;
+        let Some(Drawn { origin, size, rows }) = drawn else { return Ok(()) };
+        object.member("origin", &origin).and_then(|()| object.member("size", &size))?;
+        object.member("rows", &rows)
     }
 
     /// Ends the JSON object, with the error that ended the run if one did.
     pub fn finish(&self, error: Option<&Error>) -> Result<(), Error> {
-        let Some(mut object) = self.state().object.take() else { return Ok(()) };
-        let mut text = String::new();
-        if object.reports.is_some() || !(object.has_world || error.is_some()) {
-            let reports = object.reports.take().unwrap_or_default().into_iter().map(|(name, mut values)| {
+        let mut printed = self.printed();
+        let Some(mut object) = printed.object.take() else { return Ok(()) };
+        if !object.reports.is_empty() || !(printed.has_world || error.is_some()) {
+            let reports = std::mem::take(&mut object.reports).into_iter().map(|(name, mut values)| {
                 (name, if values.len() == 1 { values.remove(0) } else { values.into() })
             });
-            text += &format!("{}\"reports\":{}", object.next_member(), Json::Object(reports.collect()));
+            object.member("reports", &Json::Object(reports.collect()))?;
         }
         if let Some(error) = error {
-            let kind = match error.kind() {
-                ErrorKind::Usage => "usage",
-                ErrorKind::Rules => "rules",
-                ErrorKind::Input => "input",
-                ErrorKind::Run => "run",
-                ErrorKind::Limit => "limit",
-            };
-            let message =
-                error.diagnostics.first().map(|diagnostic| crate::base::wording::escape(&diagnostic.message));
-            text +=
-                &format!("{}\"error\":{}", object.next_member(), json!({ "kind": kind, "message": message }));
+            let message = error.diagnostics.first().map(|diagnostic| escape(&diagnostic.message));
+            object.member("error", &json!({ "kind": error.kind(), "message": message }))?;
         }
-        terminal::print_text(format_args!("{text}{}}}\n", object.close_list()))
+        terminal::print_text(if object.open_list.is_some() { "]}\n" } else { "}\n" })
     }
 }
 
 impl Output for Printer {
     fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
-        self.state().has_results = true;
-        let Some(object) = &mut self.state().object else {
+        self.printed().has_results = true;
+        let Some(object) = &mut self.printed().object else {
             return terminal::print_text(format_args!("{name}: {value}\n"));
         };
-        object.reports.get_or_insert_default().entry(name.to_owned()).or_default().push(match value {
+        object.reports.entry(name.to_owned()).or_default().push(match value {
             Value::Bool(value) => value.into(),
             Value::Int(value) => value.into(),
             Value::Name(name) => name.into(),
@@ -123,97 +111,90 @@ impl Output for Printer {
     }
 
     fn show(&mut self, frame: &Frame) -> Result<(), Error> {
-        let rows = frame.rows(None)?;
-        self.state().has_results = true;
-        let Some(object) = &mut self.state().object else { return terminal::print_text(rows) };
-        let lead = object.next_item("shown");
-        terminal::print(|out| {
-            write!(out, "{lead}{{")?;
-            write_json_rows(out, frame, rows.rect)?;
-            write!(out, "}}")
+        self.printed().has_results = true;
+        let Some(object) = &mut self.printed().object else { return terminal::print_text(frame.rows(None)?) };
+        object.item("shown", &Drawn::of(frame, None)?)
+    }
+}
+
+/// Serde writes a value whole, so what joins the values is written here.
+impl Object {
+    fn member(&mut self, key: &str, value: &impl Serialize) -> Result<(), Error> {
+        print_json(&self.lead(key), value)
+    }
+
+    /// Adds to the array under `key`.
+    fn item(&mut self, key: &'static str, value: &impl Serialize) -> Result<(), Error> {
+        let lead = if self.open_list == Some(key) { ",".into() } else { self.lead(key) + "[" };
+        self.open_list = Some(key);
+        print_json(&lead, value)
+    }
+
+    fn lead(&mut self, key: &str) -> String {
+        terminal::begin_long_line();
+        let end = if self.open_list.take().is_some() { "]" } else { "" };
+        let joint = if std::mem::replace(&mut self.has_begun, true) { ',' } else { '{' };
+        format!("{end}{joint}{}:", json!(key))
+    }
+}
+
+fn print_json(lead: &str, value: &impl Serialize) -> Result<(), Error> {
+    terminal::print(|out| {
+        out.write_all(lead.as_bytes()).and_then(|()| Ok(serde_json::to_writer(out, value)?))
+    })
+}
+
+#[derive(Serialize)]
+struct Traced<'a> {
+    step: u64,
+    population: Option<u64>,
+    #[serde(flatten)]
+    drawn: Option<Drawn<'a>>,
+}
+
+#[derive(Serialize)]
+struct Drawn<'a> {
+    origin: Vec<i64>,
+    size: Vec<i64>,
+    rows: Rows<'a>,
+}
+
+impl<'a> Drawn<'a> {
+    fn of(frame: &'a Frame, window: Option<Rect>) -> Result<Self, Error> {
+        let (rect, axes) = (frame.rows(window)?.rect, frame.grid.shape.dimensions.max(2));
+        Ok(Self {
+            origin: rect.low[..axes].into(),
+            size: rect.size()[..axes].into(),
+            rows: Rows(frame, rect),
         })
     }
 }
 
-impl Object {
-    /// The text that goes before another member.
-    fn next_member(&mut self) -> String {
-        let end = self.close_list();
-        format!("{end}{}", if std::mem::replace(&mut self.has_begun, true) { ',' } else { '{' })
-    }
+/// The rows of a rectangle, none of which is held in memory.
+struct Rows<'a>(&'a Frame, Rect);
 
-    /// The text that goes before another item of the array under `key`.
-    fn next_item(&mut self, key: &'static str) -> String {
-        if self.open_list == Some(key) {
-            return ",".into();
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (Self(frame, rect), mut list) = (self, serializer.serialize_seq(None)?);
+        for [_, y, z, w] in rect.rows() {
+            let characters = || (rect.low[0]..rect.high[0]).map(|x| frame.glyph([x, y, z, w]).character);
+            let row = fmt::from_fn(|f| characters().try_for_each(|it| fmt::Write::write_char(f, it)));
+            list.serialize_element(&format_args!("{row}"))?;
         }
-        terminal::begin_long_line();
-        let lead = self.next_member();
-        self.open_list = Some(key);
-        format!("{lead}\"{key}\":[")
-    }
-
-    fn close_list(&mut self) -> &'static str {
-        if self.open_list.take().is_some() { "]" } else { "" }
+        list.end()
     }
 }
 
-/// Prints a world as members of a JSON object. `lead` is called only once nothing but a write can fail.
-fn print_members(world: &World, view: View, lead: impl FnOnce() -> String, end: &str) -> Result<(), Error> {
-    let population = json!(world.population()?);
-    let drawn = match view {
-        View::Summary => None,
-        View::Rows(window) => {
-            let frame = world.frame()?;
-            Some((frame.rows(window)?.rect, frame))
-        }
+/// Writes a world as text. In a trace, rows have a heading, and a blank line before it unless they are the first.
+pub fn write_world(out: &mut dyn Write, world: &World, view: View, first: Option<bool>) -> io::Result<()> {
+    let View::Rows(window) = view else {
+        let population = world.population().map_err(io::Error::other)?;
+        let population = population.map_or("infinite".into(), |count| count.to_string());
+        return writeln!(out, "step: {}\npopulation: {population}", world.steps());
     };
-    let lead = lead();
-    terminal::print(|out| {
-        write!(out, "{lead}\"step\":{},\"population\":{population}", world.steps())?;
-        if let Some((rect, frame)) = drawn {
-            write!(out, ",")?;
-            write_json_rows(out, &frame, rect)?;
-        }
-        write!(out, "{end}")
-    })
-}
-
-fn write_json_rows(out: &mut dyn Write, frame: &Frame, rect: Rect) -> io::Result<()> {
-    let axes = frame.grid.shape.dimensions.max(2);
-    write!(out, "\"origin\":{},\"size\":{},\"rows\":[", json!(rect.low[..axes]), json!(rect.size()[..axes]))?;
-    for start @ [_, y, z, w] in rect.rows() {
-        write!(out, "{}\"", if start == rect.low { "" } else { "," })?;
-        for left in (rect.low[0]..rect.high[0]).step_by(PIECE_CELLS as usize) {
-            let columns = left..rect.high[0].min(left + PIECE_CELLS);
-            let piece =
-                Json::String(columns.map(|x| frame.glyph([x, y, z, w]).character).collect()).to_string();
-            out.write_all(&piece.as_bytes()[1..piece.len() - 1])?;
-        }
-        write!(out, "\"")?;
-    }
-    write!(out, "]")
-}
-
-/// Writes a world as text.
-pub fn write_world(out: &mut dyn Write, world: &World, view: View) -> io::Result<()> {
-    match view {
-        View::Summary => {
-            let population = world.population().map_err(io::Error::other)?;
-            let population = population.map_or("infinite".into(), |count| count.to_string());
-            writeln!(out, "step: {}\npopulation: {population}", world.steps())
-        }
-        View::Rows(window) => {
-            let frame = world.frame().map_err(io::Error::other)?;
-            write!(out, "{}", frame.rows(window).map_err(io::Error::other)?)
-        }
-    }
-}
-
-/// Writes one world of a trace as text. A summary is its own heading.
-pub fn write_stride(out: &mut dyn Write, world: &World, view: View, is_first: bool) -> io::Result<()> {
-    if let View::Rows(_) = view {
+    if let Some(is_first) = first {
         writeln!(out, "{}== step {} ==", if is_first { "" } else { "\n" }, world.steps())?;
     }
-    write_world(out, world, view)
+    let frame = world.frame().map_err(io::Error::other)?;
+    write!(out, "{}", frame.rows(window).map_err(io::Error::other)?)
 }

@@ -3,11 +3,11 @@
 use ratatui::style::{Color, Style};
 
 use super::player::Scene;
-use crate::base::wording::is_invisible;
-use crate::formats::picture::{blend, strips};
+use crate::base::is_invisible;
+use crate::formats::picture::strips;
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::bit_span;
-use crate::ir::Colour;
+use crate::ir::{Colour, blend};
 
 /// Out of 256, how bright a dot is whose square holds a single cell.
 const FAINTEST: u64 = 96;

@@ -18,25 +18,24 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event};
 
 use self::origin::Origin;
 use self::viewer::{Message, Viewer};
-use crate::base::error::Error;
+use crate::base::Error;
+use crate::cli::Exit;
 use crate::cli::support::arguments::WorldFlags;
 use crate::cli::support::terminal;
-use crate::cli::{Exit, usage};
 
-pub const EXAMPLES: &str = "Examples:
+#[derive(clap::Args, Clone)]
+#[command(after_help = "Examples:
   ca watch day23 input.txt
   ca watch mine.rules --play
 
-Press ? in the viewer for its keys.";
-
-#[derive(clap::Args)]
+Press ? in the viewer for its keys.")]
 pub struct Arguments {
     /// A rule file, which is reloaded when it is saved, a shipped rule's name, or a rulestring
     rules: PathBuf,
@@ -54,13 +53,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     if !terminal::is_screen(&io::stdout()) {
-        return Err(
-            usage("`ca watch` needs a terminal").with_hint("`ca run --steps N --trace` prints each step")
-        );
+        let error = Error::usage("`ca watch` needs a terminal");
+        return Err(error.with_hint("`ca run --steps N --trace` prints each step"));
     }
     let (sender, messages) = mpsc::channel();
-    let mut viewer =
-        Viewer::open(Origin::new(arguments)?, terminal::has_colour(&io::stdout()), sender.clone())?;
+    let mut viewer = Viewer::open(Origin::new(arguments)?, terminal::has_colour(&io::stdout()), sender)?;
     if arguments.play {
         viewer.toggle_play();
     }
@@ -68,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let shown = catch_signals(&signal).and_then(|()| {
         // From here on a panic restores the terminal too. The destructor would panic if the terminal had gone.
         let mut screen = ManuallyDrop::new(ratatui::try_init()?);
-        let shown = show(&mut screen, &mut viewer, sender, &messages, &signal);
+        let shown = show(&mut screen, &mut viewer, &messages, &signal);
         screen.show_cursor().and(shown)
     });
     let restored = ratatui::try_restore();
@@ -94,10 +91,10 @@ fn catch_signals(caught: &Arc<AtomicUsize>) -> io::Result<()> {
 fn show(
     screen: &mut DefaultTerminal,
     viewer: &mut Viewer,
-    sender: Sender<Message>,
     messages: &Receiver<Message>,
     signal: &AtomicUsize,
 ) -> io::Result<()> {
+    let sender = viewer.messages.clone();
     std::thread::Builder::new().spawn(move || {
         while let Ok(event) = event::read() {
             let _ = match event {

@@ -1,23 +1,23 @@
 //! Where the viewer's world comes from, so that it can be made again when a file changes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use tempfile::TempPath;
+
 use super::Arguments;
-use crate::api::options::Options;
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::cli::support::arguments::WorldFlags;
-use crate::cli::support::spool::Spool;
-use crate::run::{Discard, Observer};
+use crate::api::load::{self, Request};
+use crate::api::{Options, World};
+use crate::base::Error;
+use crate::cli::support::spool::spool;
+use crate::run::{Discard, limits::Limits};
 
 #[derive(Clone)]
 pub struct Origin {
-    rules: PathBuf,
-    input: Option<Arc<Spool>>,
-    pub rule: Option<String>,
-    flags: WorldFlags,
+    arguments: Arguments,
+    /// Of an input that is a pipe.
+    copy: Arc<Option<TempPath>>,
 }
 
 /// When each file was last changed, and its length.
@@ -25,28 +25,27 @@ pub type Stamps = Vec<Option<(SystemTime, u64)>>;
 
 impl Origin {
     pub fn new(arguments: &Arguments) -> Result<Self, Error> {
-        let Arguments { rules, input, rule, world, .. } = arguments;
-        let input = input.as_deref().map(Spool::of).transpose()?.map(Arc::new);
-        Ok(Self { rules: rules.clone(), input, rule: rule.clone(), flags: world.clone() })
+        Ok(Self { arguments: arguments.clone(), copy: Arc::new(spool(arguments.input.as_deref())?) })
     }
 
-    pub fn open(&self, observer: Arc<dyn Observer>) -> Result<World, Error> {
-        let options = Options { observer: Some(observer), ..self.flags.options() };
-        let mut opened =
-            self.flags.open(&self.rules, self.input.as_deref().map(Spool::path), &options, &mut Discard);
-        self.input.iter().for_each(|input| input.rename(&mut opened));
-        let world = opened?;
-        if self.rule.is_some() || world.rule.is_some() {
-            world.rule_id(self.rule.as_deref())?;
+    pub fn open(&self, limits: Limits) -> Result<World, Error> {
+        let Arguments { rules, input, rule, world: flags, .. } = &self.arguments;
+        let options = Options { limits, ..flags.options() };
+        let request =
+            Request { copy: self.copy.as_deref(), ..flags.request(rules, input.as_deref(), &options) };
+        let mut world = load::open(&request, &mut Discard)?;
+        if rule.is_some() || world.rule.is_some() {
+            world.rule_id(rule.as_deref())?;
         }
+        world.rule = rule.clone().or(world.rule);
         Ok(world)
     }
 
     pub fn stamps(&self) -> Stamps {
-        let stamp = |path: &Path| {
+        let stamp = |path: &PathBuf| {
             let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
             Some((facts.modified().ok()?, facts.len()))
         };
-        [&*self.rules].into_iter().chain(self.input.as_deref().map(Spool::path)).map(stamp).collect()
+        [&self.arguments.rules].into_iter().chain(&self.arguments.input).map(stamp).collect()
     }
 }

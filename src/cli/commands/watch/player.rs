@@ -5,15 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use super::origin::Origin;
 use super::timeline::Timeline;
 use super::viewer::Message;
-use crate::api::world::World;
-use crate::base::error::Error;
-use crate::cli::usage;
+use crate::api::World;
+use crate::base::Error;
 use crate::formats::picture::Palette;
 use crate::run::Observer;
 use crate::run::frame::Frame;
+use crate::run::limits::Limits;
 
 /// On the way to a distant step, a scene is sent about this often.
 const SCENE_EVERY: Duration = Duration::from_millis(40);
@@ -29,15 +28,12 @@ pub struct Scene {
 
 impl Scene {
     pub fn of(world: &World) -> Result<Self, Error> {
-        let frame = world.frame()?;
-        Ok(Self {
-            world: world.clone(),
-            palette: Palette::of(&frame),
-            frame,
-            population: world.population()?,
-        })
+        let (frame, population) = (world.frame()?, world.population()?);
+        Ok(Self { world: world.clone(), palette: Palette::of(&frame), frame, population })
     }
 }
+
+type Opener = Box<dyn FnOnce(Limits) -> Result<World, Error> + Send>;
 
 pub enum News {
     Scene(Box<Scene>),
@@ -54,32 +50,23 @@ pub struct Player {
 }
 
 #[derive(Default)]
-pub struct Dismissal(AtomicBool);
+struct Dismissal(AtomicBool);
 
 impl Player {
-    /// Plays `world`, which is watched by `dismissal`, or else opens the origin again.
-    pub fn start(
-        id: u64,
-        origin: Origin,
-        opened: Option<(World, Arc<Dismissal>)>,
-        messages: Sender<Message>,
-    ) -> Result<Self, Error> {
-        let (world, dismissal) = opened.unzip();
-        let (dismissal, (wishes, wanted)) = (dismissal.unwrap_or_default(), mpsc::channel());
-        let observer = dismissal.clone();
+    /// Plays the world that `open` makes under the limits that it is given.
+    pub fn start(id: u64, open: Opener, messages: Sender<Message>) -> Result<Self, Error> {
+        let (dismissal, (wishes, wanted)) = (Arc::new(Dismissal::default()), mpsc::channel());
+        let limits = Limits { observer: Some(dismissal.clone()), ..Limits::default() };
         let work = move || {
             let post = Post { id, messages };
-            let rule = origin.rule.clone();
-            let world = world.map_or_else(|| origin.open(observer), Ok);
-            drop(origin);
-            match world {
-                Ok(world) => play(Timeline::new(world, rule), &wanted, &post),
+            match open(limits) {
+                Ok(world) => play(Timeline::new(world), &wanted, &post),
                 Err(error) => post.send(News::Failed(error, 0)),
             }
         };
         // As much stack as the main thread has.
         let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(work);
-        thread.map_err(|cause| usage(format!("cannot start a thread: {cause}")))?;
+        thread.map_err(|cause| Error::usage(format!("cannot start a thread: {cause}")))?;
         Ok(Self { id, wishes, dismissal })
     }
 
@@ -100,7 +87,11 @@ impl Observer for Dismissal {
     }
 
     fn before_pass(&self, _: i64) -> Result<(), Error> {
-        if self.0.load(Ordering::Relaxed) { Err(usage("this world is no longer shown")) } else { Ok(()) }
+        if self.0.load(Ordering::Relaxed) {
+            Err(Error::usage("this world is no longer shown"))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -154,11 +145,8 @@ fn play(mut timeline: Timeline, wishes: &Receiver<u64>, post: &Post) {
                 post.send(News::Failed(error, reached));
                 wanted = reached;
             }
-            stride = if began.elapsed() < SCENE_EVERY {
-                stride.max(steps.saturating_mul(2))
-            } else {
-                steps.div_ceil(2)
-            };
+            let is_quick = began.elapsed() < SCENE_EVERY;
+            stride = if is_quick { stride.max(steps.saturating_mul(2)) } else { steps.div_ceil(2) };
         }
     }
 }

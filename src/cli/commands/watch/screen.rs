@@ -10,7 +10,7 @@ use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph, Sparkline, Wid
 
 use super::dots::swatch;
 use super::viewer::{KEYS, Viewer};
-use crate::base::wording::escape;
+use crate::base::escape;
 use crate::cli::support::remedy;
 use crate::ir::{Role, SlotId, VarId};
 use crate::run::value::Value;
@@ -44,13 +44,8 @@ pub fn draw(viewer: &mut Viewer, buffer: &mut Buffer) {
     } else if let Some(error) = viewer.load_error.as_ref().or(viewer.step_error.as_ref()) {
         let title = if viewer.load_error.is_some() { " not reloaded " } else { " stopped " };
         let style = if viewer.has_colour { Style::new().fg(Color::Red) } else { Style::new() };
-        draw_notice(
-            title,
-            error.render(false, remedy::word).lines().map(Into::into).collect(),
-            style,
-            below_heading,
-            buffer,
-        );
+        let lines = error.render(false, remedy::word).lines().map(Into::into).collect();
+        draw_notice(title, lines, style, below_heading, buffer);
     }
 }
 
@@ -95,7 +90,7 @@ fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
         fact(&slot.name, Value::of(&slot.ty, world.cell(id, cursor)))
     }));
 
-    let vars = program.vars.iter().zip(&world.machine.vars).skip(VarId::BUILT_IN);
+    let vars = program.vars.iter().zip(world.vars()).skip(VarId::BUILT_IN);
     let mut vars = vars.filter(|(var, _)| var.role == Role::Declared).take(rows).peekable();
     if vars.peek().is_some() {
         lines.extend([Line::default(), title("variables".into())]);

@@ -2,23 +2,22 @@
 //!
 //! Few copies are kept: close together near the present, and ever further apart towards the start.
 
-use crate::api::world::World;
-use crate::base::error::{Error, ErrorKind};
+use crate::api::World;
+use crate::base::{Error, ErrorKind};
 
 const MOST_COPIES: usize = 64;
 /// About how much memory the copies may hold.
 const HISTORY_BYTES: u64 = 128 << 20;
 
 pub struct Timeline {
-    rule: Option<String>,
     /// In order of their steps. The first is the start, and the last is the present.
     copies: Vec<World>,
     room: usize,
 }
 
 impl Timeline {
-    pub fn new(start: World, rule: Option<String>) -> Self {
-        Self { rule, copies: vec![start], room: MOST_COPIES }
+    pub fn new(start: World) -> Self {
+        Self { copies: vec![start], room: MOST_COPIES }
     }
 
     pub fn now(&self) -> &World {
@@ -38,7 +37,7 @@ impl Timeline {
     /// Goes forward. A failure changes nothing, and gives the last step that can be reached.
     pub fn advance(&mut self, steps: u64) -> Result<(), (Error, u64)> {
         let mut world = self.now().clone();
-        match world.advance(self.rule.as_deref(), steps) {
+        match world.step(steps) {
             // The copies count against the world's memory, and the world comes first.
             Err(error) if error.kind() == ErrorKind::Limit && self.copies.len() > 2 => {
                 drop(world);
@@ -73,7 +72,7 @@ mod tests {
 
     #[test]
     fn history_is_bounded_and_densest_near_the_present() {
-        let mut timeline = Timeline::new(Rules::shipped("life").unwrap().world("###").unwrap(), None);
+        let mut timeline = Timeline::new(Rules::shipped("life").unwrap().world("###").unwrap());
         (0..1000).for_each(|_| timeline.advance(1).unwrap());
         assert_eq!(timeline.copies.len(), MOST_COPIES);
         for age in [1, 5, 50, 500, 1000] {

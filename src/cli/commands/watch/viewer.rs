@@ -1,7 +1,6 @@
 //! The viewer's state, and how keys, news and the passing of time change it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -9,8 +8,8 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::camera::Camera;
 use super::origin::{Origin, Stamps};
-use super::player::{Dismissal, News, Player, Scene};
-use crate::base::error::Error;
+use super::player::{News, Player, Scene};
+use crate::base::Error;
 
 /// In steps a second.
 const SPEEDS: [u64; 13] = [1, 2, 5, 10, 20, 30, 60, 150, 300, 1_500, 6_000, 30_000, 300_000];
@@ -63,14 +62,17 @@ pub struct Viewer {
     player: Player,
     /// Takes over once it has loaded the changed files.
     successor: Option<Player>,
-    messages: Sender<Message>,
+    pub messages: Sender<Message>,
 }
 
 impl Viewer {
     pub fn open(origin: Origin, has_colour: bool, messages: Sender<Message>) -> Result<Self, Error> {
-        let (stamps, dismissal) = (origin.stamps(), Arc::new(Dismissal::default()));
-        let world = origin.open(dismissal.clone())?;
+        let (stamps, mut world) = (origin.stamps(), origin.open(Default::default())?);
         let (scene, first_step) = (Scene::of(&world)?, world.steps());
+        let resume = Box::new(|limits| {
+            world.limit(limits);
+            Ok(world)
+        });
         Ok(Self {
             scene,
             camera: Camera::default(),
@@ -84,7 +86,7 @@ impl Viewer {
             wanted: (first_step, Instant::now()),
             first_step,
             speed: FIRST_SPEED,
-            player: Player::start(0, origin.clone(), Some((world, dismissal)), messages.clone())?,
+            player: Player::start(0, resume, messages.clone())?,
             successor: None,
             origin,
             stamps: (stamps, Instant::now()),
@@ -141,7 +143,8 @@ impl Viewer {
 
     fn reload(&mut self) {
         let id = self.successor.as_ref().unwrap_or(&self.player).id + 1;
-        match Player::start(id, self.origin.clone(), None, self.messages.clone()) {
+        let origin = self.origin.clone();
+        match Player::start(id, Box::new(move |limits| origin.open(limits)), self.messages.clone()) {
             Ok(player) => self.successor = Some(player),
             Err(error) => self.load_error = Some(error),
         }

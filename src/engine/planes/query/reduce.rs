@@ -6,7 +6,6 @@ use crate::engine::planes::store::field::{Buffer, Field};
 use crate::engine::planes::{Attempt, Planes};
 use crate::engine::{Fault, Vars};
 use crate::grid::geometry::Rect;
-use crate::ir::semantics::scalar;
 use crate::ir::{Fold, Interval, Node, NodeId, Reduction};
 
 impl Planes {
@@ -101,7 +100,7 @@ impl Planes {
                 total = reduction.join(total, self.extreme(field, reduction.fold == Fold::Max)?.into())
             }
         }
-        Ok(scalar::narrow(total, span)?)
+        Ok(crate::engine::narrow(total, span)?)
     }
 
     /// The greatest or least value: from the highest bit down, keeps the cells that have the better bit, if any do.
