@@ -7,6 +7,7 @@ mod backend;
 mod circuit;
 pub mod planes;
 pub mod reference;
+mod store;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -28,7 +29,7 @@ pub type Snapshot = Box<dyn Any + Send + Sync>;
 
 pub type Outcome<T = ()> = Result<T, Fault>;
 
-pub trait Engine: Send + Sync {
+pub trait FieldEngine: Send + Sync {
     /// Carries out a batch of actions. After a fault, those before the failing one have taken effect.
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome;
 
@@ -68,7 +69,7 @@ pub trait Engine: Send + Sync {
     fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Outcome<bool>;
 
     /// Another engine with the same world, which uses threads of its own only if `threaded`.
-    fn fork(&self, threaded: bool) -> Box<dyn Engine>;
+    fn fork(&self, threaded: bool) -> Box<dyn FieldEngine>;
 }
 
 /// A cell outside `bounds`, at which to look at a background.

@@ -14,7 +14,7 @@ use crate::base::diagnostic::Span;
 use crate::base::error::Error;
 use crate::base::recursion::deeper;
 use crate::base::threads::Threads;
-use crate::engine::{Engine, Fault};
+use crate::engine::{Fault, FieldEngine};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Rect};
 use crate::ir::semantics::scalar;
 use crate::ir::{Check, Drawing, NodeId, Note, Program, SlotId, Stmt, VarId};
@@ -79,7 +79,7 @@ impl From<Error> for Stop {
 
 pub struct Machine {
     pub program: Arc<Program>,
-    pub engine: Box<dyn Engine>,
+    pub engine: Box<dyn FieldEngine>,
     pub grid: Grid,
     pub vars: Vec<i64>,
     pub observer: Option<Arc<dyn Observer>>,
@@ -97,7 +97,7 @@ impl Machine {
     /// A blank world at step 0. `engine` must be on `grid`.
     pub fn new(
         program: Arc<Program>,
-        engine: Box<dyn Engine>,
+        engine: Box<dyn FieldEngine>,
         grid: Grid,
         seed: u64,
         threads: Threads,

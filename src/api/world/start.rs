@@ -85,7 +85,7 @@ impl World {
     pub(crate) fn blank(rules: &Rules, grid: Grid, options: &Options) -> Result<Self, Error> {
         let (program, budget) = (rules.program.clone(), Budget::new(options.max_memory));
         let threads = Threads::new(options.threads);
-        let engine: Box<dyn crate::engine::Engine> = match options.engine {
+        let engine: Box<dyn crate::engine::FieldEngine> = match options.engine {
             Engine::Planes => {
                 Box::new(Planes::new(program.clone(), grid, budget, options.tuning()?, threads.clone())?)
             }

@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Circuit, Wire};
-use super::number::{Number, width};
+use super::gates::{Circuit, Wire};
+use super::number::Number;
 use crate::base::recursion::deeper;
+use crate::engine::store::depth::width;
 use crate::grid::geometry::Grid;
 use crate::ir::{Interval, Node, NodeId, Op, Program, SlotId};
 

@@ -1,7 +1,6 @@
-//! From nodes and actions to a netlist: lower to a circuit, then map it to the operations that a tape has.
+//! From nodes and actions to a netlist: lower to a circuit, then map it to the operations that a back end has.
 
-#[allow(clippy::module_inception)]
-pub mod circuit;
+pub mod gates;
 mod lower;
 mod movement;
 pub mod netlist;

@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Circuit, Shuffle, Source, Wire};
+use super::gates::{Circuit, Shuffle, Source, Wire};
 use super::lower::Lowering;
-use super::number::{Bits, Number, width};
+use super::number::{Bits, Number};
+use crate::engine::store::depth::width;
 use crate::grid::geometry::{self, AXES, Point, Rect, Seam};
 use crate::ir::{Collision, Interval, LUCK_BITS, Move, SlotId, Type};
 

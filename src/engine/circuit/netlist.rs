@@ -1,24 +1,24 @@
-//! Maps a circuit to the operations that a tape has: three-input gates, slides and adders.
+//! Maps a circuit to the operations that a back end has: three-input gates, slides and adders.
 //!
 //! Wide tables are built from gates, a gate takes in the gates that feed it while it has inputs to spare, and a
 //! parity and a majority of the same wires become one adder. The result holds for any layout of the planes.
 
 use rustc_hash::FxHashMap;
 
-use super::circuit::{self, Circuit, Gate, Lift, Shuffle, Source, Wire, Wires};
+use super::gates::{Circuit, Gate, RowOffset, Shuffle, Source, Wire, Wires, flatten};
 use super::truth::{self, A, B, C, MAJORITY, PARITY, Recipe, Table};
 use crate::grid::geometry::{self, ORIGIN, Point, Rect};
 
 /// One operation. Its operands and results are values, which are numbered as the circuit's gates were.
 #[derive(Clone, Debug)]
 pub struct Operation {
-    pub kind: Kind,
+    pub operator: Operator,
     pub operands: Wires,
     pub results: [u32; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Operator {
     Source(Source),
     Gate(u8),
     Slide(i64),
@@ -35,7 +35,7 @@ pub enum Kind {
     },
 }
 
-impl Kind {
+impl Operator {
     /// Whether the operation needs its whole operand at once.
     pub fn is_global(self) -> bool {
         matches!(self, Self::Far(_) | Self::Rejoin | Self::Shuffle { .. })
@@ -52,6 +52,10 @@ pub struct Netlist {
     pub shuffles: Vec<Shuffle>,
     /// How far past the grid's edge any value is needed.
     pub reach: Point,
+    /// Whether some operation needs its whole operand at once.
+    pub is_global: bool,
+    /// Whether it reads a mask, which is not uniform on an endless grid.
+    pub has_masks: bool,
 }
 
 impl Netlist {
@@ -60,7 +64,7 @@ impl Netlist {
         // An output that is not plainly a gate's gets one of its own.
         for output in &mut outputs {
             if output.inverted || output.gate == 0 || matches!(gates[output.gate as usize], Gate::Source(_)) {
-                let (table, wires) = circuit::flatten(A, &[*output], |_| None).expect("there is one wire");
+                let (table, wires) = flatten(A, &[*output], |_| None).expect("there is one wire");
                 gates.push(Gate::Logic(table, wires));
                 *output = Wire::to(gates.len() as u32 - 1);
             }
@@ -79,7 +83,10 @@ impl Netlist {
         }
         absorb(&mut gates, &outputs);
         let operations = operations(&gates, &outputs);
+        let operators = || operations.iter().map(|operation| operation.operator);
         let mut netlist = Self {
+            is_global: operators().any(Operator::is_global),
+            has_masks: operators().any(|operator| matches!(operator, Operator::Source(Source::Mask(_)))),
             operations,
             outputs,
             needed: vec![Rect::EMPTY; gates.len()],
@@ -90,20 +97,10 @@ impl Netlist {
         netlist
     }
 
-    pub fn is_global(&self) -> bool {
-        self.operations.iter().any(|operation| operation.kind.is_global())
-    }
-
-    pub fn sources(&self) -> impl Iterator<Item = Source> {
-        self.operations.iter().filter_map(|operation| {
-            if let Kind::Source(source) = operation.kind { Some(source) } else { None }
-        })
-    }
-
     fn find_needs(&mut self) {
         let (needed, cell) = (&mut self.needed, Rect::cell(ORIGIN));
         let need = |needed: &mut [Rect], wire: Wire, rect: Rect| {
-            needed[wire.gate as usize] = needed[wire.gate as usize].hull(&rect.moved(wire.lift.offset()));
+            needed[wire.gate as usize] = needed[wire.gate as usize].hull(&rect.moved(wire.rows.offset()));
         };
         self.outputs.iter().for_each(|&output| need(needed, output, cell));
         for operation in self.operations.iter().rev() {
@@ -111,38 +108,14 @@ impl Netlist {
             let own = needed[first].hull(&needed[second]);
             (needed[first], needed[second]) = (own, own);
             self.reach = geometry::farthest(self.reach, geometry::farthest(own.low, own.high.map(|c| c - 1)));
-            let read = match operation.kind {
-                Kind::Slide(distance) => own.moved([distance, 0, 0, 0]),
-                Kind::AddRow(distance) => own.grown([distance, 0, 0, 0]),
-                kind if kind.is_global() => cell,
+            let read = match operation.operator {
+                Operator::Slide(distance) => own.moved([distance, 0, 0, 0]),
+                Operator::AddRow(distance) => own.grown([distance, 0, 0, 0]),
+                operator if operator.is_global() => cell,
                 _ => own,
             };
             operation.operands.iter().for_each(|&wire| need(needed, wire, read));
         }
-    }
-}
-
-/// One line for each operation, such as `v9 = Gate(0x96) v4@-1 v4 v7`, where `@-1` is the row above.
-#[cfg(test)]
-impl std::fmt::Display for Netlist {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let name = |wire: &Wire| match wire.lift.offset() {
-            ORIGIN => format!(" v{}", wire.gate),
-            [_, y, 0, 0] => format!(" v{}@{y:+}", wire.gate),
-            [_, y, z, w] => format!(" v{}@({y}, {z}, {w})", wire.gate),
-        };
-        for Operation { kind, operands, results: [first, second] } in &self.operations {
-            let second = if first == second { String::new() } else { format!(", v{second}") };
-            let kind = match kind {
-                Kind::Gate(table) => format!("Gate({table:#04x})"),
-                Kind::Source(Source::Mask(Rect { low, high })) => {
-                    format!("Mask({:?}..{:?})", &low[..2], &high[..2])
-                }
-                _ => format!("{kind:?}"),
-            };
-            writeln!(f, "v{first}{second} = {kind}{}", operands.iter().map(name).collect::<String>())?;
-        }
-        writeln!(f, "outputs{}", self.outputs.iter().map(name).collect::<String>())
     }
 }
 
@@ -224,7 +197,7 @@ fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
                     gates[wire.gate as usize]
                         .operands()
                         .iter()
-                        .all(|inner| wires.contains(&inner.lifted(wire.lift)))
+                        .all(|inner| wires.contains(&inner.offset_by(wire.rows)))
                 };
                 let merged = wires
                     .iter()
@@ -233,7 +206,7 @@ fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
                         let Gate::Logic(inner, inner_wires) = &gates[opened.gate as usize] else {
                             return None;
                         };
-                        let merged = circuit::flatten(*table, wires, |wire| {
+                        let merged = flatten(*table, wires, |wire| {
                             (wire == opened).then_some((*inner, inner_wires.as_slice()))
                         });
                         merged.filter(|(_, wires)| wires.len() <= 3)
@@ -268,22 +241,22 @@ fn operations(gates: &[Gate], outputs: &[Wire]) -> Vec<Operation> {
     for &gate in &order {
         let own = &gates[gate as usize];
         let mut operation =
-            Operation { kind: Kind::Rejoin, operands: own.operands().into(), results: [gate; 2] };
-        operation.kind = match *own {
-            Gate::Source(source) => Kind::Source(source),
-            Gate::Slide(_, distance) => Kind::Slide(distance),
-            Gate::Far(_, offset) => Kind::Far(offset),
-            Gate::Rejoin(_) => Kind::Rejoin,
-            Gate::Shuffle { shuffle, back, .. } => Kind::Shuffle { shuffle, back },
+            Operation { operator: Operator::Rejoin, operands: own.operands().into(), results: [gate; 2] };
+        operation.operator = match *own {
+            Gate::Source(source) => Operator::Source(source),
+            Gate::Slide(_, distance) => Operator::Slide(distance),
+            Gate::Far(_, offset) => Operator::Far(offset),
+            Gate::Rejoin(_) => Operator::Rejoin,
+            Gate::Shuffle { shuffle, back, .. } => Operator::Shuffle { shuffle, back },
             Gate::Logic(table, ref wires) => match adder(gates, table, wires)
                 .and_then(|adder| Some((adder, parities.remove(wires.as_slice())?)))
             {
-                Some(((kind, operands), parity)) => {
+                Some(((operator, operands), parity)) => {
                     (operation.operands, operation.results[0], owners[parity as usize]) =
                         (operands, parity, gate);
-                    kind
+                    operator
                 }
-                None => Kind::Gate(table as u8),
+                None => Operator::Gate(table as u8),
             },
         };
         made[gate as usize] = Some(operation);
@@ -303,18 +276,18 @@ fn operations(gates: &[Gate], outputs: &[Wire]) -> Vec<Operation> {
 }
 
 /// The adder whose carry this gate is, if it is one.
-fn adder(gates: &[Gate], table: Table, wires: &[Wire]) -> Option<(Kind, Wires)> {
+fn adder(gates: &[Gate], table: Table, wires: &[Wire]) -> Option<(Operator, Wires)> {
     let &[a, b, c] = wires else { return None };
     if table != MAJORITY {
         let borrows = [([!A, B, C], [b, c, a]), ([A, !B, C], [a, c, b]), ([A, B, !C], [a, b, c])];
         return borrows
             .iter()
             .find(|(inputs, _)| truth::apply(MAJORITY, inputs) == table)
-            .map(|(_, wires)| (Kind::Borrow, wires[..].into()));
+            .map(|(_, wires)| (Operator::Borrow, wires[..].into()));
     }
     let slid = |wire: Wire| match gates[wire.gate as usize] {
         Gate::Slide(inner, distance)
-            if inner.gate == a.gate && wire.lift == a.lift && inner.lift == Lift(0) =>
+            if inner.gate == a.gate && wire.rows == a.rows && inner.rows == RowOffset(0) =>
         {
             Some(distance)
         }
@@ -322,8 +295,8 @@ fn adder(gates: &[Gate], table: Table, wires: &[Wire]) -> Option<(Kind, Wires)> 
     };
     Some(match (slid(b), slid(c)) {
         (Some(west), Some(east)) if west == -east && east.abs() < 64 => {
-            (Kind::AddRow(east.abs()), wires[..1].into())
+            (Operator::AddRow(east.abs()), wires[..1].into())
         }
-        _ => (Kind::Add, wires.into()),
+        _ => (Operator::Add, wires.into()),
     })
 }

@@ -10,8 +10,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::circuit::{Circuit, Wire};
+use super::gates::{Circuit, Wire};
 use super::truth::{self, MAJORITY, MOST_VARIABLES, PARITY, Table};
+use crate::engine::store::depth::width;
 use crate::grid::sheet::set_bits;
 use crate::ir::{Interval, Op};
 
@@ -29,12 +30,6 @@ pub struct Number {
     /// The bounds, which exceed 64 bits only between an operation and its test for overflow.
     low: i128,
     high: i128,
-}
-
-/// How many bits the values from `low` to `high` take, with a sign bit only if one is negative.
-pub fn width(low: i128, high: i128) -> usize {
-    let magnitude = |value: i128| (128 - value.max(0).leading_zeros()) as usize;
-    if low < 0 { 1 + magnitude(high).max(magnitude(!low)) } else { magnitude(high) }
 }
 
 impl Number {

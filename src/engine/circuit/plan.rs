@@ -4,20 +4,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Source, Wire};
+use super::gates::{Source, Wire};
 use super::lower::Lowering;
 use super::netlist::Netlist;
 use super::number::{Bits, Number};
 use super::task::{Input, Task};
 use crate::base::diagnostic::Span;
-use crate::engine::planes::store::field::{Field, depth_of, rounded};
+use crate::engine::store::depth::{depth_of, stored_range};
 use crate::engine::{Fault, Outcome};
 use crate::grid::geometry::{Edge, Grid, Rect};
 use crate::ir::semantics::horizon::Formula;
 use crate::ir::{Action, Interval, Node, NodeId, Program, SlotId};
-
-/// A slot with more bits than this keeps only the planes that its values need.
-const WIDEST_FIXED_SLOT: usize = 8;
 
 /// What a plan assumes of an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,16 +24,9 @@ pub enum Given {
     Region(Rect),
 }
 
-impl Given {
-    #[inline]
-    pub fn of(field: &Field) -> Self {
-        Self::Field { range: field.range, background: field.background }
-    }
-}
-
 /// A field that a plan makes.
 #[derive(Clone, Copy, Debug)]
-pub struct Output {
+pub struct PlannedField {
     pub purpose: Purpose,
     pub range: Interval,
     pub background: i64,
@@ -44,7 +34,7 @@ pub struct Output {
     pub is_trimmed: bool,
 }
 
-impl Output {
+impl PlannedField {
     #[inline]
     pub fn slot(&self) -> Option<SlotId> {
         if let Purpose::Slot(slot) = self.purpose { Some(slot) } else { None }
@@ -63,16 +53,10 @@ pub struct Plan {
     pub given: Vec<Given>,
     /// Its outputs are the planes of these fields, in order.
     pub netlist: Netlist,
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<PlannedField>,
     /// On an endless grid, where outputs may differ from their backgrounds though no input does.
     pub rect: Rect,
     pub dropped: Vec<SlotId>,
-}
-
-/// The range in which a slot's values are stored, given one that covers them.
-pub fn stored_range(program: &Program, slot: SlotId, values: Interval) -> (Interval, bool) {
-    let declared = program.slot(slot).range;
-    if depth_of(declared) <= WIDEST_FIXED_SLOT { (declared, false) } else { (rounded(values), true) }
 }
 
 /// Follows the backgrounds of an endless grid through a task.
@@ -102,6 +86,17 @@ impl Backgrounds<'_> {
 }
 
 impl Plan {
+    /// Whether the last output is the cells where a check fails.
+    pub fn can_fail(&self) -> bool {
+        self.outputs.last().is_some_and(|output| output.purpose == Purpose::Failing)
+    }
+
+    /// The position among the netlist's outputs of a slot's lowest plane, if the slot is written.
+    pub fn first_plane_of(&self, slot: SlotId) -> Option<usize> {
+        let position = self.outputs.iter().position(|output| output.slot() == Some(slot))?;
+        Some(self.outputs[..position].iter().map(|output| depth_of(output.range)).sum())
+    }
+
     pub fn new(
         program: &Program,
         (grid, has_long_rows): (Grid, bool),
@@ -111,18 +106,13 @@ impl Plan {
     ) -> Outcome<Self> {
         let mut lowering = Lowering::new(program, grid);
         lowering.circuit.has_long_rows = has_long_rows;
-        let mut backgrounds = Backgrounds {
-            program,
-            grid,
-            slots: FxHashMap::default(),
-            leaves: FxHashMap::default(),
-            rect: Rect::EMPTY,
-        };
+        let (slots, leaves) = Default::default();
+        let mut backgrounds = Backgrounds { program, grid, slots, leaves, rect: Rect::EMPTY };
         for (index, (&input, &given)) in inputs.iter().zip(&given).enumerate() {
             connect(&mut lowering, &mut backgrounds, index, input, given);
         }
 
-        let (mut results, mut dropped) = (Vec::<(Output, Number)>::new(), Vec::new());
+        let (mut results, mut dropped) = (Vec::<(PlannedField, Number)>::new(), Vec::new());
         if let Task::Fields { roots, is_raw, span } = task {
             for &root in roots {
                 let (background, number) =
@@ -130,8 +120,10 @@ impl Plan {
                 let range = number.range().hull(Interval::exactly(background));
                 // A bool always has its plane, which spares its readers a case.
                 let range = if Interval::BOOL.covers(range) { Interval::BOOL } else { range };
-                results
-                    .push((Output { purpose: Purpose::Root, range, background, is_trimmed: false }, number));
+                results.push((
+                    PlannedField { purpose: Purpose::Root, range, background, is_trimmed: false },
+                    number,
+                ));
             }
         }
         let (mut written, mut failing) = (Vec::new(), 0);
@@ -150,19 +142,16 @@ impl Plan {
                     if backgrounds.of(movement.movers, movement.span)? != 0 {
                         return Err(Fault::endless(movement.span));
                     }
-                    let (mut rotation, mut region) =
-                        (program.nodes.value(movement.rotation).unwrap_or(0), None);
-                    for pair in inputs.iter().zip(&given) {
-                        match pair {
-                            (&Input::Rotation(id), Given::Scalar(value)) if id == movement.rotation => {
-                                rotation = value.low
-                            }
-                            (&Input::Region(id, _), &Given::Region(rect)) if Some(id) == movement.region => {
-                                region = Some(rect)
-                            }
-                            _ => {}
-                        }
-                    }
+                    let known = |input| inputs.iter().position(|&other| other == input).map(|at| given[at]);
+                    let rotation = match known(Input::Rotation(movement.rotation)) {
+                        Some(Given::Scalar(value)) => value.low,
+                        _ => program.nodes.value(movement.rotation).unwrap_or(0),
+                    };
+                    let region =
+                        match movement.region.and_then(|mask| known(Input::Region(mask, movement.span))) {
+                            Some(Given::Region(rect)) => Some(rect),
+                            _ => None,
+                        };
                     backgrounds.rect = backgrounds.rect.hull(&region.unwrap_or(Rect::EMPTY));
                     lowering.movement(movement, rotation, region);
                 }
@@ -189,16 +178,13 @@ impl Plan {
                 0
             };
             let (range, is_trimmed) =
-                stored_range(program, slot, number.range().hull(Interval::exactly(background)));
-            results.push((Output { purpose: Purpose::Slot(slot), range, background, is_trimmed }, number));
+                stored_range(program.slot(slot), number.range().hull(Interval::exactly(background)));
+            results
+                .push((PlannedField { purpose: Purpose::Slot(slot), range, background, is_trimmed }, number));
         }
         if lowering.failing != Wire::FALSE || failing != 0 {
-            let output = Output {
-                purpose: Purpose::Failing,
-                range: Interval::BOOL,
-                background: failing,
-                is_trimmed: false,
-            };
+            let (purpose, range) = (Purpose::Failing, Interval::BOOL);
+            let output = PlannedField { purpose, range, background: failing, is_trimmed: false };
             results.push((output, Number::bit(lowering.failing)));
         }
 

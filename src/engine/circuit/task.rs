@@ -1,4 +1,4 @@
-//! What one tape is to do, and what must be worked out before it runs.
+//! What one kernel is to do, and what must be worked out before it runs.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ const MOST_FUSED_WRITES: usize = 32;
 pub enum Task {
     /// Some actions of a batch. Its results are the slots that they leave changed.
     Actions(BatchId, Range<usize>),
-    /// An assignment of nothing but what searches have found, which needs no tape.
+    /// An assignment of nothing but what searches have found, which needs no circuit.
     Findings(Vec<(SlotId, NodeId)>),
     /// Some fields, which on an endless grid must be uniform unless the task `is_raw`.
     Fields { roots: Vec<NodeId>, is_raw: bool, span: Span },
@@ -38,6 +38,14 @@ pub enum Input {
 impl Input {
     pub fn slot(self) -> Option<SlotId> {
         if let Self::Slot(slot) = self { Some(slot) } else { None }
+    }
+
+    /// The node that is worked out for it.
+    pub fn node(self) -> Option<NodeId> {
+        match self {
+            Self::Slot(_) => None,
+            Self::Leaf(id) | Self::Scalar(id) | Self::Rotation(id) | Self::Region(id, _) => Some(id),
+        }
     }
 }
 
@@ -111,10 +119,7 @@ impl Task {
                 continue;
             }
             let own = action_inputs(nodes, action);
-            let worked_out = own.iter().filter_map(|input| match *input {
-                Input::Leaf(id) | Input::Scalar(id) | Input::Region(id, _) => Some(id),
-                Input::Slot(_) | Input::Rotation(_) => None,
-            });
+            let worked_out = own.iter().copied().filter_map(Input::node);
             let is_stale = || nodes.reads(worked_out).0.iter().any(|slot| inputs.written.contains(slot));
             let is_full = inputs.writes >= MOST_FUSED_WRITES && !matches!(action, Action::Drop(_));
             if inputs.writes > 0 && (is_full || is_stale()) {

@@ -6,7 +6,7 @@
 //! Folding along `x` first takes the fewest slides, but its result is then needed for the rows around a block too.
 //! Where rows are long those would be most of the block, so there a small box is folded along `x` last.
 
-use super::circuit::Circuit;
+use super::gates::Circuit;
 use super::number::Number;
 use crate::grid::geometry::{self, AXES, ORIGIN, Point};
 use crate::ir::{Fold, Interval, Neighbourhood, Reduction};

@@ -1,83 +1,62 @@
 //! The plane engine: every field is planes of bits, and every rule a circuit over them.
 //!
-//! ```text
-//!  actions ─▶ task ─▶ circuit ─▶ netlist ─▶ tape ─▶ sweep over a dense window, or over tiles
-//!             └────────── compile ───────┘  └─────────────── exec ──────────────┘
-//! ```
-//!
-//! A [`kernel`] ties those stages together for one task. What no circuit can compute (totals, rays, searches) is a
-//! [`query`], whose result is another input. Work that finds its space too small halts before it changes anything,
-//! the world is laid out afresh, and the work starts again.
+//! The [`board`] holds the slots. A [`kernel`] runs one task's circuit on it, and a [`query`] computes what no circuit
+//! can (totals, rays, searches). Neither evaluates a node: [`evaluate`] and [`act`] resolve their inputs for them.
+//! Work that finds its space too small halts before it changes anything, the world is laid out afresh, and the work
+//! starts again.
 
 mod act;
-mod cache;
+mod board;
+mod evaluate;
 mod kernel;
+mod memo;
 mod query;
 mod state;
-pub(super) mod store;
-mod tuning;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use self::cache::Cache;
+use rustc_hash::FxHashMap;
+
+use self::board::{Attempt, Board, Halt};
+use self::kernel::Kernel;
+use self::memo::Memo;
+use self::query::search::Findings;
 use self::state::State;
-use self::store::space::{Needs, fresh_id};
-pub use self::tuning::Tuning;
-use super::backend::tape::marks::Marks;
-pub use super::backend::tape::simd::Level;
-use super::backend::tape::sweep::Scratch;
-use super::{Engine, Fault, LEAP_STEPS, Outcome, Snapshot, Vars};
+pub use super::backend::{Level, Tuning};
+use super::store::field::Field;
+use super::store::space::Needs;
+use super::{FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, NodeId, Program, RuleId, SlotId, Stmt};
+use crate::ir::{BatchId, NodeId, Program, RuleId, Search, SlotId, Stmt};
 
 pub struct Planes {
-    program: Arc<Program>,
-    budget: Budget,
-    tuning: Tuning,
-    /// The threads that a step may use, if any.
-    threads: Option<Threads>,
-    state: State,
-    /// What every layout of this grid has to provide.
-    standing: Needs,
-    cache: Cache,
-    next_stamp: u64,
-    /// The word at which two states last differed.
-    hint: usize,
-    scratches: Vec<Scratch>,
-    work: Vec<Range<usize>>,
-    marks: Marks,
+    board: Board,
+    kernels: Kernels,
+    results: Results,
 }
 
-/// Why some work did not finish.
-pub enum Halt {
-    Fault(Fault),
-    /// It can start again once the space provides this.
-    Room(Box<Needs>),
+/// Every kernel that has been made for this grid. Elsewhere one is known by its position in `all`.
+#[derive(Default)]
+struct Kernels {
+    all: Vec<Kernel>,
+    of_batches: Vec<Option<Range<usize>>>,
+    /// For one action by itself.
+    of_actions: FxHashMap<(BatchId, usize), usize>,
+    /// By their roots: those of uniform fields, then the raw ones.
+    of_fields: [FxHashMap<Vec<NodeId>, usize>; 2],
 }
 
-type Attempt<T = ()> = Result<T, Halt>;
-
-impl Halt {
-    #[cold]
-    fn needs(needs: Needs) -> Self {
-        Self::Room(Box::new(needs))
-    }
-}
-
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-impl From<OutOfMemory> for Halt {
-    fn from(shortage: OutOfMemory) -> Self {
-        Self::Fault(shortage.into())
-    }
+/// What queries have given.
+#[derive(Default)]
+struct Results {
+    fields: Memo<NodeId, Arc<Field>>,
+    totals: Memo<NodeId, i64>,
+    bounds: Memo<NodeId, (Rect, bool)>,
+    searches: Memo<Arc<Search>, Arc<Findings>>,
 }
 
 impl Planes {
@@ -89,40 +68,11 @@ impl Planes {
         threads: Threads,
     ) -> Result<Self, OutOfMemory> {
         let state = State::blank(&program, grid, &tuning, &budget)?;
-        Ok(Self::with_state(program, state, budget, tuning, Some(threads)))
+        Ok(Self::on(Board::new(program, state, budget, tuning, Some(threads))))
     }
 
-    fn with_state(
-        program: Arc<Program>,
-        state: State,
-        budget: Budget,
-        tuning: Tuning,
-        threads: Option<Threads>,
-    ) -> Self {
-        let (cache, work, marks) = Default::default();
-        let scratches = vec![Scratch::default()];
-        let next_stamp = fresh_id() << 36;
-        Self {
-            program,
-            budget,
-            tuning,
-            threads,
-            state,
-            standing: Needs::NONE,
-            cache,
-            next_stamp,
-            hint: 0,
-            scratches,
-            work,
-            marks,
-        }
-    }
-
-    /// A stamp that no other field has. Each engine counts through a block of its own.
-    #[inline]
-    fn stamp(&mut self) -> u64 {
-        self.next_stamp += 1;
-        self.next_stamp
+    fn on(board: Board) -> Self {
+        Self { board, kernels: Kernels::default(), results: Results::default() }
     }
 
     /// Repeats the work until it has the room that it needs.
@@ -137,70 +87,126 @@ impl Planes {
             }
         }
     }
+
+    /// Tries the cheapest way to meet the needs. `met` is what this work has already had a new space for.
+    #[cold]
+    fn make_room(&mut self, mut needs: Needs, met: &mut Option<Needs>) -> Outcome {
+        if needs == Needs::NONE {
+            return Ok(());
+        }
+        if self.board.tighten(&mut needs) {
+            // Their rectangles may be larger than they need be.
+            self.results.fields.forget();
+            self.results.searches.forget();
+            return Ok(());
+        }
+        needs.tiles = if met.is_some() { 2 * needs.tiles } else { 0 };
+        let needs = *met.insert(met.map_or(needs, |met| met.and(&needs)));
+        self.leave_space();
+        self.board.lay_out(&needs, None)
+    }
+
+    /// Drops all that belongs to the present space, and keeps the plans.
+    fn leave_space(&mut self) {
+        self.results.fields.forget();
+        self.results.searches.forget();
+        self.board.masks.clear();
+        self.kernels.all.iter_mut().for_each(Kernel::forget);
+    }
+
+    fn leave_grid(&mut self) {
+        self.leave_space();
+        (self.kernels, self.board.standing) = (Kernels::default(), Needs::NONE);
+    }
 }
 
-impl Engine for Planes {
+impl FieldEngine for Planes {
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome {
         self.carry_out(batch, vars)
     }
 
     fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
-        match self.program.rules[rule.index()].body[..] {
-            [Stmt::Act(batch)] if most >= LEAP_STEPS => self.take_leap(batch, goal, vars),
+        match self.board.program.rules[rule.index()].body[..] {
+            // A single step meets the same trouble, and knows what to make of it.
+            [Stmt::Act(batch)] if most >= LEAP_STEPS => self.leap(batch, goal, vars).unwrap_or(0),
             _ => 0,
         }
     }
 
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {
-        self.persist(|engine| engine.total(node, vars))
+        self.persist(|engine| engine.scalar(node, vars))
     }
 
     fn read(&mut self, node: NodeId, within: Option<Rect>, vars: &Vars) -> Outcome<Sheet> {
-        let (extent, span) = (self.state.space.grid.extent(), self.program.nodes.facts(node).span);
+        let (extent, span) =
+            (self.board.state.space.grid.extent(), self.board.program.nodes.facts(node).span);
         let within = within.map(|rect| rect.intersection(&extent));
         let field = self.persist(|engine| match within {
-            Some(rect) => engine.raw(node, rect, vars),
+            Some(rect) => engine.raw(node, &rect, vars),
             None => engine.uniform(node, span, vars),
         })?;
-        Ok(field.to_sheet(&self.state.space, &within.unwrap_or(extent), &self.budget)?)
+        Ok(field.to_sheet(&self.board.state.space, &within.unwrap_or(extent), &self.board.budget)?)
     }
 
     fn load(&self, slot: SlotId) -> Outcome<Sheet> {
-        Ok(self.state.sheet(&self.program, slot, &self.budget)?)
+        Ok(self.board.state.sheet(&self.board.program, slot, &self.board.budget)?)
     }
 
     fn cell(&self, slot: SlotId, cell: Point) -> i64 {
-        let Some(field) = &self.state.slots[slot.index()] else { return self.program.slot(slot).blank() };
-        self.state.space.index(cell).map_or(field.background, |index| field.value(index))
+        let Board { state, program, .. } = &self.board;
+        let Some(field) = &state.slots[slot.index()] else { return program.slot(slot).blank() };
+        state.space.index(cell).map_or(field.background, |index| field.value(index))
     }
 
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome {
-        self.put(slot, sheet)
+        let sheet = state::on_grid(&self.board.state.space.grid, sheet, &self.board.budget)?;
+        self.board.state.slots[slot.index()] = None;
+        if !self.board.state.space.admit(&sheet) {
+            self.leave_space();
+            self.board.lay_out(&Needs::NONE, Some(&sheet))?;
+        }
+        self.board.put(slot, &sheet)
     }
 
     fn reset(&mut self, grid: Grid) -> Outcome {
-        (self.cache, self.standing) = (Cache::default(), Needs::NONE);
-        self.state = State::blank(&self.program, grid, &self.tuning, &self.budget)?;
+        self.leave_grid();
+        let board = &mut self.board;
+        board.state = State::blank(&board.program, grid, &board.workers.tuning, &board.budget)?;
         Ok(())
     }
 
     fn snapshot(&self) -> Snapshot {
-        Box::new(self.state.clone())
+        Box::new(self.board.state.clone())
     }
 
     fn restore(&mut self, snapshot: Snapshot) {
-        self.return_to(*snapshot.downcast().expect("a snapshot returns to its own kind of engine"));
+        let mut state: State = *snapshot.downcast().expect("a snapshot returns to its own kind of engine");
+        let space = &self.board.state.space;
+        if state.space.id == space.id {
+            // It has the same tiles, and perhaps more.
+            state.space = space.clone();
+        } else if state.space.grid != space.grid {
+            self.leave_grid();
+            state = state.detached();
+        } else if !state.move_into(space, &self.board.budget).unwrap_or(false) {
+            self.leave_space();
+            state = state.detached();
+        }
+        self.board.state = state;
     }
 
     fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Outcome<bool> {
-        Ok(self.matches(snapshot.downcast_mut().expect("a snapshot returns to its own kind of engine"))?)
+        Ok(self
+            .board
+            .has_layers_of(snapshot.downcast_mut().expect("a snapshot returns to its own kind of engine"))?)
     }
 
-    fn fork(&self, threaded: bool) -> Box<dyn Engine> {
-        let (state, threads) = (self.state.clone().detached(), self.threads.clone().filter(|_| threaded));
-        Box::new(Self {
-            standing: self.standing,
-            ..Self::with_state(self.program.clone(), state, self.budget.clone(), self.tuning, threads)
-        })
+    fn fork(&self, threaded: bool) -> Box<dyn FieldEngine> {
+        let Board { program, state, budget, workers, standing, .. } = &self.board;
+        let threads = workers.threads.clone().filter(|_| threaded);
+        let mut board =
+            Board::new(program.clone(), state.clone().detached(), budget.clone(), workers.tuning, threads);
+        board.standing = *standing;
+        Box::new(Self::on(board))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::layer::Layer;
-use super::{State, graph};
+use super::{Layers, graph};
 use crate::base::diagnostic::Span;
 use crate::base::memory::Budget;
 use crate::base::recursion::deeper;
@@ -30,7 +30,7 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(program: &'a Program, state: &'a State, vars: &'a Vars, budget: &'a Budget) -> Self {
+    pub fn new(program: &'a Program, state: &'a Layers, vars: &'a Vars, budget: &'a Budget) -> Self {
         let (nodes, grid, slots) = (&program.nodes, &state.grid, &state.slots);
         let (fields, aggregates, searches) = Default::default();
         Self { program, nodes, grid, slots, budget, vars, fields, aggregates, searches }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use self::field::Evaluator;
 use self::layer::Layer;
-use super::{Engine, Fault, Outcome, Snapshot, Vars};
+use super::{Fault, FieldEngine, Outcome, Snapshot, Vars};
 use crate::base::memory::Budget;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
@@ -21,16 +21,16 @@ use crate::ir::{Action, BatchId, Check, Move, NodeId, Program, SlotId};
 pub struct Reference {
     program: Arc<Program>,
     budget: Budget,
-    state: State,
+    state: Layers,
 }
 
 #[derive(Clone)]
-pub struct State {
+pub struct Layers {
     grid: Grid,
     slots: Vec<Arc<Layer>>,
 }
 
-impl State {
+impl Layers {
     fn blank(program: &Program, grid: Grid) -> Self {
         Self {
             grid,
@@ -41,7 +41,7 @@ impl State {
 
 impl Reference {
     pub fn new(program: Arc<Program>, grid: Grid, budget: Budget) -> Self {
-        Self { state: State::blank(&program, grid), program, budget }
+        Self { state: Layers::blank(&program, grid), program, budget }
     }
 
     fn evaluator<'a>(&'a self, vars: &'a Vars) -> Evaluator<'a> {
@@ -84,7 +84,7 @@ fn test(evaluator: &mut Evaluator, check: &Check) -> Outcome {
     Err(Fault::failed(check, cell.filter(|_| evaluator.nodes.facts(check.failing).is_field), value))
 }
 
-impl Engine for Reference {
+impl FieldEngine for Reference {
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome {
         let program = self.program.clone();
         program.batches[batch.index()].iter().try_for_each(|action| self.carry_out(action, vars))
@@ -125,7 +125,7 @@ impl Engine for Reference {
 
     fn reset(&mut self, grid: Grid) -> Outcome {
         self.budget.allows(grid.frame(&Rect::EMPTY).volume().saturating_mul(8))?;
-        self.state = State::blank(&self.program, grid);
+        self.state = Layers::blank(&self.program, grid);
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl Engine for Reference {
     }
 
     fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Outcome<bool> {
-        let then: &State = snapshot.downcast_ref().expect("a snapshot returns to its own kind of engine");
+        let then: &Layers = snapshot.downcast_ref().expect("a snapshot returns to its own kind of engine");
         let grid = &self.state.grid;
         Ok(then.grid == *grid
             && self.program.layers().all(|slot| {
@@ -148,7 +148,7 @@ impl Engine for Reference {
             }))
     }
 
-    fn fork(&self, _threaded: bool) -> Box<dyn Engine> {
+    fn fork(&self, _threaded: bool) -> Box<dyn FieldEngine> {
         Box::new(self.clone())
     }
 }

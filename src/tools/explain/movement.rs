@@ -7,7 +7,7 @@ use super::probe::{At, Probe};
 use crate::base::{Span, quote};
 use crate::engine::reference::Reference;
 use crate::engine::reference::movement::{Proposal, Verdict};
-use crate::engine::{Engine, Fault, Outcome};
+use crate::engine::{Fault, FieldEngine, Outcome};
 use crate::grid::geometry::{Point, add};
 use crate::ir::note::{Clauses, Note, Part};
 use crate::ir::{Action, Collision, Move};

@@ -3,14 +3,17 @@
 //! Values live in slots of one scratch buffer. A slot is handed back after its value's last use, so a block's work
 //! stays in the first-level cache. A value that is read above or below a cell is computed for that many more rows.
 
+use std::sync::Arc;
+
 use super::simd::{Address, CHUNK_WORDS, Code, Instruction, Level, MOST_SINKS, Margins, Opcode, Sinks};
-use crate::engine::circuit::circuit::{Source, Wire};
-use crate::engine::circuit::netlist::{Kind, Netlist, Operation};
-use crate::engine::planes::Tuning;
-use crate::engine::planes::store::layout::{Layout, bit, set_bit};
+use crate::engine::backend::Tuning;
+use crate::engine::circuit::gates::{Source, Wire};
+use crate::engine::circuit::netlist::{Netlist, Operation, Operator};
+use crate::engine::store::layout::{Layout, bit, set_bit};
 use crate::grid::geometry::{AXES, Point, Rect};
 
 pub struct Tape {
+    level: Level,
     stages: Vec<Stage>,
     /// What each feed must be.
     pub sources: Vec<Source>,
@@ -20,7 +23,10 @@ pub struct Tape {
     pub is_sunk: [bool; MOST_SINKS],
     /// The most words that one run may cover.
     pub block_words: usize,
-    pub scratch_words: usize,
+    /// The words of all the slots.
+    pub slot_words: usize,
+    /// The words of zeros, and of ones, that stand for the bits of scalars.
+    pub constant_words: usize,
     /// The most words that are read from any feed before a block, and after it.
     pub margins: Margins,
     pub instruction_count: usize,
@@ -32,12 +38,13 @@ pub struct Tape {
 #[derive(Default)]
 struct Stage {
     code: Code,
-    then: Option<Mend>,
+    then: Option<WholePlane>,
 }
 
 /// Fills in a whole plane, which starts at `plane` in the scratch buffer.
-struct Mend {
+struct WholePlane {
     plane: usize,
+    layout: Arc<Layout>,
     /// Without one, the plane's padding is joined.
     shuffle: Option<Shuffle>,
 }
@@ -77,30 +84,37 @@ fn extent(steps: Steps, rect: &Rect) -> (isize, isize) {
 
 impl Tape {
     /// For a dense layout. Blocks are whole rows, or the whole body if some operation needs that.
-    pub fn dense(netlist: &Netlist, layout: &Layout, tuning: &Tuning) -> Self {
-        Self::link(netlist, layout.steps.map(|step| step as isize), Some(layout), |buffers, halo| {
-            let words = (tuning.cache_words / buffers)
-                .max(tuning.smallest_block_words)
-                .max(2 * halo)
-                .next_multiple_of(layout.stride());
-            if netlist.is_global() || layout.body.len() <= tuning.small_words {
-                layout.body.len()
-            } else {
-                words.min(layout.body.len())
-            }
-        })
+    pub fn dense(netlist: &Netlist, layout: &Arc<Layout>, tuning: &Tuning) -> Self {
+        Self::link(
+            netlist,
+            layout.steps.map(|step| step as isize),
+            Some(layout),
+            tuning.level,
+            |buffers, halo| {
+                let words = (tuning.cache_words / buffers)
+                    .max(tuning.smallest_block_words)
+                    .max(2 * halo)
+                    .next_multiple_of(layout.stride());
+                if netlist.is_global || layout.body.len() <= tuning.small_words {
+                    layout.body.len()
+                } else {
+                    words.min(layout.body.len())
+                }
+            },
+        )
     }
 
     /// For strips of tiles laid end to end in columns of `column_words`.
-    pub fn tiled(netlist: &Netlist, column_words: usize) -> Self {
-        Self::link(netlist, [column_words as isize, 1, 0, 0], None, |_, _| column_words)
+    pub fn strips(netlist: &Netlist, column_words: usize, tuning: &Tuning) -> Self {
+        Self::link(netlist, [column_words as isize, 1, 0, 0], None, tuning.level, |_, _| column_words)
     }
 
     /// `block_words` chooses from the number of buffers in play and the most extra words that a value has.
     fn link(
         netlist: &Netlist,
         steps: Steps,
-        layout: Option<&Layout>,
+        layout: Option<&Arc<Layout>>,
+        level: Level,
         block_words: impl Fn(usize, usize) -> usize,
     ) -> Self {
         let (homes, sources, slots) = allocate(netlist, steps, layout);
@@ -131,14 +145,20 @@ impl Tape {
         };
         let (before, after) = margins(Code::scratch_margins);
         let start = before.next_multiple_of(CHUNK_WORDS);
+        let (margins, has_scalars) = (
+            margins(Code::feed_margins),
+            sources.iter().any(|source| matches!(source, Source::Scalar { .. })),
+        );
         Self {
+            level,
+            constant_words: if has_scalars { margins.0 + block_words + margins.1 } else { 0 },
             outputs: netlist
                 .outputs
                 .iter()
                 .map(|&wire| start.wrapping_add_signed(linker.address(wire, 0).offset))
                 .collect(),
-            scratch_words: start + (slots * slot_words).max(after + block_words),
-            margins: margins(Code::feed_margins),
+            slot_words: start + (slots * slot_words).max(after + block_words),
+            margins,
             instruction_count: netlist.operations.len() - sources.len(),
             is_sunk,
             stages,
@@ -148,29 +168,26 @@ impl Tape {
         }
     }
 
-    /// Computes the outputs for a block of `words`. A tape that mends planes needs its layout.
+    /// Computes the outputs for a block of `words`.
     #[inline(always)]
-    pub fn run<'a>(
+    pub(super) fn run_block<'a>(
         &self,
-        level: Level,
-        layout: Option<&Layout>,
         scratch: &mut [u64],
         feeds: (impl Fn(usize) -> &'a [u64] + Copy, usize),
         mut sinks: Sinks,
         words: usize,
     ) {
         for stage in &self.stages {
-            stage.code.run(level, (scratch, self.start), feeds, sinks.take(), words);
-            if let (Some(mend), Some(layout)) = (&stage.then, layout) {
-                mend.carry_out(layout, &mut scratch[self.start..]);
-            }
+            stage.code.run(self.level, (scratch, self.start), feeds, sinks.take(), words);
+            stage.then.iter().for_each(|whole| whole.carry_out(&mut scratch[self.start..]));
         }
     }
 }
 
-impl Mend {
+impl WholePlane {
     #[cold]
-    fn carry_out(&self, layout: &Layout, scratch: &mut [u64]) {
+    fn carry_out(&self, scratch: &mut [u64]) {
+        let layout = &*self.layout;
         let plane = &mut scratch[self.plane..][..layout.plane_words];
         plane[..layout.body.start].fill(0);
         plane[layout.body.end..].fill(0);
@@ -188,14 +205,18 @@ impl Mend {
 fn can_sink(netlist: &Netlist, index: usize) -> bool {
     let Some(output) = netlist.outputs.get(index) else { return false };
     let operands = netlist.operations.iter().flat_map(|operation| &operation.operands);
-    !netlist.is_global()
+    !netlist.is_global
         && netlist.needed[output.gate as usize].volume() == 1
         && netlist.operations.iter().any(|operation| operation.results[0] == output.gate)
         && operands.chain(&netlist.outputs).filter(|wire| wire.gate == output.gate).count() == 1
 }
 
 /// Each value's home, what each feed is, and the number of slots.
-fn allocate(netlist: &Netlist, steps: Steps, layout: Option<&Layout>) -> (Vec<Home>, Vec<Source>, usize) {
+fn allocate(
+    netlist: &Netlist,
+    steps: Steps,
+    layout: Option<&Arc<Layout>>,
+) -> (Vec<Home>, Vec<Source>, usize) {
     let mut last_use = vec![0; netlist.needed.len()];
     for (index, operation) in netlist.operations.iter().enumerate() {
         operation.operands.iter().for_each(|wire| last_use[wire.gate as usize] = index);
@@ -206,13 +227,13 @@ fn allocate(netlist: &Netlist, steps: Steps, layout: Option<&Layout>) -> (Vec<Ho
     let (mut free, mut slots) = (Vec::new(), 0);
     for (index, operation) in netlist.operations.iter().enumerate() {
         let [first, second] = operation.results.map(|result| result as usize);
-        let (low, high) = match (operation.kind, layout) {
-            (Kind::Source(source), _) => {
+        let (low, high) = match (operation.operator, layout) {
+            (Operator::Source(source), _) => {
                 homes[first].feed = Some(sources.len());
                 sources.push(source);
                 continue;
             }
-            (Kind::Rejoin | Kind::Shuffle { .. }, Some(layout)) => {
+            (Operator::Rejoin | Operator::Shuffle { .. }, Some(layout)) => {
                 (-(layout.body.start as isize), (layout.plane_words - layout.body.end) as isize)
             }
             _ => extent(steps, &netlist.needed[first]),
@@ -220,8 +241,8 @@ fn allocate(netlist: &Netlist, steps: Steps, layout: Option<&Layout>) -> (Vec<Ho
         // A result may overwrite an operand that is read no earlier in memory than the result is written.
         let is_behind = |value: u32, homes: &[Home]| {
             let mut uses = operation.operands.iter().filter(|wire| wire.gate == value);
-            let plain = matches!(operation.kind, Kind::Gate(_) | Kind::Add | Kind::Borrow);
-            !plain || uses.any(|wire| low + rows(steps, wire.lift.offset()) < homes[value as usize].low)
+            let plain = matches!(operation.operator, Operator::Gate(_) | Operator::Add | Operator::Borrow);
+            !plain || uses.any(|wire| low + rows(steps, wire.rows.offset()) < homes[value as usize].low)
         };
         let mut later = smallvec::SmallVec::<[usize; 3]>::new();
         for wire in &operation.operands {
@@ -244,7 +265,7 @@ fn allocate(netlist: &Netlist, steps: Steps, layout: Option<&Layout>) -> (Vec<Ho
 struct Linker<'a> {
     netlist: &'a Netlist,
     steps: Steps,
-    layout: Option<&'a Layout>,
+    layout: Option<&'a Arc<Layout>>,
     homes: Vec<Home>,
     slot_words: usize,
     is_sunk: [bool; MOST_SINKS],
@@ -253,7 +274,7 @@ struct Linker<'a> {
 impl Linker<'_> {
     /// Where a wire's value is, so many words into the block.
     fn address(&self, wire: Wire, word: isize) -> Address {
-        let (home, offset) = (self.homes[wire.gate as usize], word + rows(self.steps, wire.lift.offset()));
+        let (home, offset) = (self.homes[wire.gate as usize], word + rows(self.steps, wire.rows.offset()));
         match home.feed {
             Some(feed) => Address { buffer: 1 + feed as u32, offset },
             None => Address { buffer: 0, offset: offset + (home.slot * self.slot_words) as isize - home.low },
@@ -266,27 +287,31 @@ impl Linker<'_> {
         let (mut low, mut high, column) = (home.low, home.high, self.steps[0]);
         let slide =
             |distance: i64| if distance & 63 == 0 { COPY } else { Opcode::Slide((distance & 63) as u8) };
-        let (opcode, offsets) = match (operation.kind, self.layout) {
-            (Kind::Source(_), _) => return,
-            (Kind::Gate(table), _) => (Opcode::Gate(table), [0; 3]),
-            (Kind::Add, _) => (Opcode::Add, [0; 3]),
-            (Kind::Borrow, _) => (Opcode::Borrow, [0; 3]),
-            (Kind::AddRow(distance), _) => (Opcode::AddRow(distance as u8), [-column, 0, column]),
-            (Kind::Slide(distance), _) => {
+        let (opcode, offsets) = match (operation.operator, self.layout) {
+            (Operator::Source(_), _) => return,
+            (Operator::Gate(table), _) => (Opcode::Gate(table), [0; 3]),
+            (Operator::Add, _) => (Opcode::Add, [0; 3]),
+            (Operator::Borrow, _) => (Opcode::Borrow, [0; 3]),
+            (Operator::AddRow(distance), _) => (Opcode::AddRow(distance as u8), [-column, 0, column]),
+            (Operator::Slide(distance), _) => {
                 (slide(distance), [0, column, 0].map(|word| word + (distance >> 6) as isize * column))
             }
             // Only the words whose source lies in the block: a mask hides the others.
-            (Kind::Far(offset), _) => {
+            (Operator::Far(offset), _) => {
                 let words = (offset[0] >> 6) as isize + rows(self.steps, offset);
                 (low, high) = (low.max(-words - 1), high.min(-words + 1));
                 (slide(offset[0]), [words, words + 1, words])
             }
-            (Kind::Rejoin, _) => {
+            (Operator::Rejoin, Some(layout)) => {
                 (low, high) = (0, 0);
-                stage.then = Some(Mend { plane: home.slot * self.slot_words, shuffle: None });
+                stage.then = Some(WholePlane {
+                    plane: home.slot * self.slot_words,
+                    layout: layout.clone(),
+                    shuffle: None,
+                });
                 (COPY, [0; 3])
             }
-            (Kind::Shuffle { shuffle, back }, Some(layout)) => {
+            (Operator::Shuffle { shuffle, back }, Some(layout)) => {
                 let pairs = self.netlist.shuffles[shuffle]
                     .iter()
                     .map(|&(from, to)| (layout.index(from), layout.index(to)));
@@ -297,9 +322,10 @@ impl Linker<'_> {
                     inverted: wire.inverted,
                     pairs,
                 });
-                return stage.then = Some(Mend { plane: home.slot * self.slot_words, shuffle });
+                return stage.then =
+                    Some(WholePlane { plane: home.slot * self.slot_words, layout: layout.clone(), shuffle });
             }
-            (Kind::Shuffle { .. }, None) => unreachable!("a twisted grid is dense"),
+            (Operator::Rejoin | Operator::Shuffle { .. }, None) => unreachable!("a grid that wraps is dense"),
         };
         let results = operation.results.map(|result| self.address(Wire::to(result), low).offset as usize);
         let operands = std::array::from_fn(|index| {

@@ -1,9 +1,51 @@
-//! Runs netlists: link one to a tape for a layout, then sweep the tape over the blocks that need it.
+//! The interpreting back end: a list of instructions, each of which runs over a whole block of words.
 
-pub mod dense;
-pub mod leap;
 pub mod link;
-pub mod marks;
 pub mod simd;
-pub mod sweep;
-pub mod tiled;
+
+use self::link::Tape;
+use self::simd::{CHUNK_WORDS, MOST_SINKS};
+use super::{Routine, Stretch, Supply};
+
+impl Routine for Tape {
+    fn scratch_words(&self) -> usize {
+        self.slot_words + 2 * self.constant_words
+    }
+
+    fn run(&self, supplies: &[Supply], planes: &mut [&mut [u64]], stretch: Stretch, scratch: &mut [u64]) {
+        let (Stretch { from, to, words }, before) = (stretch, self.margins.0);
+        let (slots, constants) = scratch.split_at_mut(self.slot_words);
+        let (zeros, ones) = constants[..2 * self.constant_words].split_at_mut(self.constant_words);
+        if !zeros.is_empty() {
+            zeros.fill(0);
+            ones.fill(u64::MAX);
+        }
+        // Results go straight into their planes where they can, which spoils a few words beyond the stretch.
+        let after = to + words..to + words + CHUNK_WORDS;
+        let has_room = planes.first().is_some_and(|plane| after.end <= plane.len());
+        let is_sunk = |index: usize| has_room && self.is_sunk.get(index) == Some(&true);
+        let sunk = || (0..self.outputs.len().min(MOST_SINKS)).filter(|&index| is_sunk(index));
+        let mut spoilt = [[0; CHUNK_WORDS]; MOST_SINKS];
+        sunk().for_each(|index| spoilt[index].copy_from_slice(&planes[index][after.clone()]));
+        let mut at = 0;
+        while at < words {
+            let count = self.block_words.min(words - at);
+            let feed = |index: usize| match supplies[index] {
+                Supply::Plane(plane) => &plane[from + at - before..],
+                Supply::Constant(value) => {
+                    if value {
+                        &*ones
+                    } else {
+                        &*zeros
+                    }
+                }
+            };
+            self.run_block(slots, (feed, before), has_room.then_some((&mut *planes, to + at)), count);
+            for (index, &output) in self.outputs.iter().enumerate().filter(|&(index, _)| !is_sunk(index)) {
+                planes[index][to + at..][..count].copy_from_slice(&slots[output..][..count]);
+            }
+            at += count;
+        }
+        sunk().for_each(|index| planes[index][after.clone()].copy_from_slice(&spoilt[index]));
+    }
+}

@@ -1,171 +1,183 @@
-//! Several steps at once. On a small world that spares the checks and the bookkeeping between the steps, which cost
-//! more than the tapes do. On a large one it spares memory traffic: see [`super::large_leap`].
+//! Several steps at once, back and forth between the outputs of a kernel's two records.
+//!
+//! On a small world that spares the bookkeeping between the steps, which costs more than they do. On a large one
+//! that is mostly active it spares memory traffic. Either leaves the same records as single runs would, so skipping
+//! takes over again when the world calms down.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Kernel, Origin};
-use crate::engine::backend::tape::leap::Stream;
-use crate::engine::backend::tape::link::Tape;
-use crate::engine::circuit::plan::Purpose;
-use crate::engine::circuit::task::Input;
-use crate::engine::planes::store::field::{Field, depth_of, is_zero};
-use crate::engine::planes::{Attempt, Planes};
-use crate::engine::{LEAP_STEPS, Vars};
-use crate::ir::{Program, SlotId, VarId};
+use super::plans::Link;
+use super::{Argument, Kernel, Record, own};
+use crate::engine::LEAP_STEPS;
+use crate::engine::backend::sweep::leap::{Leap, Sets, Stream};
+use crate::engine::circuit::gates::Source;
+use crate::engine::circuit::plan::{Plan, PlannedField};
+use crate::engine::planes::board::{Attempt, Board, Slots};
+use crate::engine::store::dirty;
+use crate::engine::store::field::{Field, is_zero};
+use crate::grid::geometry::Rect;
+use crate::ir::Interval;
 
 /// A kernel whose one output is a bool, and whether the goal is that it hold somewhere or else nowhere.
-pub type Goal<'a> = (&'a Kernel, bool);
-
-/// Each slot that a kernel writes, with the position of its first plane among those of all.
-pub type Written = SmallVec<[(SlotId, usize); 8]>;
+pub struct Goal<'a> {
+    pub kernel: &'a mut Kernel,
+    pub arguments: &'a [Argument],
+    pub is_wanted: bool,
+}
 
 impl Kernel {
     /// Takes up to [`LEAP_STEPS`] steps, and says how many. It takes none where single steps would be as quick, and
-    /// stops before a step that would fail or at which the goal holds.
-    pub fn leap(&mut self, engine: &mut Planes, goal: Option<Goal>, vars: &Vars) -> Attempt<u64> {
-        if self.last_small.is_some() {
-            return self.leap_small(engine, goal, vars);
-        }
-        let Some(area) = goal.is_none().then(|| self.large_area(engine)).flatten() else { return Ok(0) };
-        self.leap_large(engine, area)?;
-        Ok(LEAP_STEPS)
-    }
-
-    fn leap_small(&mut self, engine: &mut Planes, goal: Option<Goal>, vars: &Vars) -> Attempt<u64> {
-        let written = self.written();
-        let shape = engine.state.space.grid.shape;
-        if shape.is_endless() || !self.repeats_itself(engine, &written, vars)? {
+    /// stops before a step that would fail or at which the goal holds. The kernel must be closed, and the goal too.
+    pub fn leap(&mut self, board: &mut Board, arguments: &[Argument], goal: Option<Goal>) -> Attempt<u64> {
+        let (plan, link) = self.plans.choose(board, (&self.task, &self.inputs), arguments)?.link(board)?;
+        let can_fail = plan.can_fail();
+        let Some((area, is_small)) = area(board, (plan, link), &self.records, arguments) else {
             return Ok(0);
-        }
-        if let Some((goal, _)) = goal
-            && (goal.inputs.iter().any(|input| input.slot().is_none())
-                || !goal.fits_as_before(engine, vars)?)
-        {
-            return Ok(0);
-        }
-        for &(slot, _) in &written {
-            let field = engine.state.slots[slot.index()].as_mut().expect("the plan fits");
-            Field::unshare(field, &engine.budget)?;
-        }
-
-        let mut fields: SmallVec<[Arc<Field>; 8]> =
-            written.iter().filter_map(|(slot, _)| engine.state.slots[slot.index()].take()).collect();
-        let mut owned: SmallVec<[&mut Field; 8]> = fields.iter_mut().filter_map(Arc::get_mut).collect();
-        let mut planes = SmallVec::<[&mut [u64]; 8]>::new();
-        owned.iter_mut().for_each(|field| planes.extend(field.planes_mut()));
-        let steps = self.step_in_place(engine, goal, &written, &mut planes);
-        drop(planes);
-        for field in owned.into_iter().filter(|_| steps > 0) {
-            (field.stamp, field.since) = (engine.stamp(), None);
-        }
-        written
-            .iter()
-            .zip(fields)
-            .for_each(|((slot, _), field)| engine.state.slots[slot.index()] = Some(field));
-        Ok(steps)
-    }
-
-    /// Whether the plan fits the inputs now, and will after each run.
-    fn repeats_itself(&self, engine: &mut Planes, written: &Written, vars: &Vars) -> Attempt<bool> {
-        let keeps_form = self.plan().outputs.iter().all(|output| match output.purpose {
-            Purpose::Slot(slot) => engine.state.slots[slot.index()].as_ref().is_some_and(|field| {
-                !output.is_trimmed && field.range == output.range && field.capacity == depth_of(output.range)
-            }),
-            Purpose::Root | Purpose::Failing => true,
-        });
-        let is_closed = || self.reads_only_constants(&engine.program, written);
-        Ok(keeps_form && *self.is_closed.get_or_init(is_closed) && self.fits_as_before(engine, vars)?)
-    }
-
-    /// Whether what is worked out for the tape, besides its slots, is the same at each step.
-    fn reads_only_constants(&self, program: &Program, written: &Written) -> bool {
-        let (slots, vars) = program.nodes.reads(self.inputs.iter().filter_map(|input| match *input {
-            Input::Slot(_) => None,
-            Input::Leaf(id) | Input::Scalar(id) | Input::Rotation(id) | Input::Region(id, _) => Some(id),
-        }));
-        !vars.contains(&VarId::STEP) && written.iter().all(|(slot, _)| !slots.contains(slot))
-    }
-
-    /// `planes` are those of the `written` slots, which are out of the world meanwhile.
-    fn step_in_place(
-        &self,
-        engine: &mut Planes,
-        goal: Option<Goal>,
-        written: &Written,
-        planes: &mut [&mut [u64]],
-    ) -> u64 {
-        let Planes { state, scratches, tuning, .. } = engine;
-        let (layout, scratch) =
-            (state.space.layout().expect("a small world is dense"), &mut *scratches[0].slots);
-        let (body, wraps) = (&layout.body, layout.grid.shape.wraps());
-        let run = |(tape, streams): &(&Tape, Streams), planes: &[&mut [u64]], scratch: &mut [u64]| {
-            let streams = &streams[..];
-            let feed = |index: usize| match streams[index] {
-                Stream::Fixed(plane) => plane,
-                Stream::Output(index) => &*planes[index],
-            };
-            tape.run(tuning.level, Some(layout), scratch, (feed, body.start), None, body.len());
         };
-        let holds = |start: usize, scratch: &[u64]| !is_zero(&scratch[start..][..body.len()]);
-        let step = self.streams(&state.slots, written);
-        let goal = goal.map(|(kernel, is_wanted)| (kernel.streams(&state.slots, written), is_wanted));
-        let failing = step.0.outputs.get(planes.len());
-        for steps in 0..LEAP_STEPS {
-            if let Some((test, is_wanted)) = &goal {
-                run(test, planes, scratch);
-                if holds(test.0.outputs[0], scratch) == *is_wanted {
-                    return steps;
-                }
+        let test = match goal {
+            _ if !is_small && (can_fail || goal.is_some()) => return Ok(0),
+            None => None,
+            Some(Goal { kernel, arguments, is_wanted }) => {
+                let variant = kernel.plans.choose(board, (&kernel.task, &kernel.inputs), arguments)?;
+                super::Extent::new(board, &variant.plan, arguments, &Rect::EMPTY, false)?;
+                let field = Field::new(&board.state.space, Interval::BOOL, 0, &board.budget)?;
+                Some((variant.link(board)?.1, arguments, is_wanted, field))
             }
-            run(&step, planes, scratch);
-            if failing.is_some_and(|&start| holds(start, scratch)) {
-                return steps;
-            }
-            for (plane, &start) in planes.iter_mut().zip(&step.0.outputs) {
-                plane[body.clone()].copy_from_slice(&scratch[start..][..body.len()]);
-                if wraps {
-                    layout.join(plane);
-                }
-            }
-        }
-        LEAP_STEPS
-    }
+        };
 
-    pub(super) fn written(&self) -> Written {
-        let (mut written, mut planes) = (Written::new(), 0);
-        for output in &self.plan().outputs {
-            if let Some(slot) = output.slot() {
-                written.push((slot, planes));
-                planes += depth_of(output.range);
+        // The written slots are out of the world meanwhile, so that the records have their fields to themselves.
+        let written = || plan.outputs.iter().filter_map(PlannedField::slot);
+        written().for_each(|slot| board.state.slots[slot.index()] = None);
+        let Board { state, workers, budget, stamps, .. } = board;
+        let [older, last] = &mut self.records;
+        let outcome = (|| {
+            let mut stale = area;
+            for field in last.outputs.iter_mut().chain(&mut older.outputs) {
+                stale = stale.hull(&field.rect);
+                Field::unshare(field, budget).ok()?;
             }
-        }
-        written
-    }
-
-    /// The tape that ran last, and what its sources read while the `written` slots are out of the world.
-    pub(super) fn streams<'a>(
-        &'a self,
-        slots: &'a [Option<Arc<Field>>],
-        written: &Written,
-    ) -> (&'a Tape, Streams<'a>) {
-        let linked = self.variants[self.latest].linked.as_ref().expect("the kernel has run");
-        let mut streams = Streams::new();
-        for origin in &linked.origins {
-            streams.push(match *origin {
-                Origin::Mask(ref mask) => Stream::Fixed(mask.plane(0)),
-                Origin::Field { input, bit } if let Input::Slot(slot) = self.inputs[input] => {
-                    match (&slots[slot.index()], written.binary_search_by_key(&slot, |pair| pair.0)) {
-                        (Some(field), _) => Stream::Fixed(field.plane(bit)),
-                        (None, found) => Stream::Output(written[found.expect("the plan fits")].1 + bit),
+            let mut sets: Sets = [&mut *last, &mut *older]
+                .map(|record| record.outputs.iter_mut().map(own).flat_map(Field::planes_mut).collect());
+            let (form, span) = (&state.space.form, state.space.span(&stale));
+            let own_streams = streams(link, arguments, &state.slots, plan);
+            let step = Leap { linked: &link.linked, form, streams: &own_streams, span: span.clone() };
+            if !is_small {
+                return step
+                    .take_all(workers, &mut sets)
+                    .ok()
+                    .map(|patches| (LEAP_STEPS, Some(patches), false));
+            }
+            let mut test = test.map(|(link, arguments, is_wanted, field)| {
+                (&link.linked, streams(link, arguments, &state.slots, plan), is_wanted, field)
+            });
+            let [mut from, mut to] = sets.each_mut();
+            for steps in 0..LEAP_STEPS {
+                if let Some((linked, streams, is_wanted, field)) = &mut test {
+                    let (test, plane) =
+                        (Leap { linked, form, streams, span: span.clone() }, field.plane_mut(0));
+                    let is_untested = test.take_one(workers, from, &mut [plane]).is_err();
+                    if is_untested || is_zero(&plane[span.clone()]) != *is_wanted {
+                        return Some((steps, None, steps == 1));
                     }
                 }
-                _ => unreachable!("each source is a slot or a mask"),
-            });
+                if step.take_one(workers, from, to).is_err()
+                    || can_fail && !is_zero(&to[to.len() - 1][span.clone()])
+                {
+                    return Some((steps, None, true));
+                }
+                (from, to) = (to, from);
+            }
+            Some((LEAP_STEPS, None, false))
+        })();
+
+        // The older record is spoilt if it does not hold a whole step of this leap.
+        let (steps, patches, is_spoilt) = outcome.unwrap_or((0, None, true));
+        if steps % 2 == 1 {
+            std::mem::swap(older, last);
         }
-        (&linked.tape, streams)
+        // The records become those of the last two steps, which read the world two steps ago and one step ago.
+        for (index, output) in plan.outputs.iter().enumerate().filter(|_| steps > 0) {
+            let [two_ago, one_ago, now] = [(); 3].map(|()| stamps.fresh());
+            let (before, after) = (own(&mut older.outputs[index]), own(&mut last.outputs[index]));
+            (before.rect, before.stamp, before.since) = (area, one_ago, None);
+            (after.rect, after.since) = (area, patches.is_some().then_some(two_ago));
+            after.stamp = if patches.as_ref().is_some_and(Vec::is_empty) { two_ago } else { now };
+            after.patches = patches.clone().unwrap_or_default();
+            for (at, argument) in arguments.iter().enumerate() {
+                (older.stamps[at], last.stamps[at]) = match *argument {
+                    Argument::Slot(slot) if Some(slot) == output.slot() => (two_ago, one_ago),
+                    Argument::Slot(slot) if written().any(|other| other == slot) => continue,
+                    _ => (argument.stamp(&state.slots), argument.stamp(&state.slots)),
+                };
+            }
+        }
+        if is_spoilt {
+            *older = Record::default();
+        }
+        written()
+            .zip(&last.outputs)
+            .for_each(|(slot, field)| state.slots[slot.index()] = Some(field.clone()));
+        state.occupy(&area);
+        Ok(steps)
     }
 }
 
-pub type Streams<'a> = SmallVec<[Stream<'a>; 24]>;
+/// The cells that a leap would compute, if one is possible and worthwhile, and whether the world is small.
+fn area(
+    Board { state, workers, .. }: &Board,
+    (plan, link): (&Plan, &Link),
+    [older, last]: &[Record; 2],
+    arguments: &[Argument],
+) -> Option<(Rect, bool)> {
+    // The last two runs had this plan and the world is as they left it, so the plan fits its own outputs.
+    let is_left = |(output, left): (&PlannedField, &Arc<Field>)| match output.slot() {
+        Some(slot) => {
+            !output.is_trimmed && state.slots[slot.index()].as_ref().is_some_and(|now| Arc::ptr_eq(now, left))
+        }
+        None => true,
+    };
+    let is_steady =
+        [older.link, last.link] == [link.id; 2] && plan.outputs.iter().zip(&last.outputs).all(is_left);
+    let layout = state
+        .space
+        .layout()
+        .filter(|_| is_steady && plan.dropped.iter().all(|slot| state.slots[slot.index()].is_none()))?;
+    let mut area = layout.window;
+    if layout.grid.shape.is_endless() {
+        area = layout
+            .grid
+            .frame(&state.occupied.grown(plan.netlist.reach.map(|reach| reach * LEAP_STEPS as i64)));
+        let has_leaf = arguments.iter().any(|argument| matches!(argument, Argument::Leaf(_)));
+        if has_leaf || plan.netlist.has_masks || !plan.rect.is_empty() || !layout.window.covers(&area) {
+            return None;
+        }
+    } else if layout.body.len() <= workers.tuning.small_words {
+        return Some((area, true));
+    }
+    let (words, first) = (layout.span(&area).len(), last.outputs.first()?);
+    let changed: usize = first.patches.iter().map(|patch| patch.words.len()).sum();
+    let is_active = first.since.is_none() || 2 * changed > words;
+    let is_large = words > workers.tuning.leap_words && link.linked.most_stretches(layout, words) > 0;
+    (is_active && is_large && !plan.netlist.is_global && dirty::can_skip(layout)).then_some((area, false))
+}
+
+/// What a link's sources read while the slots that `step` writes are out of the world.
+fn streams<'a>(
+    link: &'a Link,
+    arguments: &'a [Argument],
+    slots: &'a Slots,
+    step: &Plan,
+) -> SmallVec<[Stream<'a>; 24]> {
+    let stream = |(&source, supply)| match source {
+        Source::Field { input, bit }
+            if let Argument::Slot(slot) = arguments[input]
+                && let Some(first) = step.first_plane_of(slot) =>
+        {
+            Stream::Output(first + bit)
+        }
+        _ => Stream::Fixed(supply),
+    };
+    link.linked.sources().iter().zip(link.supplies(arguments, slots)).map(stream).collect()
+}

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use crate::engine::planes::store::field::{Buffer, Field, Lanes};
-use crate::engine::planes::store::layout::{Layout, bit, set_bit};
+use super::lanes::Lanes;
+use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::layout::{Layout, bit, set_bit};
 use crate::grid::geometry::{self, Point};
 use crate::grid::sheet::set_bits;
 use crate::ir::endless_label;

@@ -1,8 +1,9 @@
 //! The nodes that no circuit can compute, because they read cells at any distance or none at all.
 
-mod generate;
+pub mod generate;
 mod graph;
-mod group;
-mod ray;
-mod reduce;
+pub mod group;
+mod lanes;
+pub mod ray;
+pub mod reduce;
 pub mod search;

@@ -3,73 +3,87 @@
 
 use std::sync::Arc;
 
-use crate::engine::Vars;
-use crate::engine::planes::store::field::{Buffer, Field, Lanes};
-use crate::engine::planes::store::layout::{Layout, bit, set_bit};
-use crate::engine::planes::{Attempt, Planes};
-use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Rect, Seam};
+use super::lanes::{Lanes, all_unpacked, packed_window, unpacked};
+use crate::engine::planes::board::{Attempt, Board};
+use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::layout::{Layout, bit, set_bit};
+use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Seam};
 use crate::grid::sheet::set_bits;
 use crate::ir::semantics::ray::RayFormula;
 use crate::ir::semantics::scalar;
-use crate::ir::{Fold, Interval, Node, NodeId, Reduction};
+use crate::ir::{Fold, Interval, NodeId, Nodes, Reduction};
 
-impl Planes {
-    /// The ray's result, or only whether that is odd.
-    pub(super) fn ray(&mut self, id: NodeId, is_parity: bool, vars: &Vars) -> Attempt<Arc<Field>> {
-        let program = self.program.clone();
-        let (nodes, span) = (&program.nodes, program.nodes.facts(id).span);
-        let Node::Ray { reduction, value, stop, step, overflows } = nodes[id] else {
-            unreachable!("this is a ray")
-        };
-        let layout = self.layout_over(Rect::EMPTY)?;
-        let shape = layout.grid.shape;
-        let crosses = |edge: Edge| (0..AXES).any(|axis| step[axis] != 0 && shape.edges[axis] == edge);
-        let finish =
-            |total: i128| if is_parity { total as i64 & 1 } else { scalar::folded(total, overflows) };
+#[derive(Clone, Copy)]
+pub struct Ray<'a> {
+    pub layout: &'a Layout,
+    pub reduction: Reduction,
+    pub step: Point,
+    pub overflows: bool,
+    /// Whether all that is wanted is whether the result is odd.
+    pub is_parity: bool,
+}
 
+impl Ray<'_> {
+    fn crosses(&self, edge: Edge) -> bool {
+        (0..AXES).any(|axis| self.step[axis] != 0 && self.layout.grid.shape.edges[axis] == edge)
+    }
+
+    fn finish(&self, total: i128) -> i64 {
+        if self.is_parity { total as i64 & 1 } else { scalar::folded(total, self.overflows) }
+    }
+
+    /// What to walk with from each cell, if the ray cannot be followed along lines.
+    pub fn formula(&self, nodes: &Nodes, value: NodeId, stop: NodeId) -> Option<RayFormula> {
         let asks_here = nodes.facts(value).has_here || nodes.facts(stop).has_here;
-        let is_mixed = crosses(Edge::Endless) && (crosses(Edge::Wall) || crosses(Edge::Wrap));
-        if asks_here || is_mixed || shape.seam != Seam::Plain || step == ORIGIN {
-            let mut formula = RayFormula::new(nodes, value, stop);
-            let there: Vec<_> =
-                formula.there.iter().map(|&id| self.uniform(id, span, vars)).collect::<Attempt<_>>()?;
-            let lanes: Vec<_> =
-                there.iter().map(|field| field.lanes(&self.budget)).collect::<Result<_, _>>()?;
-            let (here, slack) = self.raw_lanes(&formula.here, Rect::EMPTY, vars)?;
-            let mut result = Lanes::new(layout.plane_words * 64, 0, &self.budget)?;
-            for cell in layout.window.cells() {
-                formula.ask_at(|field| here[field].values[layout.index(cell)]);
-                let total =
-                    formula.walk(&layout.grid, reduction, (cell, step), &layout.window, |field, other| {
-                        if layout.window.contains(other) {
-                            lanes[field].values[layout.index(other)]
-                        } else {
-                            there[field].background
-                        }
-                    });
-                result.values[layout.index(cell)] = finish(total);
-            }
-            return self.packed_window(&result.values, &layout, slack);
-        }
+        let is_mixed = self.crosses(Edge::Endless) && (self.crosses(Edge::Wall) || self.crosses(Edge::Wrap));
+        let is_odd = is_mixed || self.layout.grid.shape.seam != Seam::Plain || self.step == ORIGIN;
+        (asks_here || is_odd).then(|| RayFormula::new(nodes, value, stop))
+    }
 
-        let (value, stop) = (self.uniform(value, span, vars)?, self.uniform(stop, span, vars)?);
+    pub fn walked(
+        self,
+        board: &mut Board,
+        mut formula: RayFormula,
+        there: &[Arc<Field>],
+        here: &[Arc<Field>],
+    ) -> Attempt<Arc<Field>> {
+        let Self { layout, reduction, step, .. } = self;
+        let ((lanes, _), (here, slack)) = (all_unpacked(board, there)?, all_unpacked(board, here)?);
+        let mut result = Lanes::new(layout.plane_words * 64, 0, &board.budget)?;
+        let read = |field: usize, cell: Point| {
+            if layout.window.contains(cell) {
+                lanes[field].values[layout.index(cell)]
+            } else {
+                there[field].background
+            }
+        };
+        for cell in layout.window.cells() {
+            formula.ask_at(|field| here[field].values[layout.index(cell)]);
+            let total = formula.walk(&layout.grid, reduction, (cell, step), &layout.window, read);
+            result.values[layout.index(cell)] = self.finish(total);
+        }
+        packed_window(board, &result.values, layout, slack)
+    }
+
+    pub fn along_lines(self, board: &mut Board, value: &Field, stop: &Field) -> Attempt<Arc<Field>> {
+        let Self { layout, reduction, step, overflows, is_parity } = self;
         let is_bool = value.range == Interval::BOOL && stop.range == Interval::BOOL && !overflows;
-        let ends_plainly =
-            !crosses(Edge::Wrap) && (!crosses(Edge::Endless) || value.background == reduction.start);
+        let ends_plainly = !self.crosses(Edge::Wrap)
+            && (!self.crosses(Edge::Endless) || value.background == reduction.start);
         if is_bool
             && ends_plainly
             && (is_parity || reduction == Reduction::ANY || reduction == Reduction::ALL)
         {
-            return self.doubled(&layout, reduction, [&value, &stop], step);
+            return self.doubled(board, value, stop);
         }
-        let beyond = match (crosses(Edge::Endless), stop.background) {
+        let beyond = match (self.crosses(Edge::Endless), stop.background) {
             (false, _) => reduction.start.into(),
             (true, 0) => reduction.endless(value.background),
             (true, _) => value.background.into(),
         };
-        let (values, stops) = (value.lanes(&self.budget)?, stop.lanes(&self.budget)?);
-        let mut result = Lanes::new(layout.plane_words * 64, 0, &self.budget)?;
-        each_line(&layout, step, |line, is_loop| {
+        let (values, stops) = (unpacked(board, value)?, unpacked(board, stop)?);
+        let mut result = Lanes::new(layout.plane_words * 64, 0, &board.budget)?;
+        each_line(layout, step, |line, is_loop| {
             let cell = |index: usize| (i128::from(values.values[index]), stops.values[index] != 0);
             let then = |(first, stopped): (i128, bool), (rest, stops): (i128, bool)| {
                 if stopped { (first, true) } else { (reduction.join(first, rest), stops) }
@@ -79,32 +93,27 @@ impl Planes {
             (0..line.len() * usize::from(is_loop)).for_each(|at| laps.push(then(laps[at], cell(line[at]))));
             let mut onward = (if is_loop { reduction.start.into() } else { beyond }, false);
             for (at, &index) in line.iter().enumerate().rev() {
-                result.values[index] = finish(then(onward, laps[if is_loop { at } else { 0 }]).0);
+                result.values[index] = self.finish(then(onward, laps[if is_loop { at } else { 0 }]).0);
                 onward = then(cell(index), onward);
             }
         });
-        self.packed_window(&result.values, &layout, ORIGIN)
+        packed_window(board, &result.values, layout, ORIGIN)
     }
 
     /// After each round, `found` covers twice as many cells of the ray, and `open` is where it goes on past them.
-    fn doubled(
-        &mut self,
-        layout: &Layout,
-        reduction: Reduction,
-        [value, stop]: [&Field; 2],
-        step: Point,
-    ) -> Attempt<Arc<Field>> {
+    fn doubled(self, board: &mut Board, value: &Field, stop: &Field) -> Attempt<Arc<Field>> {
+        let Self { layout, reduction, step, .. } = self;
         let (window, words) = (layout.window, layout.plane_words);
         let (inside, stepping) = (
-            self.mask(window, false)?,
-            self.mask(window.intersection(&window.moved(geometry::negate(step))), false)?,
+            board.mask(window, false)?,
+            board.mask(window.intersection(&window.moved(geometry::negate(step))), false)?,
         );
-        let mut field = Field::new(&self.state.space, Interval::BOOL, 0, &self.budget)?;
-        let (mut open, mut ahead) = (Buffer::new(words, &self.budget)?, Buffer::new(words, &self.budget)?);
+        let mut field = Field::new(&board.state.space, Interval::BOOL, 0, &board.budget)?;
+        let (mut open, mut ahead) = (Buffer::new(words, &board.budget)?, Buffer::new(words, &board.budget)?);
         let flip = |flipped: bool| u64::from(flipped).wrapping_neg();
         let (is_parity, is_all) = (reduction.fold == Fold::Sum, reduction.fold == Fold::Min);
         for found in field.planes_mut() {
-            self.tuning.level.vectorise(
+            board.workers.tuning.level.vectorise(
                 #[inline(always)]
                 || {
                     let mut distance = layout.distance(step);
@@ -133,7 +142,7 @@ impl Planes {
                 },
             );
         }
-        Ok(self.finished(field, Some(ORIGIN)))
+        Ok(board.finished(field, Some(ORIGIN)))
     }
 }
 

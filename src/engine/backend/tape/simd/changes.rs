@@ -5,7 +5,7 @@ use super::vector::arm;
 #[cfg(target_arch = "x86_64")]
 use super::vector::x86;
 use super::vector::{Vector, plain};
-use super::{CHUNK_WORDS, Kind, Level};
+use super::{CHUNK_WORDS, InstructionSet, Level};
 
 /// What changed in up to 64 rows of one word each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,18 +26,18 @@ impl Level {
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]
-                Kind::Avx512Funnel | Kind::Avx512 => x86::with_avx512(
+                InstructionSet::Avx512Funnel | InstructionSet::Avx512 => x86::with_avx512(
                     #[inline(always)]
                     || copy::<x86::Avx512>(new, old, sides, changes),
                 ),
                 #[cfg(target_arch = "x86_64")]
-                Kind::Avx2 => x86::with_avx2(
+                InstructionSet::Avx2 => x86::with_avx2(
                     #[inline(always)]
                     || copy::<x86::Avx2>(new, old, sides, changes),
                 ),
                 #[cfg(target_arch = "aarch64")]
-                Kind::Neon => copy::<arm::Neon>(new, old, sides, changes),
-                Kind::Portable => copy::<plain::Portable>(new, old, sides, changes),
+                InstructionSet::Neon => copy::<arm::Neon>(new, old, sides, changes),
+                InstructionSet::Portable => copy::<plain::Portable>(new, old, sides, changes),
             }
         }
     }

@@ -5,7 +5,7 @@ use super::vector::arm;
 #[cfg(target_arch = "x86_64")]
 use super::vector::x86;
 use super::vector::{Vector, plain};
-use super::{CHUNK_WORDS, Kind, Level};
+use super::{CHUNK_WORDS, InstructionSet, Level};
 
 /// The kernels that follow the gates, whose numbers are their tables.
 pub const SLIDE: u16 = 256;
@@ -45,23 +45,23 @@ impl Block<'_> {
         unsafe {
             match level.0 {
                 #[cfg(target_arch = "x86_64")]
-                Kind::Avx512Funnel => x86::with_funnel(
+                InstructionSet::Avx512Funnel => x86::with_funnel(
                     #[inline(always)]
                     || self.execute::<x86::Avx512Funnel>(),
                 ),
                 #[cfg(target_arch = "x86_64")]
-                Kind::Avx512 => x86::with_avx512(
+                InstructionSet::Avx512 => x86::with_avx512(
                     #[inline(always)]
                     || self.execute::<x86::Avx512>(),
                 ),
                 #[cfg(target_arch = "x86_64")]
-                Kind::Avx2 => x86::with_avx2(
+                InstructionSet::Avx2 => x86::with_avx2(
                     #[inline(always)]
                     || self.execute::<x86::Avx2>(),
                 ),
                 #[cfg(target_arch = "aarch64")]
-                Kind::Neon => self.execute::<arm::Neon>(),
-                Kind::Portable => self.portable(),
+                InstructionSet::Neon => self.execute::<arm::Neon>(),
+                InstructionSet::Portable => self.portable(),
             }
         }
     }

@@ -26,10 +26,10 @@ pub const CHUNK_WORDS: usize = 8;
 
 /// A set of kernels that this CPU can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Level(Kind);
+pub struct Level(InstructionSet);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum InstructionSet {
     /// AVX-512 with its shift across two words, as from Ice Lake and Zen 4 on.
     #[cfg(target_arch = "x86_64")]
     Avx512Funnel,
@@ -55,14 +55,14 @@ impl Level {
         let has_avx512 = has_avx2 && has!("avx512f", "avx512bw", "avx512dq", "avx512vl");
         let levels = [
             #[cfg(target_arch = "x86_64")]
-            ("avx512", Kind::Avx512Funnel, has_avx512 && has!("avx512vbmi2")),
+            ("avx512", InstructionSet::Avx512Funnel, has_avx512 && has!("avx512vbmi2")),
             #[cfg(target_arch = "x86_64")]
-            ("avx512", Kind::Avx512, has_avx512),
+            ("avx512", InstructionSet::Avx512, has_avx512),
             #[cfg(target_arch = "x86_64")]
-            ("avx2", Kind::Avx2, has_avx2),
+            ("avx2", InstructionSet::Avx2, has_avx2),
             #[cfg(target_arch = "aarch64")]
-            ("neon", Kind::Neon, std::arch::is_aarch64_feature_detected!("neon")),
-            ("portable", Kind::Portable, true),
+            ("neon", InstructionSet::Neon, std::arch::is_aarch64_feature_detected!("neon")),
+            ("portable", InstructionSet::Portable, true),
         ];
         levels.into_iter().filter(|level| level.2).map(|(name, kind, _)| (name, Self(kind)))
     }
@@ -84,9 +84,9 @@ impl Level {
     pub fn has_large_cache(self) -> bool {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512Funnel => true,
+            InstructionSet::Avx512Funnel => true,
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon => true,
+            InstructionSet::Neon => true,
             _ => false,
         }
     }
@@ -97,10 +97,10 @@ impl Level {
         match self.0 {
             // SAFETY: `available` made this level only after finding each feature that the function enables.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512Funnel | Kind::Avx512 => unsafe { x86::with_avx512(work) },
+            InstructionSet::Avx512Funnel | InstructionSet::Avx512 => unsafe { x86::with_avx512(work) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 => unsafe { x86::with_avx2(work) },
+            InstructionSet::Avx2 => unsafe { x86::with_avx2(work) },
             _ => work(),
         }
     }

@@ -1,13 +1,57 @@
-//! Finds the strips of tiles that a sweep must compute: those near what has changed.
+//! Finds the words that a sweep must compute: the rows, or the strips of tiles, near what has changed.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::tiled::{BAND_ROWS, patch};
-use crate::engine::planes::store::atlas::{Atlas, Place, TILE_WORDS};
-use crate::engine::planes::store::field::{Field, Patch};
-use crate::engine::planes::store::space::{Form, Space};
-use crate::grid::geometry::Point;
+use super::atlas::{Atlas, TILE_WORDS, places_in};
+use super::field::{Field, Patch};
+use super::layout::Layout;
+use crate::grid::geometry::{Edge, Point, Rect, Seam};
+
+/// Strips start and end on multiples of this many rows, so that they are copied as whole vectors.
+pub const BAND_ROWS: usize = 8;
+
+/// Whether cells that are near each other are near in memory too, or at its two ends.
+pub fn can_skip(layout: &Layout) -> bool {
+    let shape = layout.grid.shape;
+    shape.seam == Seam::Plain && (shape.dimensions <= 2 || !shape.edges[1..].contains(&Edge::Wrap))
+}
+
+/// Sets `work` to the rows within `span` that read any of the patches.
+pub fn rows<'a>(
+    layout: &Layout,
+    patches: impl Iterator<Item = &'a Patch>,
+    reach: Point,
+    span: Range<usize>,
+    work: &mut Vec<Range<usize>>,
+) {
+    let halo = layout.distance([0, reach[1], reach[2], reach[3]]) as usize / 64;
+    let (body, wraps) = (&layout.body, layout.grid.shape.edges[1] == Edge::Wrap);
+    for Patch { words, .. } in patches {
+        work.push(words.start.saturating_sub(halo)..words.end + halo);
+        if wraps && (words.start < body.start + halo || words.end + halo > body.end) {
+            work.extend([body.start..body.start + halo, body.end.saturating_sub(halo)..body.end]);
+        }
+    }
+    work.iter_mut().for_each(|range| *range = range.start.max(span.start)..range.end.min(span.end));
+    work.retain(|range| !range.is_empty());
+    work.sort_unstable_by_key(|range| range.start);
+    // A short gap costs less to compute than to stop for.
+    work.dedup_by(|next, last| {
+        let joins = next.start <= last.end + 2 * halo + 32;
+        last.end = if joins { last.end.max(next.end) } else { last.end };
+        joins
+    });
+}
+
+/// The patch of a strip from word `start`, given a bit for each row and for each column.
+#[inline(always)]
+pub fn patch(start: usize, rows: u64, columns: u64) -> Patch {
+    Patch {
+        words: start + rows.trailing_zeros() as usize..start + 64 - rows.leading_zeros() as usize,
+        columns,
+    }
+}
 
 /// Where a field differs from its background.
 pub fn contents(atlas: &Atlas, field: &Field, patches: &mut Vec<Patch>) {
@@ -39,19 +83,18 @@ pub struct Marks {
 pub struct Full;
 
 impl Marks {
-    /// Sets `work` to the strips that read any of the patches, and all of the tiles at `places`.
-    pub fn affected<'a>(
+    /// Sets `work` to the strips that read any of the patches, and all of the tiles that touch `filled`.
+    pub fn strips<'a>(
         &mut self,
-        space: &mut Arc<Space>,
+        atlas: &mut Arc<Atlas>,
         patches: impl Iterator<Item = &'a Patch>,
         reach: Point,
-        places: impl Iterator<Item = Place>,
+        filled: &Rect,
         work: &mut Vec<Range<usize>>,
     ) -> Result<(), Full> {
-        let capacity = space.plane_words() / TILE_WORDS;
-        self.bands.resize(capacity, 0);
-        self.tiles.resize(capacity, 0);
-        let outcome = self.collect(space, patches, [reach[0] as i32, reach[1] as i32], places);
+        self.bands.resize(atlas.capacity, 0);
+        self.tiles.resize(atlas.capacity, 0);
+        let outcome = self.collect(atlas, patches, [reach[0] as i32, reach[1] as i32], filled);
         work.extend(self.tiles[..std::mem::take(&mut self.count)].iter().map(|&tile| {
             let (start, bands) = (tile as usize * TILE_WORDS, std::mem::take(&mut self.bands[tile as usize]));
             start + BAND_ROWS * bands.trailing_zeros() as usize
@@ -62,10 +105,10 @@ impl Marks {
 
     fn collect<'a>(
         &mut self,
-        space: &mut Arc<Space>,
+        atlas: &mut Arc<Atlas>,
         patches: impl Iterator<Item = &'a Patch>,
         [across, down]: [i32; 2],
-        places: impl Iterator<Item = Place>,
+        filled: &Rect,
     ) -> Result<(), Full> {
         for Patch { words, columns } in patches {
             let (tile, first) = (words.start / TILE_WORDS, (words.start % TILE_WORDS) as i32);
@@ -78,10 +121,10 @@ impl Marks {
             }
             for row in top >> 6..(bottom + 63) >> 6 {
                 for column in west >> 6..(east >> 6) + 1 {
-                    let other = match atlas(space).beside(tile, [column, row]) {
+                    let other = match atlas.beside(tile, [column, row]) {
                         0 => {
-                            let [x, y] = atlas(space).place(tile);
-                            add(space, [x + column, y + row])?
+                            let [x, y] = atlas.place(tile);
+                            Atlas::tile_at(atlas, [x + column, y + row]).ok_or(Full)?
                         }
                         other => other,
                     };
@@ -89,11 +132,8 @@ impl Marks {
                 }
             }
         }
-        for place in places {
-            let tile = Some(atlas(space).find(place))
-                .filter(|&tile| tile != 0)
-                .map_or_else(|| add(space, place), Ok)?;
-            self.mark(tile, 0..TILE_WORDS);
+        for place in places_in(filled).filter(|_| !filled.is_empty()) {
+            self.mark(Atlas::tile_at(atlas, place).ok_or(Full)?, 0..TILE_WORDS);
         }
         Ok(())
     }
@@ -104,16 +144,4 @@ impl Marks {
         self.count += usize::from(self.bands[tile] == 0);
         self.bands[tile] |= ((1u32 << rows.end.div_ceil(BAND_ROWS)) - (1 << (rows.start / BAND_ROWS))) as u8;
     }
-}
-
-#[inline]
-fn atlas(space: &Space) -> &Atlas {
-    let Form::Tiled(atlas) = &space.form else { unreachable!("only tiles are marked") };
-    atlas
-}
-
-#[cold]
-pub fn add(space: &mut Arc<Space>, place: Place) -> Result<usize, Full> {
-    let Form::Tiled(atlas) = &mut Arc::make_mut(space).form else { unreachable!("only an atlas has tiles") };
-    atlas.add(place).ok_or(Full)
 }

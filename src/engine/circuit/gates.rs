@@ -14,9 +14,9 @@ use crate::grid::geometry::{Grid, ORIGIN, Point, Rect, Seam};
 
 /// An offset along `y`, `z` and `w`, packed so that offsets add as integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Lift(pub i64);
+pub struct RowOffset(pub i64);
 
-impl Lift {
+impl RowOffset {
     /// Room for the greatest radius at the greatest depth of expression.
     const BITS: u32 = 21;
 
@@ -35,7 +35,7 @@ impl Lift {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Wire {
     pub gate: u32,
-    pub lift: Lift,
+    pub rows: RowOffset,
     pub inverted: bool,
 }
 
@@ -44,7 +44,7 @@ impl Wire {
     pub const TRUE: Self = Self { inverted: true, ..Self::FALSE };
 
     pub const fn to(gate: u32) -> Self {
-        Self { gate, lift: Lift(0), inverted: false }
+        Self { gate, rows: RowOffset(0), inverted: false }
     }
 
     pub fn constant(value: bool) -> Self {
@@ -59,8 +59,8 @@ impl Wire {
         Self { inverted: self.inverted != flip, ..self }
     }
 
-    pub fn lifted(self, lift: Lift) -> Self {
-        if self.gate == 0 { self } else { Self { lift: Lift(self.lift.0 + lift.0), ..self } }
+    pub fn offset_by(self, rows: RowOffset) -> Self {
+        if self.gate == 0 { self } else { Self { rows: RowOffset(self.rows.0 + rows.0), ..self } }
     }
 }
 
@@ -119,10 +119,10 @@ impl Gate {
 /// What a gate is known to be off the grid.
 #[derive(Clone, Copy, Debug, Default)]
 struct Beyond {
-    /// Its value beyond a wall, when it is read at this lift.
-    walls: Option<(Lift, bool)>,
+    /// Its value beyond a wall, when it is read at this offset.
+    walls: Option<(RowOffset, bool)>,
     /// Whether it is wrong beyond a wrapping edge.
-    torn: bool,
+    needs_rejoin: bool,
 }
 
 /// Pairs of a source cell and its target. No two pairs share either.
@@ -168,8 +168,8 @@ impl Circuit {
     }
 
     pub fn source(&mut self, source: Source) -> Wire {
-        let walls = (!matches!(source, Source::Scalar { .. })).then_some((Lift(0), false));
-        self.add(Gate::Source(source), Beyond { walls, torn: false })
+        let walls = (!matches!(source, Source::Scalar { .. })).then_some((RowOffset(0), false));
+        self.add(Gate::Source(source), Beyond { walls, needs_rejoin: false })
     }
 
     pub fn and(&mut self, a: Wire, b: Wire) -> Wire {
@@ -219,7 +219,7 @@ impl Circuit {
     }
 
     /// Notes that a function of some wires never holds: anywhere, whatever the sources hold. The note applies to
-    /// every gate over those wires at any lift, so what is true only of the values in range will not do.
+    /// every gate over those wires at any offset, so what is true only of the values in range will not do.
     pub fn rule_out(&mut self, table: Table, wires: &[Wire]) {
         let never = self.plain_logic(table, wires);
         if let Gate::Logic(table, wires) = self.gate(never.gate).clone() {
@@ -246,7 +246,7 @@ impl Circuit {
         })
     }
 
-    /// Stores a function with its wires' middle lift taken out, and inverted if it is true of all false wires.
+    /// Stores a function with its wires' middle offset taken out, and inverted if it is true of all false wires.
     fn canonical(&mut self, table: Table, mut wires: Wires) -> Wire {
         let inverted = table & 1 == 1;
         let table = if inverted { !table } else { table };
@@ -255,18 +255,18 @@ impl Circuit {
                 self.beyond_walls(wire).map_or(unknown, |value| Table::from(value).wrapping_neg())
             })
             .collect();
-        let mut lifts: SmallVec<[Lift; MOST_VARIABLES]> = wires.iter().map(|wire| wire.lift).collect();
-        lifts.sort_unstable();
-        let lift = lifts[lifts.len() / 2];
+        let mut offsets: SmallVec<[RowOffset; MOST_VARIABLES]> = wires.iter().map(|wire| wire.rows).collect();
+        offsets.sort_unstable();
+        let rows = offsets[offsets.len() / 2];
         let walls =
-            Some(truth::apply(table, &at_walls)).filter(|&t| t == 0 || t == !0).map(|t| (lift, t != 0));
-        let torn = wires.iter().any(|wire| self.gates[wire.gate as usize].torn);
-        wires.iter_mut().for_each(|wire| wire.lift.0 -= lift.0);
-        self.add(Gate::Logic(table, wires), Beyond { walls, torn }).lifted(lift).flipped(inverted)
+            Some(truth::apply(table, &at_walls)).filter(|&t| t == 0 || t == !0).map(|t| (rows, t != 0));
+        let needs_rejoin = wires.iter().any(|wire| self.gates[wire.gate as usize].needs_rejoin);
+        wires.iter_mut().for_each(|wire| wire.rows.0 -= rows.0);
+        self.add(Gate::Logic(table, wires), Beyond { walls, needs_rejoin }).offset_by(rows).flipped(inverted)
     }
 
     fn beyond_walls(&self, wire: Wire) -> Option<bool> {
-        let known = self.gates[wire.gate as usize].walls.filter(|&(lift, _)| lift == wire.lift);
+        let known = self.gates[wire.gate as usize].walls.filter(|&(rows, _)| rows == wire.rows);
         wire.value().or(known.map(|(_, value)| value != wire.inverted))
     }
 
@@ -285,13 +285,14 @@ impl Circuit {
         let wire = if shape.can_leave(radius) { self.clip(wire) } else { wire };
         // Across a twist, a neighbour's neighbour is not the cell at the sum of the two offsets.
         let is_stored =
-            wire.lift == Lift(0) && matches!(self.gate(wire.gate), Gate::Source(_) | Gate::Rejoin(_));
-        let torn = if shape.seam == Seam::Plain { self.gates[wire.gate as usize].torn } else { !is_stored };
-        if !torn || !shape.wraps() || wire.value().is_some() {
+            wire.rows == RowOffset(0) && matches!(self.gate(wire.gate), Gate::Source(_) | Gate::Rejoin(_));
+        let needs_rejoin =
+            if shape.seam == Seam::Plain { self.gates[wire.gate as usize].needs_rejoin } else { !is_stored };
+        if !needs_rejoin || !shape.wraps() || wire.value().is_some() {
             return wire;
         }
-        let walls = self.beyond_walls(wire).map(|value| (Lift(0), value != wire.inverted));
-        self.add(Gate::Rejoin(Wire { inverted: false, ..wire }), Beyond { walls, torn: false })
+        let walls = self.beyond_walls(wire).map(|value| (RowOffset(0), value != wire.inverted));
+        self.add(Gate::Rejoin(Wire { inverted: false, ..wire }), Beyond { walls, needs_rejoin: false })
             .flipped(wire.inverted)
     }
 
@@ -301,13 +302,13 @@ impl Circuit {
             Gate::Slide(inner, distance) => (inner.gate, distance + offset[0]),
             _ => (wire.gate, offset[0]),
         };
-        let beyond = Beyond { walls: None, torn: self.gates[gate as usize].torn };
+        let beyond = Beyond { walls: None, needs_rejoin: self.gates[gate as usize].needs_rejoin };
         let slid = if distance == 0 || gate == 0 {
             Wire::to(gate)
         } else {
             self.add(Gate::Slide(Wire::to(gate), distance), beyond)
         };
-        Wire { gate: slid.gate, ..wire }.lifted(Lift::of(offset))
+        Wire { gate: slid.gate, ..wire }.offset_by(RowOffset::of(offset))
     }
 
     /// The value at the cell `offset` away, or false beyond a wall.
@@ -329,7 +330,7 @@ impl Circuit {
         };
         let mask = self.source(Source::Mask(rect));
         let result = self.and(fetched, mask);
-        self.gates[result.gate as usize].torn |= result.gate != 0 && result.gate != mask.gate;
+        self.gates[result.gate as usize].needs_rejoin |= result.gate != 0 && result.gate != mask.gate;
         result
     }
 
@@ -337,7 +338,7 @@ impl Circuit {
         if wire == Wire::FALSE {
             return wire;
         }
-        self.add(Gate::Shuffle { wire, shuffle, back }, Beyond { walls: None, torn: true })
+        self.add(Gate::Shuffle { wire, shuffle, back }, Beyond { walls: None, needs_rejoin: true })
     }
 }
 
@@ -351,7 +352,7 @@ pub fn flatten<'a>(
     let mut distinct = SmallVec::<[Wire; 8]>::new();
     for wire in wires.iter().filter(|wire| wire.gate != 0) {
         match inside(wire) {
-            Some((_, inner)) => distinct.extend(inner.iter().map(|inner| inner.lifted(wire.lift))),
+            Some((_, inner)) => distinct.extend(inner.iter().map(|inner| inner.offset_by(wire.rows))),
             None => distinct.push(plain(*wire)),
         }
     }
@@ -368,7 +369,7 @@ pub fn flatten<'a>(
             ^ match inside(wire) {
                 Some((table, inner)) => {
                     let inner: SmallVec<[Table; MOST_VARIABLES]> =
-                        inner.iter().map(|inner| variable(inner.lifted(wire.lift))).collect();
+                        inner.iter().map(|inner| variable(inner.offset_by(wire.rows))).collect();
                     truth::apply(table, &inner)
                 }
                 None => variable(plain(*wire)),

@@ -1,47 +1,33 @@
 //! Sweeps the rows of tiles that need it.
 //!
 //! Each such strip is copied, with the rows above and below it, end to end with the others into one column of
-//! words; its west and east neighbours go into columns beside that. The tape then runs over many strips at once.
+//! words; its west and east neighbours go into columns beside that. The routine then runs over many strips at once.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::simd::{CHUNK_WORDS, Changes};
-use super::sweep::{Part, Scratch, Supply, Sweep};
-use crate::engine::planes::store::atlas::{Atlas, TILE_WORDS};
-use crate::engine::planes::store::field::Patch;
+use super::{Scratch, Share, Sweep, blocks};
+use crate::engine::backend::tape::simd::Changes;
+use crate::engine::backend::{Linked, Stretch, Supply};
+use crate::engine::store::atlas::{Atlas, TILE_WORDS};
+use crate::engine::store::dirty::{BAND_ROWS, patch};
 use crate::grid::sheet::{Square, bit_span};
 
-/// Strips start and end on multiples of this many rows, so that they are copied as whole vectors.
-pub const BAND_ROWS: usize = CHUNK_WORDS;
-
-/// The words in a column of strips, for a tape that reads so many rows up or down.
-pub fn column_words(rows: usize) -> usize {
-    (6 * (TILE_WORDS + 2 * rows)).next_multiple_of(16) + 8
-}
-
 /// Where the middle column starts within a source's strips, and the words that those take.
-pub fn strip_place(sweep: &Sweep) -> (usize, usize) {
-    let (tape, side) = (sweep.tape, sweep.reach[0].div_ceil(64) * sweep.tape.block_words);
+pub fn strip_place(Linked { tape, reach, .. }: &Linked) -> (usize, usize) {
+    let side = reach[0].div_ceil(64) * tape.block_words;
     let before = tape.margins.0.max(side).next_multiple_of(8);
-    (before, (before + tape.block_words + tape.margins.1.max(side) + sweep.reach[1]).next_multiple_of(8))
-}
-
-pub fn sweep(sweep: &Sweep, atlas: &Atlas, part: Part) {
-    sweep.tuning.level.vectorise(
-        #[inline(always)]
-        || sweep_batches(sweep, atlas, part),
-    );
+    (before, (before + tape.block_words + tape.margins.1.max(side) + reach[1]).next_multiple_of(8))
 }
 
 #[inline(always)]
-fn sweep_batches(sweep: &Sweep, atlas: &Atlas, Part { mut work, planes, start, scratch }: Part) {
-    let (tape, [across, halo]) = (sweep.tape, sweep.reach);
-    let (Scratch { slots, constants, strips, patches }, (middle, strip_words)) =
-        (scratch, strip_place(sweep));
+pub(super) fn sweep(sweep: &Sweep, atlas: &Atlas, Share { mut work, planes, start, scratch }: Share) {
+    let (tape, [across, halo]) = (&sweep.job.linked.tape, sweep.job.linked.reach);
+    let (Scratch { routine, results, strips, patches }, (middle, strip_words)) =
+        (scratch, strip_place(sweep.job.linked));
     let (sides, west) = (across.div_ceil(64), bit_span(0, across.min(32) as i64));
-    let (east, slots) = (west.reverse_bits(), &mut **slots);
+    let (east, mut results) = (west.reverse_bits(), blocks(tape, results));
     while !work.is_empty() {
         let (mut count, mut used) = (0, 0);
         while let Some(range) =
@@ -52,43 +38,30 @@ fn sweep_batches(sweep: &Sweep, atlas: &Atlas, Part { mut work, planes, start, s
         let batch;
         (batch, work) = work.split_at(count);
 
-        let (mut feeds, mut rest) = (SmallVec::<[&[u64]; 8]>::new(), &mut **strips);
-        for supply in sweep.supplies {
+        let (mut supplies, mut rest) = (SmallVec::<[Supply; 8]>::new(), &mut **strips);
+        for &supply in sweep.job.supplies {
             let own;
             (own, rest) = rest.split_at_mut(strip_words);
-            match *supply {
-                Supply::Constant(value) => feeds.push(&constants[usize::from(value)]),
-                Supply::Plane(plane) => {
-                    let (tiles, columns) =
-                        (plane.as_chunks().0, &mut own[middle - sides * tape.block_words..]);
-                    match (sides, halo) {
-                        (1, 1) => gather_near(atlas, tiles, batch, columns, tape.block_words),
-                        _ => gather(atlas, tiles, batch, [sides, halo], columns, tape.block_words),
-                    }
-                    feeds.push(&own[middle + halo - tape.margins.0..]);
-                }
+            let Supply::Plane(plane) = supply else {
+                supplies.push(supply);
+                continue;
+            };
+            let (tiles, columns) = (plane.as_chunks().0, &mut own[middle - sides * tape.block_words..]);
+            match (sides, halo) {
+                (1, 1) => gather_near(atlas, tiles, batch, columns, tape.block_words),
+                _ => gather(atlas, tiles, batch, [sides, halo], columns, tape.block_words),
             }
+            supplies.push(Supply::Plane(own));
         }
-        tape.run(
-            sweep.tuning.level,
-            None,
-            slots,
-            (|index| feeds[index], tape.margins.0),
-            None,
-            used - 2 * halo,
-        );
+        let stretch = Stretch { from: middle + halo, to: 0, words: used - 2 * halo };
+        sweep.routine.run(&supplies, &mut results, stretch, routine);
 
         let mut at = 0;
         for range in batch {
             let mut changes = Changes::default();
-            for (plane, &output) in planes.iter_mut().zip(&tape.outputs) {
+            for (plane, new) in planes.iter_mut().zip(&results) {
                 let old = &mut plane[range.start - start..range.end - start];
-                sweep.tuning.level.copy_noting(
-                    &slots[output + at..][..old.len()],
-                    old,
-                    [west, east],
-                    &mut changes,
-                );
+                sweep.level.copy_noting(&new[at..][..old.len()], old, [west, east], &mut changes);
             }
             // A change at a side wakes the next tile, so each side gets a patch of just its own rows.
             for (rows, part) in changes.rows.into_iter().zip([!(west | east), west, east]) {
@@ -98,15 +71,6 @@ fn sweep_batches(sweep: &Sweep, atlas: &Atlas, Part { mut work, planes, start, s
             }
             at += range.len() + 2 * halo;
         }
-    }
-}
-
-/// The patch of a strip from word `start`, given a bit for each row and for each column.
-#[inline(always)]
-pub fn patch(start: usize, rows: u64, columns: u64) -> Patch {
-    Patch {
-        words: start + rows.trailing_zeros() as usize..start + 64 - rows.leading_zeros() as usize,
-        columns,
     }
 }
 

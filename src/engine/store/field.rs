@@ -6,12 +6,12 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use super::atlas::{TILE_WORDS, place_of};
+use super::depth::{depth_of, range_of, rounded};
 use super::layout::{bit, or_word_at, word_at};
 use super::space::{Form, Space};
 use crate::base::memory::{Budget, Claim, OutOfMemory};
-use crate::engine::circuit::number::width;
 use crate::grid::geometry::{Point, Rect};
-use crate::grid::sheet::{Sheet, Square, bit_span, set_bits};
+use crate::grid::sheet::{Sheet, Square, bit_span};
 use crate::ir::Interval;
 
 /// Zeroed words that start on a cache line.
@@ -29,6 +29,16 @@ impl Buffer {
         let start = all.as_ptr().align_offset(64).min(7);
         all.truncate(start + words);
         Ok(Self { words: all, start, _claim: Some(claim) })
+    }
+
+    /// Makes it at least so long, and keeps nothing that it held.
+    #[inline]
+    pub fn ensure(&mut self, words: usize, budget: &Budget) -> Result<(), OutOfMemory> {
+        if self.len() < words {
+            *self = Self::default();
+            *self = Self::new(words, budget)?;
+        }
+        Ok(())
     }
 }
 
@@ -76,22 +86,6 @@ pub struct Field {
     plane_words: usize,
 }
 
-#[inline]
-pub fn depth_of(range: Interval) -> usize {
-    if range == Interval::BOOL { 1 } else { width(range.low.into(), range.high.into()) }
-}
-
-/// The values that so many bits hold.
-pub fn range_of(depth: usize, is_signed: bool) -> Interval {
-    let size = 1i128 << depth;
-    if is_signed { Interval::clamped(-size / 2, size / 2 - 1) } else { Interval::clamped(0, size - 1) }
-}
-
-/// One of a few ranges that covers this one, so that a value's growth calls for few tapes.
-pub fn rounded(range: Interval) -> Interval {
-    range_of(depth_of(range).max(1).next_multiple_of(4), range.low < 0)
-}
-
 pub fn is_zero(words: &[u64]) -> bool {
     words.chunks(32).all(|chunk| chunk.iter().fold(0, |any, word| any | word) == 0)
 }
@@ -104,20 +98,11 @@ impl Field {
         background: i64,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
-        let (plane_words, rect) = (space.plane_words(), space.grid.frame(&Rect::EMPTY));
-        let words = Buffer::new(plane_words.saturating_mul(depth_of(range)), budget)?;
-        Ok(Self {
-            range,
-            background,
-            rect,
-            slack: None,
-            stamp: 0,
-            since: None,
-            patches: Vec::new(),
-            capacity: depth_of(range),
-            words,
-            plane_words,
-        })
+        let (plane_words, rect, capacity) =
+            (space.plane_words(), space.grid.frame(&Rect::EMPTY), depth_of(range));
+        let words = Buffer::new(plane_words.saturating_mul(capacity), budget)?;
+        let (slack, stamp, since, patches) = Default::default();
+        Ok(Self { range, background, rect, slack, stamp, since, patches, capacity, words, plane_words })
     }
 
     pub fn copy(&self, budget: &Budget) -> Result<Self, OutOfMemory> {
@@ -217,12 +202,6 @@ impl Field {
         &self.words[index * self.plane_words..][..self.plane_words]
     }
 
-    /// A plane and those after it, which is quicker to find than the plane alone.
-    #[inline]
-    pub fn planes_from(&self, index: usize) -> &[u64] {
-        &self.words.words[self.words.start + index * self.plane_words..]
-    }
-
     #[inline]
     pub fn plane_mut(&mut self, index: usize) -> &mut [u64] {
         &mut self.words[index * self.plane_words..][..self.plane_words]
@@ -247,18 +226,6 @@ impl Field {
         self.planes().enumerate().fold(self.background, |value, (index, plane)| {
             value ^ if bit(plane, at) { self.worth(index) } else { 0 }
         })
-    }
-
-    /// The value at every bit.
-    pub fn lanes(&self, budget: &Budget) -> Result<Lanes, OutOfMemory> {
-        let mut lanes = Lanes::new(self.plane_words * 64, self.background, budget)?;
-        for (index, plane) in self.planes().enumerate() {
-            let worth = self.worth(index);
-            for (&word, lanes) in plane.iter().zip(lanes.values.as_chunks_mut::<64>().0) {
-                set_bits(word).for_each(|at| lanes[at] ^= worth);
-            }
-        }
-        Ok(lanes)
     }
 
     /// Narrows a wide range to the planes that the words in `span` need.
@@ -327,18 +294,5 @@ impl Field {
             bounds = if low[0] < high[0] { bounds.hull(&Rect { low, high }) } else { bounds };
         }
         bounds
-    }
-}
-
-/// A value for each bit of a plane.
-pub struct Lanes<T = i64> {
-    pub values: Vec<T>,
-    _claim: Claim,
-}
-
-impl<T: Clone> Lanes<T> {
-    pub fn new(count: usize, value: T, budget: &Budget) -> Result<Self, OutOfMemory> {
-        let claim = budget.claim((count as u64).saturating_mul(size_of::<T>() as u64))?;
-        Ok(Self { values: vec![value; count], _claim: claim })
     }
 }

@@ -3,6 +3,8 @@
 //! Tile 0 is always empty, and stands for every tile that is missing. Tiles are only ever added, into room that
 //! every plane already has; when that runs out the world is laid out afresh, without its empty tiles.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use crate::grid::geometry::{Point, Rect};
@@ -68,6 +70,12 @@ impl Atlas {
             return self.links[tile][(4 + 3 * down + across) as usize] as usize;
         }
         self.find([self.places[tile][0] + across, self.places[tile][1] + down])
+    }
+
+    /// The tile at a place, which is added if it is missing, unless there is no room.
+    #[cold]
+    pub fn tile_at(atlas: &mut Arc<Self>, place: Place) -> Option<usize> {
+        Some(atlas.find(place)).filter(|&tile| tile != 0).or_else(|| Arc::make_mut(atlas).add(place))
     }
 
     /// Adds a missing tile, unless there is no room.

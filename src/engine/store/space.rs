@@ -1,6 +1,7 @@
 //! Which word holds which cells.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
@@ -21,14 +22,21 @@ pub struct Space {
 
 #[derive(Clone, Debug)]
 pub enum Form {
-    Dense(Layout),
-    Tiled(Atlas),
+    Dense(Arc<Layout>),
+    Tiled(Arc<Atlas>),
+}
+
+impl Form {
+    #[inline]
+    pub fn layout(&self) -> Option<&Arc<Layout>> {
+        if let Self::Dense(layout) = self { Some(layout) } else { None }
+    }
 }
 
 /// What a space must provide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Needs {
-    /// How far a tape reads.
+    /// How far a netlist reads.
     pub reach: Point,
     /// Cells that a dense window must hold.
     pub window: Rect,
@@ -88,7 +96,7 @@ impl Space {
                 sheets.iter().flat_map(|sheet| sheet.tiles()).map(|(corner, _)| place_of(corner)).collect();
             let tiles =
                 (places.len() as u64).saturating_add(needs.filled.grown([32, 32, 0, 0]).volume() / 4096);
-            // A tile that is all astir costs about twice what its cells cost in a window.
+            // A tile that is all active costs about twice what its cells cost in a window.
             if tiles.saturating_mul(2 * 4096) < window.volume() {
                 let capacity = (tiles + tiles / 2 + 128).max(needs.tiles as u64);
                 budget.allows(capacity.saturating_mul(8 * TILE_WORDS as u64))?;
@@ -98,7 +106,7 @@ impl Space {
                 for place in places {
                     atlas.add(place);
                 }
-                return Ok(Self { id: fresh_id(), grid, form: Form::Tiled(atlas) });
+                return Ok(Self { id: fresh_id(), grid, form: Form::Tiled(Arc::new(atlas)) });
             }
         }
         // Rows of padding around an endless window cost next to nothing, and spare laying it out again.
@@ -108,11 +116,16 @@ impl Space {
         };
         let pad: [i64; AXES] =
             std::array::from_fn(|axis| if is_free(axis) { reach[axis].max(4) } else { reach[axis] });
-        Ok(Self { id: fresh_id(), grid, form: Form::Dense(Layout::new(grid, window, pad, budget)?) })
+        Ok(Self {
+            id: fresh_id(),
+            grid,
+            form: Form::Dense(Arc::new(Layout::new(grid, window, pad, budget)?)),
+        })
     }
 
-    pub fn layout(&self) -> Option<&Layout> {
-        if let Form::Dense(layout) = &self.form { Some(layout) } else { None }
+    #[inline]
+    pub fn layout(&self) -> Option<&Arc<Layout>> {
+        self.form.layout()
     }
 
     pub fn plane_words(&self) -> usize {
@@ -162,6 +175,16 @@ impl Space {
                 [bounds.low, bounds.high.map(|c| c - 1)].into_iter().find(|&cell| !self.has(cell))
             }
             Form::Tiled(_) => sheet.tiles().map(|(corner, _)| corner).find(|&cell| !self.has(cell)),
+        }
+    }
+
+    /// Whether the sheet's cells all have bits, once what tiles there is room for have been added.
+    pub fn admit(&mut self, sheet: &Sheet) -> bool {
+        match &mut self.form {
+            Form::Dense(_) => !self.grid.shape.is_endless() || self.lacks(sheet, &sheet.bounds()).is_none(),
+            Form::Tiled(atlas) => {
+                sheet.tiles().all(|(corner, _)| Atlas::tile_at(atlas, place_of(corner)).is_some())
+            }
         }
     }
 

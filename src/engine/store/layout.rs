@@ -195,14 +195,15 @@ impl Layout {
 
     /// Fills in the padding beyond every wrapping edge.
     pub fn join(&self, plane: &mut [u64]) {
-        if self.grid.shape.wraps() {
-            self.join_rows(plane, 0, self.body.clone());
-            self.join_outer(plane);
-        }
+        self.join_rows(plane, 0, self.body.clone());
+        self.join_outer(plane);
     }
 
     /// As `join`, where the tails of the body's rows are right already.
     pub fn join_outer(&self, plane: &mut [u64]) {
+        if !self.grid.shape.wraps() {
+            return;
+        }
         let (size, end) = (self.window.size(), self.plane_words - self.guard);
         let mut copied_inside = false;
         for axis in (1..AXES).filter(|&axis| self.grid.shape.edges[axis] == Edge::Wrap) {

@@ -1,0 +1,226 @@
+//! Works out nodes: resolves what a kernel or a query needs, has that run on the board, and keeps the result.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use super::board::Attempt;
+use super::kernel::{Argument, Arguments, Fields, Kernel};
+use super::memo::Memo;
+use super::query::ray::Ray;
+use super::query::{generate, group, reduce, search};
+use super::{Planes, Results};
+use crate::base::diagnostic::Span;
+use crate::base::recursion::deeper;
+use crate::engine::circuit::task::{Input, Shortcut, Task, is_wired, shortcut};
+use crate::engine::store::field::{Field, is_zero};
+use crate::engine::{Fault, Vars};
+use crate::grid::geometry::Rect;
+use crate::ir::semantics::horizon::has_background;
+use crate::ir::semantics::scalar;
+use crate::ir::{Interval, Node, NodeId, Reduction};
+
+impl Planes {
+    /// The values of a kernel's inputs.
+    #[inline]
+    pub(super) fn arguments(&mut self, kernel: usize, vars: &Vars) -> Attempt<Arguments> {
+        let mut arguments = Arguments::new();
+        while let Some(&input) = self.kernels.all[kernel].inputs.get(arguments.len()) {
+            arguments.push(match input {
+                Input::Slot(slot) => self.board.slot(slot).map(|_| Argument::Slot(slot))?,
+                Input::Leaf(id) => Argument::Leaf(self.leaf(id, vars)?),
+                Input::Scalar(id) | Input::Rotation(id) => Argument::Scalar(self.scalar(id, vars)?),
+                Input::Region(id, span) => match self.bounds(id, span, vars)? {
+                    (rect, true) => Argument::Region(rect),
+                    _ => return Err(Fault::not_rectangle(span).into()),
+                },
+            });
+        }
+        Ok(arguments)
+    }
+
+    #[inline]
+    pub(super) fn run_kernel(&mut self, kernel: usize, within: &Rect, vars: &Vars) -> Attempt<Fields> {
+        let arguments = self.arguments(kernel, vars)?;
+        self.kernels.all[kernel].run(&mut self.board, &arguments, within)
+    }
+
+    /// The kernel that computes some fields, which need not be uniform if it `is_raw`.
+    #[inline]
+    pub(super) fn kernel_for(&mut self, roots: &[NodeId], is_raw: bool, span: Span) -> usize {
+        let (all, known) = (&mut self.kernels.all, &mut self.kernels.of_fields[usize::from(is_raw)]);
+        known.get(roots).copied().unwrap_or_else(|| {
+            known.insert(roots.to_vec(), all.len());
+            all.push(Kernel::new(Task::fields(&self.board.program.nodes, roots.to_vec(), is_raw, span)));
+            all.len() - 1
+        })
+    }
+
+    /// The result for a key, computed again only if something that the node reads has changed.
+    #[inline]
+    fn kept<K: Clone + Eq + Hash, V: Clone>(
+        &mut self,
+        memo: impl Fn(&mut Results) -> &mut Memo<K, V>,
+        (key, node): (&K, NodeId),
+        vars: &Vars,
+        compute: impl FnOnce(&mut Self) -> Attempt<V>,
+    ) -> Attempt<V> {
+        memo(&mut self.results).get(key, node, &self.board, vars).or_else(|stamps| {
+            let value = deeper(|| compute(self))?;
+            memo(&mut self.results).put(key, value.clone(), stamps, &self.board);
+            Ok(value)
+        })
+    }
+
+    #[inline]
+    pub(super) fn scalar(&mut self, id: NodeId, vars: &Vars) -> Attempt<i64> {
+        let nodes = &self.board.program.nodes;
+        let span = nodes.facts(id).span;
+        match nodes[id] {
+            Node::Var(var) => Ok(vars[var.index()]),
+            // This is quicker to answer than to look up.
+            Node::Reduce(Reduction::ANY, value) if nodes.range(value) == Interval::BOOL => {
+                let field = deeper(|| self.uniform(value, span, vars))?;
+                let words = self.board.state.space.span(&field.rect);
+                Ok((field.background != 0 || field.planes().any(|plane| !is_zero(&plane[words.clone()])))
+                    .into())
+            }
+            Node::Reduce(reduction, value) => self.kept(
+                |results| &mut results.totals,
+                (&id, id),
+                vars,
+                |engine| {
+                    let field = engine.uniform(value, span, vars)?;
+                    reduce::total(&mut engine.board, reduction, &field, span)
+                },
+            ),
+            Node::Bound { mask, axis, high } => self
+                .bounds(mask, span, vars)
+                .map(|(rect, _)| if high { rect.high[axis] } else { rect.low[axis] }),
+            _ => {
+                scalar::evaluate(&self.board.program.clone().nodes, id, vars, &mut |id| self.scalar(id, vars))
+            }
+        }
+    }
+
+    /// The smallest rectangle around a mask's cells, and whether they fill it.
+    #[inline]
+    fn bounds(&mut self, mask: NodeId, span: Span, vars: &Vars) -> Attempt<(Rect, bool)> {
+        self.kept(
+            |results| &mut results.bounds,
+            (&mask, mask),
+            vars,
+            |engine| {
+                let field = engine.uniform(mask, span, vars)?;
+                reduce::bounds(&engine.board, &field, span)
+            },
+        )
+    }
+
+    /// A whole field. If it is not uniform, the fault points at `span`.
+    #[inline]
+    pub(super) fn uniform(&mut self, id: NodeId, span: Span, vars: &Vars) -> Attempt<Arc<Field>> {
+        let (nodes, is_endless) = (&self.board.program.nodes, self.board.state.space.grid.shape.is_endless());
+        match &nodes[id] {
+            &Node::Load(slot) => self.board.slot(slot).cloned(),
+            node if nodes.facts(id).is_field
+                && !is_wired(nodes, id)
+                && (!is_endless || has_background(node)) =>
+            {
+                self.leaf(id, vars)
+            }
+            _ => {
+                let kernel = self.kernel_for(&[id], false, span);
+                Ok(self.run_kernel(kernel, &Rect::EMPTY, vars)?.swap_remove(0))
+            }
+        }
+    }
+
+    /// A field that need not be uniform, and is right at least `within` a rectangle. Its background is 0.
+    pub(super) fn raw(&mut self, id: NodeId, within: &Rect, vars: &Vars) -> Attempt<Arc<Field>> {
+        if !self.board.state.space.grid.shape.is_endless() {
+            return self.uniform(id, Span::default(), vars);
+        }
+        let kernel = self.kernel_for(&[id], true, Span::default());
+        Ok(self.run_kernel(kernel, within, vars)?.swap_remove(0))
+    }
+
+    /// A field that no circuit computes.
+    pub(super) fn leaf(&mut self, id: NodeId, vars: &Vars) -> Attempt<Arc<Field>> {
+        let program = self.board.program.clone();
+        let (node, span) = (&program.nodes[id], program.nodes.facts(id).span);
+        match (node, shortcut(&program.nodes, id)) {
+            // Chance is drawn afresh at every step, and so is not kept.
+            (&Node::Random { key, bits }, _) => {
+                let key = self.scalar(key, vars)?;
+                generate::random(&mut self.board, key, bits)
+            }
+            (_, Some(Shortcut::Chance { key, bits, below })) => {
+                let key = self.scalar(key, vars)?;
+                generate::chance(&mut self.board, key, bits, below)
+            }
+            (Node::Found(search, finding, state), _) => {
+                let findings = self.kept(
+                    |results| &mut results.searches,
+                    (search, id),
+                    vars,
+                    |engine| {
+                        engine.board.layout_over(Rect::EMPTY)?;
+                        let roots = search::operands(&program.nodes, search);
+                        let kernel = engine.kernel_for(&roots, false, span);
+                        let fields = engine.run_kernel(kernel, &Rect::EMPTY, vars)?;
+                        let field = |id: NodeId| &*fields[roots.partition_point(|&root| root < id)];
+                        search::run(&mut engine.board, search, field, span).map(Arc::new)
+                    },
+                )?;
+                Ok(findings[*finding as usize][*state].clone())
+            }
+            (_, shortcut) => self.kept(
+                |results| &mut results.fields,
+                (&id, id),
+                vars,
+                |engine| match shortcut {
+                    Some(Shortcut::Parity(ray)) => engine.query(&program.nodes[ray], true, span, vars),
+                    _ => engine.query(node, false, span, vars),
+                },
+            ),
+        }
+    }
+
+    /// Runs the query that a node stands for. Of a ray it may give only whether the result is odd.
+    fn query(&mut self, node: &Node, is_parity: bool, span: Span, vars: &Vars) -> Attempt<Arc<Field>> {
+        if let Node::Coordinate(axis) = *node {
+            return generate::coordinate(&mut self.board, axis);
+        }
+        let layout = self.board.layout_over(Rect::EMPTY)?;
+        let raws = |engine: &mut Self, ids: &[NodeId]| -> Attempt<Fields> {
+            ids.iter().map(|&id| engine.raw(id, &Rect::EMPTY, vars)).collect()
+        };
+        match *node {
+            Node::Ray { reduction, value, stop, step, overflows } => {
+                let ray = Ray { layout: &layout, reduction, step, overflows, is_parity };
+                let Some(formula) = ray.formula(&self.board.program.nodes, value, stop) else {
+                    let (value, stop) = (self.uniform(value, span, vars)?, self.uniform(stop, span, vars)?);
+                    return ray.along_lines(&mut self.board, &value, &stop);
+                };
+                let there: Fields =
+                    formula.there.iter().map(|&id| self.uniform(id, span, vars)).collect::<Attempt<_>>()?;
+                let here = raws(self, &formula.here)?;
+                ray.walked(&mut self.board, formula, &there, &here)
+            }
+            Node::Per { reduction, value, key, overflows } => {
+                let value = self.uniform(value, span, vars)?;
+                let occupied = group::occupied(&self.board, reduction, &value, span)?;
+                let key = self.raw(key, &occupied, vars)?;
+                group::per(&mut self.board, &layout, (reduction, overflows), [&value, &key], &occupied)
+            }
+            Node::Sample(value, cell) => {
+                let constants = cell.map(|id| self.board.program.nodes.value(id));
+                let varying = cell.into_iter().zip(constants).filter(|pair| pair.1.is_none());
+                let (value, varying) = (self.uniform(value, span, vars)?, varying.map(|pair| pair.0));
+                let coordinates = raws(self, &varying.collect::<Vec<_>>())?;
+                group::sample(&mut self.board, &layout, &value, constants, &coordinates)
+            }
+            _ => unreachable!("every other field is wired"),
+        }
+    }
+}
