@@ -8,35 +8,16 @@
 //! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`build`],
 //! [`pending`], [`emit`] and [`take`] hold what those parts share.
 
-mod assign;
+mod analysis;
 mod build;
-mod call;
-mod chance;
-mod choice;
-mod colour;
-mod declare;
-mod draw;
+mod decl;
 mod emit;
-mod expression;
+mod expr;
 mod faults;
 mod file;
-mod graph;
-mod grid;
-mod legend;
-mod lint;
-mod list;
-mod movement;
-mod neighbourhood;
-mod operator;
-mod pending;
-mod probe;
-mod reduce;
 mod scope;
-mod script;
-mod spell;
-mod statement;
-mod take;
-mod trace;
+mod spelling;
+mod stmt;
 mod value;
 
 #[cfg(test)]
@@ -53,12 +34,13 @@ use crate::ir::{Action, Block, LegendEntry, NodeId, Nodes, Program, Rule, Slot, 
 use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Names;
 use crate::lang::syntax::{self, Drawn};
-use chance::Draws;
-use declare::{Order, Setting};
+use expr::chance::Draws;
+use decl::{Order, Setting};
 use faults::{Lowered, Stop};
-use grid::KnownGrid;
+use decl::grid::KnownGrid;
 use scope::{Binding, Context};
-pub use spell::spell_offset;
+#[cfg(feature = "cli")]
+pub use spelling::spell_offset;
 
 #[derive(Default)]
 pub struct Options {
@@ -84,7 +66,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
     let checker = Checker {
         faults,
         settings: &settings,
-        lints: options.lint.then(lint::Lints::default),
+        lints: options.lint.then(analysis::lint::Lints::default),
         trace: options.trace.then(Vec::new),
         traced_source: None,
         work: 0,
@@ -127,7 +109,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
 struct Checker<'a> {
     faults: Faults<'a>,
     settings: &'a [Setting<'a>],
-    lints: Option<lint::Lints>,
+    lints: Option<analysis::lint::Lints>,
     /// The parts so far of the expression or the statement being lowered, if notes are wanted.
     trace: Option<Vec<crate::ir::note::Part>>,
     /// The copy of the file that the notes share.
@@ -165,14 +147,14 @@ struct Checker<'a> {
     is_tunable: bool,
     /// Whether any statement has run a rule or reported.
     has_begun: bool,
-    pending: Vec<pending::Pending>,
+    pending: Vec<emit::pending::Pending>,
     /// The block being written.
     out: Block,
     /// The scratch slots that enclosing scopes have yet to drop.
     scratch: Vec<SlotId>,
     /// The nodes that read storage which is written only once.
     taken: FxHashSet<NodeId>,
-    expansions: FxHashMap<(usize, KnownGrid), script::Expansion>,
+    expansions: FxHashMap<(usize, KnownGrid), stmt::script::Expansion>,
     reports: FxHashMap<String, Span>,
 
     // The parts of the program.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::operator::OVERFLOW;
-use super::probe::renumbered;
-use super::scope::Context;
-use super::value::{Term, Ty, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::analysis::probe::renumbered;
+use crate::lang::check::scope::Context;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};

@@ -1,14 +1,14 @@
 //! Records what each expression is lowered to, and writes that as a [`Note`] before its statement.
 //!
-//! Unless [`super::Options::trace`] is set there is no record, and each hook here returns at once.
+//! Unless [`crate::lang::check::Options::trace`] is set there is no record, and each hook here returns at once.
 
 use std::sync::Arc;
 
-use super::assign::Place;
-use super::pending::Pending;
-use super::spell::spell_offset;
-use super::value::{Term, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::stmt::assign::Place;
+use crate::lang::check::emit::pending::Pending;
+use crate::lang::check::spelling::spell_offset;
+use crate::lang::check::value::{Term, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::Point;
 use crate::ir::note::*;

@@ -1,10 +1,10 @@
 //! `if`, `match`, and every other choice between values that is left to the run.
 
 use super::operator::Operand;
-use super::pending::problem;
-use super::scope::tolerate;
-use super::value::{Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::scope::tolerate;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{listed, quote};

@@ -1,5 +1,14 @@
 //! Lowers an expression to a [`Value`], leaving its checks pending.
 
+mod call;
+pub mod chance;
+pub mod choice;
+mod graph;
+mod list;
+mod neighbourhood;
+pub mod operator;
+pub mod reduce;
+
 use super::scope::Home;
 use super::value::{Key, Term, Value};
 use super::{Checker, Lowered};

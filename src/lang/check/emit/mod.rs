@@ -1,5 +1,8 @@
 //! Writes statements and actions: batches, the lives of scratch slots, and the masks of `where` blocks.
 
+pub mod pending;
+pub mod store;
+
 use rustc_hash::FxHashSet;
 
 use super::value::Ty;

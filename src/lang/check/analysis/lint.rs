@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Checker;
+use crate::lang::check::Checker;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::wording::quote;
 use crate::ir::NodeId;

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use super::value::Ty;
-use super::{Checker, Lowered};
+use crate::lang::check::value::Ty;
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{counted, quote, suggest};
 use crate::grid::geometry::{AXES, AXIS_NAMES, Edge, MAX_COORDINATE, Point, Seam, Shape};
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
             let term = self.as_type(&value, Ty::Int, side.span)?;
             *node = self.scalar(term, "a size", side.span)?;
             let is_wrong = self.outside(*node, SIDES);
-            self.forbid_with(is_wrong, Some(*node), super::pending::problem(bad_side("{}"), side.span, None));
+            self.forbid_with(is_wrong, Some(*node), crate::lang::check::emit::pending::problem(bad_side("{}"), side.span, None));
         }
         if shape.seam == Seam::Sphere {
             let is_square = self.nodes.binary(Op::Eq, size[0], size[1]);

@@ -1,12 +1,12 @@
 //! Lowers what the script carries out: rules and their runs, loops of the run, trials and reports.
 
-use super::chance::Draws;
-use super::pending::Pending;
-use super::reduce::Part;
-use super::scope::{Context, Home, Within};
-use super::take::Taking;
-use super::value::{Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::expr::chance::Draws;
+use crate::lang::check::emit::pending::Pending;
+use crate::lang::check::expr::reduce::Part;
+use crate::lang::check::scope::{Context, Home, Within};
+use crate::lang::check::emit::store::Taking;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::wording::quote;
 use crate::ir::*;

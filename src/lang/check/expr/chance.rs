@@ -1,9 +1,9 @@
 //! Draws. Each has a key that depends only on the seed, the step, the rule, the draw's ordinal and the loops' passes.
 
 use super::operator::Operand;
-use super::spell::spell_decimal;
-use super::value::{Term, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::spelling::spell_decimal;
+use crate::lang::check::value::{Term, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::ir::{Interval, Node, NodeId, Op, VarId};
 use crate::lang::syntax::Operator;
 

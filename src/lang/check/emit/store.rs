@@ -17,8 +17,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::value::{Family, List, Term, Ty, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::value::{Family, List, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::AXIS_NAMES;
 use crate::ir::{Action, Interval, Node, NodeId, Role, SlotId, Stmt, VarId};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
+use crate::lang::check::Checker;
 use crate::ir::{Interval, Node, NodeId, Nodes};
 
 /// The most evaluations that a file's [`Checker::can_hold`] questions may cost together.

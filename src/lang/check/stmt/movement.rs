@@ -1,8 +1,8 @@
 //! Lowers `move` to the core program's action of that name.
 
 use super::assign::Place;
-use super::value::Value;
-use super::{Checker, Lowered};
+use crate::lang::check::value::Value;
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{quote, suggest};
 use crate::ir::{Action, Choice, Collision, LUCK_BITS, Move, NodeId, Op, SlotId, Type};

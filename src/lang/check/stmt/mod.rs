@@ -1,8 +1,12 @@
-//! Lowers statements. Those that drive a whole run are in [`super::script`].
+//! Lowers statements. Those that drive a whole run are in [`script`].
 
-use super::choice::Arm;
+pub mod assign;
+mod movement;
+pub mod script;
+
+use super::expr::choice::Arm;
 use super::scope::{Home, tolerate};
-use super::take::Taking;
+use super::emit::store::Taking;
 use super::value::Value;
 use super::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;

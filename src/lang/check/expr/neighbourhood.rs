@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::operator::Operand;
-use super::probe::Probe;
-use super::value::Value;
-use super::{Checker, Lowered};
+use crate::lang::check::analysis::probe::Probe;
+use crate::lang::check::value::Value;
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, ORIGIN, Point, Rect, add};

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::choice::Arm;
 use super::operator::OVERFLOW;
-use super::value::{Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{counted, quote};
 use crate::grid::geometry::AXES;

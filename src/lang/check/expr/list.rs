@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::operator::Operand;
-use super::scope::Within;
-use super::value::{Atom, Key, Keys, List, Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::scope::Within;
+use crate::lang::check::value::{Atom, Key, Keys, List, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{listed, quote};

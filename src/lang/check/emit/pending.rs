@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use super::value::Term;
-use super::{Checker, Lowered};
+use crate::lang::check::value::Term;
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::ir::{Action, Check, NodeId, Op, Problem, Stmt};
 

@@ -2,9 +2,9 @@
 
 use std::array::from_fn;
 
-use super::pending::problem;
-use super::value::{Term, Ty, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::ir::{NodeId, Op};
 use crate::lang::syntax::{Expr, Operator};

@@ -1,5 +1,10 @@
 //! Layers, params and orders. Each is settled before any statement, or earlier if another declaration needs it.
 
+mod colour;
+mod draw;
+pub mod grid;
+mod legend;
+
 use std::rc::Rc;
 use std::sync::Arc;
 

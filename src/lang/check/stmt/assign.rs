@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::pending::problem;
-use super::scope::{Home, tolerate};
-use super::take::Taking;
-use super::value::{Family, Term, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::scope::{Home, tolerate};
+use crate::lang::check::emit::store::Taking;
+use crate::lang::check::value::{Family, Term, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::wording::{counted, quote};
 use crate::ir::note::Event;

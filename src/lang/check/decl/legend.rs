@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::assign::Place;
-use super::value::{Ty, Value};
-use super::{Checker, Lowered};
+use crate::lang::check::stmt::assign::Place;
+use crate::lang::check::value::{Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{counted, is_invisible, quote};
@@ -182,7 +182,7 @@ impl<'a> Checker<'a> {
         });
         match (owners.next(), owners.next()) {
             (Some(only), None) => Ok(only),
-            (None, _) => Err(super::Stop::Failed),
+            (None, _) => Err(crate::lang::check::Stop::Failed),
             (Some((first, _)), _) => {
                 let hint = format!(
                     "name one, as in {}",

@@ -1,6 +1,6 @@
 //! Colours, by name or as `#rrggbb`, and gradients between two.
 
-use super::{Checker, Lowered};
+use crate::lang::check::{Checker, Lowered};
 use crate::base::wording::{did_you_mean, nearest, quote};
 use crate::ir::{Colour, blend};
 use crate::lang::syntax::Text;

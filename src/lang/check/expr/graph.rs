@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::operator::OVERFLOW;
-use super::pending::problem;
-use super::scope::{Home, tolerate};
-use super::value::{Atom, Family, Key, Keys, Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::scope::{Home, tolerate};
+use crate::lang::check::value::{Atom, Family, Key, Keys, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::ir::{Finding, Link, Node, NodeId, Op, Search};

@@ -1,0 +1,5 @@
+//! What is found out beside the program: warnings, notes for `explain`, and whether a condition can hold.
+
+pub mod lint;
+pub mod probe;
+mod trace;
