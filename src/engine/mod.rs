@@ -16,7 +16,7 @@ use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::OutOfMemory;
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, Check, NodeId, Problem, RuleId, Slot, SlotId};
+use crate::ir::{BatchId, Check, NodeId, Problem, RuleId, SlotId, Storage};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
@@ -147,7 +147,7 @@ impl Fault {
     }
 
     /// Merged movers added up to more than their layer holds.
-    pub fn overfull(slot: &Slot, span: Span, cell: Point) -> Self {
+    pub fn overfull(slot: &Storage, span: Span, cell: Point) -> Self {
         let (name, low, high) = (&slot.name, slot.range.low, slot.range.high);
         Self::new(
             format!("merged movers add up to a value outside `{name}`'s range, {low}..{high}"),

@@ -10,12 +10,14 @@ mod node;
 mod nodes;
 pub mod note;
 pub mod semantics;
+mod shorthand;
 mod statement;
 
 pub use interval::Interval;
 pub use node::*;
 pub use nodes::Nodes;
 pub use note::Note;
+pub use shorthand::balanced;
 pub use statement::*;
 
 use crate::base::diagnostic::Span;
@@ -24,7 +26,7 @@ use crate::grid::geometry::{AXES, Point, Shape};
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub u32);
 
         impl $name {
@@ -61,8 +63,8 @@ impl VarId {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub nodes: Nodes,
-    pub slots: Vec<Slot>,
-    pub vars: Vec<Var>,
+    pub slots: Vec<Storage>,
+    pub vars: Vec<Storage>,
     pub batches: Vec<Vec<Action>>,
     pub rules: Vec<Rule>,
     /// The rules that can be stepped on the top-level grid, in the file's order.
@@ -91,7 +93,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn slot(&self, slot: SlotId) -> &Slot {
+    pub fn slot(&self, slot: SlotId) -> &Storage {
         &self.slots[slot.index()]
     }
 
@@ -119,31 +121,21 @@ pub enum Role {
     Scratch,
 }
 
-/// A stored field. It starts blank.
+/// A slot, which stores a field and starts blank, or a variable, which stores a scalar and starts at 0.
 #[derive(Clone, Debug)]
-pub struct Slot {
-    /// As the user would write it, such as `wind[N]`. No two `Declared` or `Kept` slots share one.
+pub struct Storage {
+    /// As the user would write it, such as `wind[N]`. No two `Declared` or `Kept` slots share one, nor two such variables.
     pub name: String,
     pub role: Role,
     pub ty: Type,
     pub range: Interval,
 }
 
-impl Slot {
+impl Storage {
     /// The value of an empty cell: 0, or the lowest value of a range without 0.
     pub fn blank(&self) -> i64 {
         if self.range.contains(0) { 0 } else { self.range.low }
     }
-}
-
-/// A stored scalar. It starts at 0.
-#[derive(Clone, Debug)]
-pub struct Var {
-    /// No two `Declared` or `Kept` variables share one.
-    pub name: String,
-    pub role: Role,
-    pub ty: Type,
-    pub range: Interval,
 }
 
 #[derive(Clone, Debug)]

@@ -73,6 +73,10 @@ impl Nodes {
         self.facts(id).range
     }
 
+    pub fn is_field(&self, node: NodeId) -> bool {
+        self.facts(node).is_field
+    }
+
     /// The node's value, if it is a constant.
     pub fn value(&self, id: NodeId) -> Option<i64> {
         self.range(id).value()

@@ -10,7 +10,7 @@ use crate::engine::store::field::Field;
 use crate::engine::store::space::{Needs, Space, fresh_id};
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{Interval, Program, Slot, SlotId};
+use crate::ir::{Interval, Program, SlotId, Storage};
 
 #[derive(Clone)]
 pub struct State {
@@ -123,7 +123,7 @@ pub fn on_grid<'a>(grid: &Grid, sheet: &'a Sheet, budget: &Budget) -> Result<Cow
 }
 
 /// A slot's field, from a sheet that is [`on_grid`] and whose cells have bits in the space.
-pub fn field_of(slot: &Slot, space: &Space, sheet: &Sheet, budget: &Budget) -> Result<Field, OutOfMemory> {
+pub fn field_of(slot: &Storage, space: &Space, sheet: &Sheet, budget: &Budget) -> Result<Field, OutOfMemory> {
     let deepest = sheet.tiles().map(|(_, squares)| squares.len()).max().unwrap_or(0);
     let background = Interval::exactly(sheet.background());
     let is_signed = deepest == 64 || background.low < 0;
@@ -137,6 +137,6 @@ pub fn field_of(slot: &Slot, space: &Space, sheet: &Sheet, budget: &Budget) -> R
     Ok(field)
 }
 
-pub fn blank_field(slot: &Slot, space: &Space, budget: &Budget) -> Result<Field, OutOfMemory> {
+pub fn blank_field(slot: &Storage, space: &Space, budget: &Budget) -> Result<Field, OutOfMemory> {
     field_of(slot, space, &*on_grid(&space.grid, &Sheet::new(slot.blank()), budget)?, budget)
 }

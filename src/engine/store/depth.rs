@@ -1,6 +1,6 @@
 //! How many planes the values of a range take.
 
-use crate::ir::{Interval, Slot};
+use crate::ir::{Interval, Storage};
 
 /// A slot with more bits than this keeps only the planes that its values need.
 const WIDEST_FIXED_SLOT: usize = 8;
@@ -28,6 +28,6 @@ pub fn rounded(range: Interval) -> Interval {
 }
 
 /// The range in which a slot's values are stored, given one that covers them, and whether it is to be trimmed.
-pub fn stored_range(slot: &Slot, values: Interval) -> (Interval, bool) {
+pub fn stored_range(slot: &Storage, values: Interval) -> (Interval, bool) {
     if depth_of(slot.range) <= WIDEST_FIXED_SLOT { (slot.range, false) } else { (rounded(values), true) }
 }

@@ -8,7 +8,7 @@ use super::{FORMAT, Field, Save, SavedGrid, Scalar, VERSION, cells, type_name};
 use crate::base::{Budget, Error, ErrorKind, Place, Source, quote};
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
-use crate::ir::{Interval, Program, Role, Slot, SlotId, Type, Var, VarId};
+use crate::ir::{Interval, Program, Role, SlotId, Storage, Type, VarId};
 use crate::run::{Machine, Stop};
 
 /// How many characters of the JSON reader's complaint are shown. It may quote the file.
@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
         Err(self.misfit(&format!("its grid is {saved}, and theirs is {wanted}")))
     }
 
-    fn scalar(&self, saved: &BTreeMap<String, Scalar>, var: &Var) -> Result<i64, Error> {
+    fn scalar(&self, saved: &BTreeMap<String, Scalar>, var: &Storage) -> Result<i64, Error> {
         let scalar = saved.get(&var.name).ok_or_else(|| self.lacks(&var.name))?;
         self.test_type(&var.name, &scalar.ty, &var.ty)?;
         // A variable is 0 until the statement that declares it has run.
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
         Ok(scalar.value)
     }
 
-    fn field(&self, saved: &BTreeMap<String, Field>, slot: &Slot, grid: &Grid) -> Result<Sheet, Error> {
+    fn field(&self, saved: &BTreeMap<String, Field>, slot: &Storage, grid: &Grid) -> Result<Sheet, Error> {
         let field = saved.get(&slot.name).ok_or_else(|| self.lacks(&slot.name))?;
         self.test_type(&slot.name, &field.ty, &slot.ty)?;
         self.budget.allows(field.squares.saturating_mul(size_of::<Square>() as u64))?;

@@ -1,4 +1,4 @@
-//! The errors found so far, one for each place, and the limits that end checking early.
+//! How the checker records an error, and the limits that end checking early.
 
 use super::Checker;
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -61,35 +61,6 @@ impl Checker<'_> {
         self.faults.add(span, limit.passed(None), &[]);
         self.faults.is_halted = true;
         Stop::Failed
-    }
-
-    /// Counts work against the limit on nodes, in units of about one expression, whether or not it makes any.
-    #[inline]
-    pub fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
-        self.work += work;
-        if self.faults.is_halted || self.work.max(self.nodes.count()) > Limit::Nodes.most() {
-            return Err(self.halt(Limit::Nodes, span));
-        }
-        Ok(())
-    }
-
-    /// A copy of a name or a string, which counts as work if it is long.
-    pub fn copied(&mut self, text: &str) -> String {
-        self.work += text.len() / 64;
-        text.to_owned()
-    }
-
-    /// Goes one level down the expanded file.
-    #[inline]
-    pub fn descend<T>(&mut self, span: Span, level: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
-        self.spend(1, span)?;
-        if self.depth >= Limit::Depth.most() {
-            return Err(self.halt(Limit::Depth, span));
-        }
-        self.depth += 1;
-        let result = crate::base::recursion::deeper(|| level(self));
-        self.depth -= 1;
-        result
     }
 
     /// The text at a place, quoted.

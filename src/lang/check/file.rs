@@ -3,7 +3,7 @@
 use super::scope::Context;
 use super::{Checked, Checker};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::ir::{self, BatchId, Block, Interval, Program, Role, Row, RuleId, Type, Var};
+use crate::ir::{self, BatchId, Block, Interval, Program, Role, Row, RuleId, Storage, Type};
 use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{DefBody, File, LayerValues, Stmt, StmtKind};
@@ -20,9 +20,13 @@ struct Sections<'a> {
 impl<'a> Checker<'a> {
     pub fn file(mut self, file: &'a File) -> Result<Checked, Vec<Diagnostic>> {
         let built_in = ["step", "seed", "width", "height", "depth", "size"];
-        let var =
-            |name: &str| Var { name: name.into(), role: Role::Scratch, ty: Type::Int, range: Interval::FULL };
-        self.vars.extend(built_in.map(var));
+        let var = |name: &str| Storage {
+            name: name.into(),
+            role: Role::Scratch,
+            ty: Type::Int,
+            range: Interval::FULL,
+        };
+        self.out.vars.extend(built_in.map(var));
         let sections = self.sections(file);
         self.unknown_settings();
         let size = match sections.grid {
@@ -33,15 +37,15 @@ impl<'a> Checker<'a> {
         };
         // Without a grid, nothing else can be trusted.
         let Ok(size) = size else { return Err(self.faults.sorted()) };
-        (0..self.bindings.len()).for_each(|id| self.declare(id));
+        (0..self.bindings.states.len()).for_each(|id| self.declare(id));
         match sections.legend.map(|legend| &legend.kind) {
             Some(StmtKind::Legend(symbols)) if !symbols.is_empty() => self.declare_legend(symbols),
             _ => self.default_legend(),
         }
         if let Some(StmtKind::Draw(entries)) = sections.draw.map(|draw| &draw.kind) {
-            self.drawn = entries;
+            self.declared.drawn = entries;
         }
-        self.legend_state = self.state();
+        self.declared.legend_state = self.state();
         let (setup, main) = self.script(file);
         let (steppable, drawing, occupied) = (self.steppable(), self.drawing(), self.occupied());
         self.check_unused();
@@ -55,24 +59,24 @@ impl<'a> Checker<'a> {
             }
             _ => None,
         });
-        self.params.sort();
+        self.declared.params.sort();
         let program = Program {
             nodes: self.nodes,
-            slots: self.slots,
-            vars: self.vars,
-            batches: self.batches,
-            rules: self.rules,
+            slots: self.out.slots,
+            vars: self.out.vars,
+            batches: self.out.batches,
+            rules: self.out.rules,
             steppable,
             shape: self.grid.shape,
             size,
             grid_span: sections.grid.map_or(Span::default(), |grid| grid.span),
-            legend: self.legend,
+            legend: self.declared.legend,
             input,
-            params: self.params.into_iter().map(|(_, name, value)| (name, value)).collect(),
+            params: self.declared.params.into_iter().map(|(_, name, value)| (name, value)).collect(),
             setup,
             main,
             drawing,
-            state: self.legend_state,
+            state: self.declared.legend_state,
             occupied,
         };
         Ok(Checked { program, warnings })
@@ -126,25 +130,25 @@ impl<'a> Checker<'a> {
         };
         let mut setup = None;
         for statement in file.statements.iter().filter(|statement| !is_declaration(&statement.kind)) {
-            let open_batch = match self.out.last() {
-                Some(&ir::Stmt::Act(batch)) => Some((batch.index(), self.batches[batch.index()].len())),
+            let open_batch = match self.out.block.last() {
+                Some(&ir::Stmt::Act(batch)) => Some((batch.index(), self.out.batches[batch.index()].len())),
                 _ => None,
             };
-            let before = self.out.len();
+            let before = self.out.block.len();
             let _ = self.scope(|this| this.statements(std::slice::from_ref(statement)));
-            if self.has_begun && setup.is_none() {
-                let mut main = self.out.split_off(before);
+            if self.script.has_begun && setup.is_none() {
+                let mut main = self.out.block.split_off(before);
                 if let Some((batch, length)) =
-                    open_batch.filter(|&(batch, length)| self.batches[batch].len() > length)
+                    open_batch.filter(|&(batch, length)| self.out.batches[batch].len() > length)
                 {
-                    main.insert(0, ir::Stmt::Act(BatchId(self.batches.len() as u32)));
-                    let actions = self.batches[batch].split_off(length);
-                    self.batches.push(actions);
+                    main.insert(0, ir::Stmt::Act(BatchId(self.out.batches.len() as u32)));
+                    let actions = self.out.batches[batch].split_off(length);
+                    self.out.batches.push(actions);
                 }
-                setup = Some(std::mem::replace(&mut self.out, main));
+                setup = Some(std::mem::replace(&mut self.out.block, main));
             }
         }
-        let rest = std::mem::take(&mut self.out);
+        let rest = std::mem::take(&mut self.out.block);
         match setup {
             Some(setup) => (setup, rest),
             None => (rest, Vec::new()),
@@ -154,9 +158,9 @@ impl<'a> Checker<'a> {
     /// Expands every rule for the file's grid. One that a trial ran on another grid need not suit this one.
     fn steppable(&mut self) -> Vec<RuleId> {
         let elsewhere: rustc_hash::FxHashSet<usize> =
-            self.expansions.keys().filter(|key| key.1 != self.grid).map(|key| key.0).collect();
+            self.script.expansions.keys().filter(|key| key.1 != self.grid).map(|key| key.0).collect();
         let mut steppable = Vec::new();
-        for id in 0..self.bindings.len() {
+        for id in 0..self.bindings.states.len() {
             let declaration = self.names.declarations[id];
             if matches!(declaration.kind, Kind::Rule(_)) {
                 let muted = elsewhere.contains(&id).then(|| Faults::new(self.faults.source));

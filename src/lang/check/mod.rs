@@ -4,17 +4,17 @@
 //! computed here and disappears, and the rest becomes nodes. Types are found on the way, so a def is checked for
 //! the arguments that it is given.
 //!
-//! [`resolve`] resolves every name first. One [`Checker`] then settles the declarations and lowers the statements in
-//! order; each other file of this module gives it one part of the language. [`value`], [`scope`], [`build`],
-//! [`pending`], [`emit`] and [`take`] hold what those parts share.
+//! Every name is resolved first. A [`Checker`] then settles the declarations ([`decl`]) and lowers the statements
+//! ([`stmt`]) and their expressions ([`expr`]) in order. [`emit`] writes the program, [`fuel`] bounds the work, and
+//! [`analysis`] finds the warnings.
 
 mod analysis;
-mod build;
 mod decl;
 mod emit;
 mod expr;
 mod faults;
 mod file;
+mod fuel;
 mod scope;
 mod spelling;
 mod stmt;
@@ -25,22 +25,23 @@ mod tests;
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-
-use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::grid::geometry::{Edge, Shape};
-use crate::ir::{Action, Block, LegendEntry, NodeId, Nodes, Program, Rule, Slot, SlotId, Var};
+use crate::ir::{Nodes, Program};
 use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Names;
-use crate::lang::syntax::{self, Drawn};
-use expr::chance::Draws;
-use decl::{Order, Setting};
-use faults::{Lowered, Stop};
+use crate::lang::syntax::{self};
+use analysis::trace::Trace;
+use decl::Setting;
+use decl::declared::Declared;
 use decl::grid::KnownGrid;
-use scope::{Binding, Context};
-#[cfg(feature = "cli")]
+use emit::emitter::Emitter;
+use expr::chance::Draws;
+use faults::{Lowered, Stop};
+use fuel::Fuel;
+use scope::{Bindings, Context};
 pub use spelling::spell_offset;
+use stmt::script::Script;
 
 #[derive(Default)]
 pub struct Options {
@@ -65,106 +66,44 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
     let names = Names::of(file, count, &mut faults);
     let checker = Checker {
         faults,
+        fuel: Fuel::default(),
         settings: &settings,
-        lints: options.lint.then(analysis::lint::Lints::default),
-        trace: options.trace.then(Vec::new),
-        traced_source: None,
-        work: 0,
-        effort: 0,
-        depth: 0,
-        bindings: vec![Binding::Unset; names.declarations.len()],
+        lints: options.lint.then(Default::default),
+        trace: options.trace.then(|| Trace { source: Arc::new(source.clone()), parts: Vec::new() }),
+        bindings: Bindings::new(names.declarations.len()),
         names,
-        hidden: Vec::new(),
-        enums: IndexSet::default(),
-        variants: FxHashMap::default(),
-        holders: FxHashMap::default(),
-        orders: Vec::new(),
-        layers: 0,
-        drawn: &[],
+        declared: Declared::default(),
         context: Context::default(),
         grid: KnownGrid::of(Shape::new(2, Edge::Wall)),
-        restatements: 0,
         draws: Draws::of(""),
-        reads_time: false,
-        is_tunable: false,
-        has_begun: false,
+        script: Script::default(),
         pending: Vec::new(),
-        out: Vec::new(),
-        scratch: Vec::new(),
-        taken: FxHashSet::default(),
-        expansions: FxHashMap::default(),
-        reports: FxHashMap::default(),
         nodes: Nodes::default(),
-        slots: Vec::new(),
-        vars: Vec::new(),
-        batches: Vec::new(),
-        rules: Vec::new(),
-        legend: Vec::new(),
-        legend_state: NodeId::FALSE,
-        params: Vec::new(),
+        out: Emitter::default(),
     };
     checker.file(file)
 }
 
 struct Checker<'a> {
     faults: Faults<'a>,
+    fuel: Fuel,
     settings: &'a [Setting<'a>],
     lints: Option<analysis::lint::Lints>,
-    /// The parts so far of the expression or the statement being lowered, if notes are wanted.
-    trace: Option<Vec<crate::ir::note::Part>>,
-    /// The copy of the file that the notes share.
-    traced_source: Option<Arc<Source>>,
-    /// Measured against the limit on nodes.
-    work: usize,
-    /// Spent on trying values, which stops when it has cost too much.
-    effort: u64,
-    depth: usize,
+    trace: Option<Trace>,
 
     // What the file declares.
     names: Names<'a>,
-    /// One for each declaration.
-    bindings: Vec<Binding>,
-    /// What each binding of a local name replaced.
-    hidden: Vec<(usize, Binding)>,
-    enums: IndexSet<Arc<[String]>, FxBuildHasher>,
-    /// For each declaration of an enum's value, the enums that have it and its position there.
-    variants: FxHashMap<usize, Vec<(value::Ty, i64)>>,
-    /// The layers of each enum.
-    holders: FxHashMap<value::Ty, Vec<SlotId>>,
-    orders: Vec<Order>,
-    layers: usize,
-    drawn: &'a [Drawn],
+    bindings: Bindings,
+    declared: Declared<'a>,
 
     // Where the expansion has got to.
     context: Context,
     grid: KnownGrid,
-    /// How often the enclosing trials have restated the grid.
-    restatements: usize,
     draws: Draws,
-    /// Whether the rule being expanded has read `step` or chance.
-    reads_time: bool,
-    /// Whether this statement has read anything that a param could change.
-    is_tunable: bool,
-    /// Whether any statement has run a rule or reported.
-    has_begun: bool,
+    script: Script,
     pending: Vec<emit::pending::Pending>,
-    /// The block being written.
-    out: Block,
-    /// The scratch slots that enclosing scopes have yet to drop.
-    scratch: Vec<SlotId>,
-    /// The nodes that read storage which is written only once.
-    taken: FxHashSet<NodeId>,
-    expansions: FxHashMap<(usize, KnownGrid), stmt::script::Expansion>,
-    reports: FxHashMap<String, Span>,
 
-    // The parts of the program.
+    // The program so far.
     nodes: Nodes,
-    slots: Vec<Slot>,
-    vars: Vec<Var>,
-    batches: Vec<Vec<Action>>,
-    rules: Vec<Rule>,
-    legend: Vec<LegendEntry>,
-    legend_state: NodeId,
-    /// Where each is declared, its name and its value.
-    params: Vec<(Span, String, String)>,
+    out: Emitter,
 }

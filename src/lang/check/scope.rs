@@ -1,6 +1,7 @@
 //! What names stand for at this point of the expansion, and where in the file's structure that point is.
 
 use super::emit::Mask;
+use super::fuel::Cost;
 use super::value::Value;
 use super::{Checker, Lowered, Stop};
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -8,6 +9,21 @@ use crate::base::wording::quote;
 use crate::ir::{SlotId, VarId};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Binder, Def, Expr, Name};
+
+pub struct Bindings {
+    /// One for each declaration.
+    pub states: Vec<Binding>,
+    /// What each binding of a local name replaced.
+    hidden: Vec<(usize, Binding)>,
+    /// Whether this statement has read anything that a param could change.
+    pub is_tunable: bool,
+}
+
+impl Bindings {
+    pub fn new(declarations: usize) -> Self {
+        Self { states: vec![Binding::Unset; declarations], hidden: Vec::new(), is_tunable: false }
+    }
+}
 
 /// The state of one declaration. Defs do not recurse, so it has one value at a time.
 #[derive(Clone, Default)]
@@ -34,7 +50,7 @@ pub struct Bound {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
     /// In storage that nothing changes, or nowhere as it is a constant.
-    Taken,
+    Stored,
     /// Nowhere: it is substituted, so it follows the world.
     Loose,
     /// In a layer, or in a family's consecutive slots.
@@ -87,7 +103,7 @@ impl<'a> Checker<'a> {
 
     /// Lowers the inside of an `around` or an `along`.
     pub fn asked<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        self.with_asker(self.depth + 1, lower)
+        self.with_asker(self.fuel.depth + 1, lower)
     }
 
     /// Lowers something that is read at other cells, where `here` cannot follow.
@@ -102,8 +118,8 @@ impl<'a> Checker<'a> {
         let binding = value.map_or(Binding::Failed, |value| {
             let has_here = self.context.asker != 0 && value.any_node(&|node| self.nodes.facts(node).has_here);
             let is_tunable =
-                self.is_tunable || (self.lints.is_some() && is_argument && self.is_constant(&value));
-            self.work += value.bulk().0 / 16;
+                self.bindings.is_tunable || (self.lints.is_some() && is_argument && self.is_constant(&value));
+            self.fuel.burn(value.bulk().0, Cost::Visit);
             Binding::Bound(Bound {
                 value,
                 home,
@@ -111,18 +127,18 @@ impl<'a> Checker<'a> {
                 asker: if has_here { self.context.asker } else { 0 },
             })
         });
-        let hidden = std::mem::replace(&mut self.bindings[id], binding);
+        let hidden = std::mem::replace(&mut self.bindings.states[id], binding);
         if !self.names.declarations[id].is_global {
-            self.hidden.push((id, hidden));
+            self.bindings.hidden.push((id, hidden));
         }
     }
 
     /// Undoes afterwards the bindings that `lower` makes.
     pub fn binding<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.hidden.len();
+        let outer = self.bindings.hidden.len();
         let result = lower(self);
-        for (id, hidden) in self.hidden.drain(outer..).rev() {
-            self.bindings[id] = hidden;
+        for (id, hidden) in self.bindings.hidden.drain(outer..).rev() {
+            self.bindings.states[id] = hidden;
         }
         result
     }
@@ -158,26 +174,26 @@ impl<'a> Checker<'a> {
 
     /// The local names that stand for an expression, and the values that they have now.
     pub fn loose_names(&mut self) -> Vec<(&'a Name, Value)> {
-        self.work += self.hidden.len() / 32;
-        let loose = |&(id, _): &(usize, Binding)| match &self.bindings[id] {
+        self.fuel.burn(self.bindings.hidden.len(), Cost::Glance);
+        let loose = |&(id, _): &(usize, Binding)| match &self.bindings.states[id] {
             Binding::Bound(Bound { value, home: Home::Loose, asker: 0, .. }) => {
                 Some((self.names.declarations[id].name, value.clone()))
             }
             _ => None,
         };
-        self.hidden.iter().filter_map(loose).collect()
+        self.bindings.hidden.iter().filter_map(loose).collect()
     }
 
     /// The binding of a name that has been declared with a value.
     pub fn bound(&mut self, id: usize, span: Span) -> Lowered<Bound> {
-        if matches!(self.bindings[id], Binding::Unset) {
+        if matches!(self.bindings.states[id], Binding::Unset) {
             self.declare(id);
         }
         let declaration = self.names.declarations[id];
         let shown = || quote(&declaration.name.text);
-        match &self.bindings[id] {
+        match &self.bindings.states[id] {
             Binding::Bound(bound) if bound.asker == 0 || bound.asker == self.context.asker => {
-                self.is_tunable |= bound.is_tunable;
+                self.bindings.is_tunable |= bound.is_tunable;
                 Ok(bound.clone())
             }
             Binding::Bound(_) => {
@@ -213,7 +229,7 @@ impl<'a> Checker<'a> {
                 Kind::Def(def) => self.formula(id, def, &[], name.span),
                 Kind::Rule(_) => Ok(Value::Rule(id)),
                 Kind::Graph(_) => Ok(Value::Graph(id, None)),
-                Kind::Variant => match self.variants.get(&id).map(Vec::len) {
+                Kind::Variant => match self.declared.variants.get(&id).map(Vec::len) {
                     None => Err(Stop::Failed),
                     Some(1) => Ok(self.variant(id, None).into()),
                     Some(_) => Ok(Value::Variant(id)),
@@ -230,22 +246,22 @@ impl<'a> Checker<'a> {
         span: Span,
         expand: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<T> {
-        if matches!(self.bindings[id], Binding::Busy) {
+        if matches!(self.bindings.states[id], Binding::Busy) {
             let name = self.names.declarations[id].name;
             let error = Diagnostic::error(format!("{} uses itself", quote(&name.text)))
                 .with_hint("nothing may recurse; repeat with `for`, `settle` or `run`");
-            self.bindings[id] = Binding::Failed;
+            self.bindings.states[id] = Binding::Failed;
             self.faults.add(span, error, &[(name.span, "declared here")]);
             return Err(Stop::Failed);
         }
-        if matches!(self.bindings[id], Binding::Failed) {
+        if matches!(self.bindings.states[id], Binding::Failed) {
             return Err(Stop::Failed);
         }
-        self.bindings[id] = Binding::Busy;
+        self.bindings.states[id] = Binding::Busy;
         self.names.declarations[id].was_expanded = true;
         let result = expand(self);
-        if matches!(self.bindings[id], Binding::Busy) {
-            self.bindings[id] = Binding::Unset;
+        if matches!(self.bindings.states[id], Binding::Busy) {
+            self.bindings.states[id] = Binding::Unset;
         }
         result
     }

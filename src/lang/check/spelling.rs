@@ -1,15 +1,16 @@
 //! Constants as a rule file would write them. Saves and reports hold these spellings, so they never change.
 
 use super::Checker;
-use super::value::{Atom, Key, Term, Ty, Value};
+use super::value::{Term, Value};
 use crate::grid::geometry::Point;
 use crate::lang::resolve::builtin::{self, Builtin};
 use crate::lang::syntax::Text;
 
 impl Checker<'_> {
     /// A number, a name, a direction, a string, or a list of these.
-    pub fn spell(&self, value: &Value) -> Option<String> {
-        let number = |term: &Term| self.fixed(*term).map(|number| self.spell_number(term.ty, number));
+    pub fn literal(&self, value: &Value) -> Option<String> {
+        let number =
+            |term: &Term| self.fixed(*term).map(|number| self.declared.spell_number(term.ty, number));
         crate::base::recursion::deeper(|| match value {
             Value::Term(term) => number(term),
             Value::Decimal(decimal) => Some(spell_decimal(*decimal)),
@@ -18,28 +19,12 @@ impl Checker<'_> {
             Value::Variant(id) => Some(self.names.declarations[*id].name.text.clone()),
             Value::Range(low, high) => Some(format!("{}..{}", number(low)?, number(high)?)),
             Value::List(entries) => {
-                let items: Option<Vec<String>> = entries.items.iter().map(|item| self.spell(item)).collect();
+                let items: Option<Vec<String>> =
+                    entries.items.iter().map(|item| self.literal(item)).collect();
                 Some(format!("[{}]", items?.join(", ")))
             }
             _ => None,
         })
-    }
-
-    pub fn spell_number(&self, ty: Ty, number: i64) -> String {
-        match ty {
-            Ty::Bool => (number != 0).to_string(),
-            Ty::Int => number.to_string(),
-            Ty::Enum(id) => self.enums[id as usize][number as usize].clone(),
-        }
-    }
-
-    pub fn spell_key(&self, key: &Key) -> String {
-        let spell = |atom: &Atom| match *atom {
-            Atom::Number(ty, number) => self.spell_number(ty, number),
-            Atom::Offset(offset) => spell_offset(offset),
-            Atom::Text(ref text) => Text::spell(text),
-        };
-        key.iter().map(spell).collect::<Vec<_>>().join(", ")
     }
 }
 

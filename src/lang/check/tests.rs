@@ -1,6 +1,7 @@
 //! The shape of what the checker lowers, and its warnings. The meanings are tested in tests/suite/language.rs.
 
 use super::*;
+use crate::ir::NodeId;
 use crate::ir::{Node, Role, Stmt};
 
 fn checked(text: &str, settings: &[(&str, &str)]) -> Result<Checked, Vec<Diagnostic>> {

@@ -10,9 +10,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Checker, Lowered, Stop};
 use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::base::wording::{listed, quote};
+use crate::base::wording::quote;
 use crate::grid::geometry::Point;
-use crate::ir::{Interval, Neighbourhood, NodeId, Type};
+use crate::ir::{Neighbourhood, NodeId};
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::Expr;
 
@@ -20,7 +20,7 @@ use crate::lang::syntax::Expr;
 pub enum Ty {
     Bool,
     Int,
-    /// A position in [`Checker::enums`].
+    /// A position in `Declared::enums`.
     Enum(u32),
 }
 
@@ -59,7 +59,7 @@ pub enum Value {
     List(Rc<List>),
     /// A list of offsets that is kept as runs.
     Area(Arc<Neighbourhood>),
-    /// A position in [`Checker::orders`].
+    /// A position in `Declared::orders`.
     Order(usize),
     Family(Rc<Family>),
     /// A declaration, and the state that an index picked.
@@ -167,10 +167,6 @@ impl<'a> Checker<'a> {
         Term::int(self.nodes.constant(value))
     }
 
-    pub fn is_field(&self, node: NodeId) -> bool {
-        self.nodes.facts(node).is_field
-    }
-
     pub fn is_constant(&self, value: &Value) -> bool {
         !value.any_node(&|node| self.nodes.value(node).is_none())
     }
@@ -180,36 +176,9 @@ impl<'a> Checker<'a> {
         self.nodes.value(term.node).filter(|_| term.known == NodeId::TRUE)
     }
 
-    /// Every value of a type.
-    pub fn range_of(&self, ty: Ty) -> Interval {
-        match ty {
-            Ty::Bool => Interval::BOOL,
-            Ty::Int => Interval::FULL,
-            Ty::Enum(id) => Interval::new(0, self.enums[id as usize].len() as i64 - 1),
-        }
-    }
-
-    pub fn shown_type(&self, ty: Ty) -> Type {
-        match ty {
-            Ty::Bool => Type::Bool,
-            Ty::Int => Type::Int,
-            Ty::Enum(id) => Type::Enum(self.enums[id as usize].clone()),
-        }
-    }
-
-    pub fn type_noun(&self, ty: Ty) -> String {
-        match ty {
-            Ty::Bool => "a bool".into(),
-            Ty::Int => "a number".into(),
-            Ty::Enum(id) => {
-                format!("one of {{ {} }}", listed(self.enums[id as usize].iter().cloned()))
-            }
-        }
-    }
-
     pub fn noun(&self, value: &Value) -> String {
         let noun = match value {
-            Value::Term(term) => return self.type_noun(term.ty),
+            Value::Term(term) => return self.declared.type_noun(term.ty),
             Value::Cases(cases) => {
                 return format!("{} that is chosen during the run", self.noun(&cases[0].1));
             }
@@ -237,13 +206,13 @@ impl<'a> Checker<'a> {
         error.hints.extend(match (wanted, value) {
             ("a bool", Value::Term(Term { ty: Ty::Int, .. })) => Some("compare it, as in `n > 0`".into()),
             ("a bool", &Value::Term(Term { ty: Ty::Enum(id), node, .. })) => {
-                let variant = &self.enums[id as usize][self.nodes.value(node).unwrap_or(0) as usize];
+                let variant = &self.declared.enums[id as usize][self.nodes.value(node).unwrap_or(0) as usize];
                 Some(format!("compare the layer with one of its values, as in `… == {variant}`"))
             }
             (_, Value::Family(family)) => family.keys.first().map(|key| {
                 format!(
                     "pick one member with an index such as {}",
-                    quote(&format!("[{}]", self.spell_key(key)))
+                    quote(&format!("[{}]", self.declared.spell_key(key)))
                 )
             }),
             (_, Value::Decimal(_)) => Some("a decimal is only a constant for `chance`".into()),
@@ -270,7 +239,7 @@ impl<'a> Checker<'a> {
 
     /// An enum's value by its declaration: in the enum `preferred` if that has it, and else in the first that does.
     pub fn variant(&mut self, declaration: usize, preferred: Option<Ty>) -> Term {
-        let places = &self.variants[&declaration];
+        let places = &self.declared.variants[&declaration];
         let &(ty, position) = places.iter().find(|&&(ty, _)| Some(ty) == preferred).unwrap_or(&places[0]);
         Term::new(self.nodes.constant(position), ty)
     }
@@ -285,7 +254,7 @@ impl<'a> Checker<'a> {
         match term {
             Some(term) if term.ty == ty || (term.ty, ty) == (Ty::Bool, Ty::Int) => Ok(Term { ty, ..term }),
             _ => Err(self.mismatch(
-                &self.type_noun(ty),
+                &self.declared.type_noun(ty),
                 &term.map_or_else(|| value.clone(), Value::Term),
                 span,
             )),
@@ -295,7 +264,7 @@ impl<'a> Checker<'a> {
     /// Where a bool holds. An absent one does not.
     pub fn as_condition(&mut self, value: &Value, span: Span) -> Lowered<NodeId> {
         let term = self.as_type(value, Ty::Bool, span)?;
-        Ok(self.and(term.node, term.known))
+        Ok(self.nodes.and(term.node, term.known))
     }
 
     pub fn as_constant(&mut self, value: &Value, span: Span) -> Lowered<i64> {
@@ -360,7 +329,7 @@ impl<'a> Checker<'a> {
 
     /// The node of a term that must be one value for the whole grid, and not absent.
     pub fn scalar(&mut self, term: Term, what: &str, span: Span) -> Lowered<NodeId> {
-        if self.is_field(term.node) || self.is_field(term.known) {
+        if self.nodes.is_field(term.node) || self.nodes.is_field(term.known) {
             let hint = match term.ty {
                 Ty::Bool => "reduce it with `any(…)`, `all(…)` or `count(…)`",
                 _ => "reduce it with `sum(…)` or `max(…)`, or read one cell with `sample(…, column, row)`",

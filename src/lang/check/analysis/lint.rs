@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::lang::check::Checker;
 use crate::base::diagnostic::{Code, Diagnostic, Span};
 use crate::base::wording::quote;
 use crate::ir::NodeId;
+use crate::lang::check::Checker;
 use crate::lang::faults::MOST_FAULTS;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, ExprKind};
@@ -47,12 +47,12 @@ impl Checker<'_> {
         if self.lints.as_ref().is_none_or(|lints| lints.branches.get(&span) == Some(&None)) {
             return;
         }
-        let reason = if self.is_tunable {
+        let reason = if self.bindings.is_tunable {
             None
         } else if !self.can_hold(when, EFFORT) {
             Some(NEVER)
         } else {
-            let taken = self.and(when, rest);
+            let taken = self.nodes.and(when, rest);
             (taken != when && !self.can_hold(taken, EFFORT)).then_some(hidden)
         };
         if let Some(lints) = &mut self.lints {

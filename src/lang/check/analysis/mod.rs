@@ -1,5 +1,5 @@
 //! What is found out beside the program: warnings, notes for `explain`, and whether a condition can hold.
 
 pub mod lint;
-pub mod probe;
-mod trace;
+mod satisfy;
+pub mod trace;

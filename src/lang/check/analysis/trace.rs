@@ -1,29 +1,41 @@
 //! Records what each expression is lowered to, and writes that as a [`Note`] before its statement.
 //!
-//! Unless [`crate::lang::check::Options::trace`] is set there is no record, and each hook here returns at once.
+//! Unless `Options::trace` is set there is no record, and each hook here returns at once.
 
 use std::sync::Arc;
 
-use crate::lang::check::stmt::assign::Place;
-use crate::lang::check::emit::pending::Pending;
-use crate::lang::check::spelling::spell_offset;
-use crate::lang::check::value::{Term, Value};
-use crate::lang::check::{Checker, Lowered};
-use crate::base::diagnostic::Span;
+use crate::base::diagnostic::{Source, Span};
 use crate::grid::geometry::Point;
 use crate::ir::note::*;
 use crate::ir::{Move, Neighbourhood, NodeId, Stmt};
+use crate::lang::check::emit::pending::Pending;
+use crate::lang::check::spelling::spell_offset;
+use crate::lang::check::stmt::assign::Place;
+use crate::lang::check::value::{Term, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Builtin, Function, Reducer};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{self, Call, Direction, Expr, ExprKind, Name, Operator};
 
+pub struct Trace {
+    /// The copy of the file that the notes share.
+    pub source: Arc<Source>,
+    /// The parts so far of the expression or the statement being lowered.
+    pub parts: Vec<Part>,
+}
+
 impl<'a> Checker<'a> {
+    fn recorded(&mut self) -> Option<&mut Vec<Part>> {
+        self.trace.as_mut().map(|trace| &mut trace.parts)
+    }
+
     /// Lowers an expression, and records it with what is lowered on the way.
     #[inline]
     pub fn traced(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> Lowered<Value>) -> Lowered<Value> {
-        let (outer, pending) = (self.trace.as_mut().map(std::mem::take), self.pending.len());
+        let (outer, pending) = (self.recorded().map(std::mem::take), self.pending.len());
         let value = lower(self);
-        if let (Some(parts), Ok(value)) = (outer.and_then(|outer| self.trace.replace(outer)), &value) {
+        let inner = outer.zip(self.recorded()).map(|(outer, parts)| std::mem::replace(parts, outer));
+        if let (Some(parts), Ok(value)) = (inner, &value) {
             self.record(expr, value, parts, pending);
         }
         value
@@ -40,49 +52,53 @@ impl<'a> Checker<'a> {
         }
         let part =
             Part { span: expr.span, form, meaning: self.traced_meaning(value), when: NodeId::TRUE, parts };
-        self.trace.get_or_insert_default().push(part);
+        if let Some(parts) = self.recorded() {
+            parts.push(part)
+        }
     }
 
     #[inline]
     pub fn trace_mark(&self) -> usize {
-        self.trace.as_ref().map_or(0, Vec::len)
+        self.trace.as_ref().map_or(0, |trace| trace.parts.len())
     }
 
     /// Says that what was recorded since `mark` counts only where every condition holds.
     #[inline]
     pub fn trace_where(&mut self, mark: usize, conditions: &[NodeId]) {
-        for part in self.trace.iter_mut().flatten().skip(mark) {
+        for part in self.trace.iter_mut().flat_map(|trace| &mut trace.parts).skip(mark) {
             part.when = conditions.iter().fold(part.when, |when, &also| self.nodes.and(when, also));
         }
     }
 
     #[inline]
     pub fn forget_trace(&mut self) {
-        self.trace.iter_mut().for_each(Vec::clear);
+        self.recorded().into_iter().for_each(Vec::clear);
     }
 
     /// Says that the last expression gives a place its new value.
     pub fn trace_write(&mut self, place: &Place, new: Term, span: Span) {
-        let Some(source) = self.trace.as_mut().and_then(Vec::pop) else { return };
+        let Some(source) = self.recorded().and_then(Vec::pop) else { return };
         let form = match *place {
-            Place::Layer(slot, old) => Form::Write(self.slots[slot.index()].name.clone(), old.node),
-            Place::Var(var, old) => Form::Write(self.vars[var.index()].name.clone(), old.node),
+            Place::Layer(slot, old) => Form::Write(self.out.slots[slot.index()].name.clone(), old.node),
+            Place::Var(var, old) => Form::Write(self.out.vars[var.index()].name.clone(), old.node),
             Place::Family(..) => Form::Other,
         };
         let meaning = Meaning::Term(self.reading(new));
         let part = Part { span, form, meaning, when: NodeId::TRUE, parts: vec![source] };
-        self.trace.get_or_insert_default().push(part);
+        if let Some(parts) = self.recorded() {
+            parts.push(part)
+        }
     }
 
     /// Writes the note for a statement whose expressions have been lowered. It comes before the statement's checks,
     /// so that a failure can be explained, unless the statement needs a trial or a loop to have run.
     pub fn trace_statement(&mut self, span: Span, event: Event) {
-        let Some(mut parts) = self.trace.as_mut().map(std::mem::take) else { return };
+        let Some(trace) = &mut self.trace else { return };
+        let (source, mut parts) = (trace.source.clone(), std::mem::take(&mut trace.parts));
         parts.retain(|part| span.start <= part.span.start && part.span.end <= span.end);
         if self.pending.iter().any(|entry| matches!(entry, Pending::Stmt(_))) {
             self.flush(true);
         }
-        let source = self.traced_source.get_or_insert_with(|| Arc::new(self.faults.source.clone())).clone();
         let note = Note { source, span, event, mask: self.mask(), passes: self.draws.passes.clone(), parts };
         self.out.push(Stmt::Note(Arc::new(note)));
     }
@@ -109,7 +125,7 @@ impl<'a> Checker<'a> {
             ExprKind::Name(name) if declaration(name).is_some_and(|found| !found.is_global) => match *value {
                 Value::Offset(offset) => Form::Bound(spell_offset(offset)),
                 Value::Term(term) if let Some(number) = self.fixed(term) => {
-                    Form::Bound(self.spell_number(term.ty, number))
+                    Form::Bound(self.declared.spell_number(term.ty, number))
                 }
                 _ => Form::Other,
             },
@@ -131,7 +147,7 @@ impl<'a> Checker<'a> {
     }
 
     fn reading(&self, Term { node, known, ty }: Term) -> Reading {
-        Reading { node, known, ty: self.shown_type(ty) }
+        Reading { node, known, ty: self.declared.shown_type(ty) }
     }
 
     fn traced_meaning(&self, value: &Value) -> Meaning {
@@ -145,7 +161,7 @@ impl<'a> Checker<'a> {
             Value::Family(family) => {
                 let members = family.keys.iter().zip(&family.members);
                 Meaning::Members(
-                    members.map(|(key, &term)| (self.spell_key(key), self.reading(term))).collect(),
+                    members.map(|(key, &term)| (self.declared.spell_key(key), self.reading(term))).collect(),
                 )
             }
             Value::Offset(offset) => Meaning::Direction(vec![(NodeId::TRUE, *offset)]),
@@ -156,7 +172,7 @@ impl<'a> Checker<'a> {
             }
             Value::Area(area) => Meaning::Offsets(area.clone()),
             Value::List(list) => offsets(&list.items),
-            Value::Order(order) => offsets(&self.orders[*order].items),
+            Value::Order(order) => offsets(&self.declared.orders[*order].items),
             _ => Meaning::Other,
         }
     }

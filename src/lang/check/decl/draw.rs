@@ -1,10 +1,10 @@
 //! The `draw` block and the legend as one field of glyphs. An entry does not match where it would be an error.
 
+use crate::ir::{Drawing, Glyph, Interval, NodeId, Op};
 use crate::lang::check::expr::chance::Draws;
 use crate::lang::check::scope::{Context, Within};
 use crate::lang::check::value::{Term, Ty, Value};
 use crate::lang::check::{Checker, Lowered};
-use crate::ir::{Drawing, Glyph, Interval, NodeId, Op};
 use crate::lang::syntax::Drawn;
 
 /// For the numbers from -1 to 10.
@@ -21,6 +21,7 @@ struct Canvas {
 impl<'a> Checker<'a> {
     pub fn drawing(&mut self) -> Drawing {
         let glyphs = self
+            .declared
             .legend
             .iter()
             .map(|entry| entry.glyph)
@@ -28,14 +29,14 @@ impl<'a> Checker<'a> {
             .collect();
         let mut canvas = Canvas { glyphs, pairs: Vec::new(), rest: NodeId::TRUE };
         let draws = std::mem::replace(&mut self.draws, Draws::of("draw"));
-        for entry in self.drawn {
-            self.is_tunable &= !canvas.pairs.is_empty();
+        for entry in self.declared.drawn {
+            self.bindings.is_tunable &= !canvas.pairs.is_empty();
             let context = Context { within: Within::Drawing, ..Context::default() };
             let _ = self.in_context(context, |this| this.nested(|this| this.drawn_entry(entry, &mut canvas)));
         }
         self.draws = draws;
-        canvas.pairs.push((NodeId::TRUE, self.legend_state));
-        Drawing { glyph: self.first_of(&canvas.pairs), glyphs: canvas.glyphs }
+        canvas.pairs.push((NodeId::TRUE, self.declared.legend_state));
+        Drawing { glyph: self.nodes.first_of(&canvas.pairs), glyphs: canvas.glyphs }
     }
 
     fn drawn_entry(&mut self, entry: &'a Drawn, canvas: &mut Canvas) -> Lowered<()> {
@@ -51,18 +52,21 @@ impl<'a> Checker<'a> {
                     this.glyph(case, entry, &mut canvas.glyphs)
                 })?;
                 let (glyph, failing) = (this.as_term(&glyph, "", entry.span)?, this.failing_since(mark));
-                let when = this.and(holds, glyph.known);
-                pairs.push((this.and_not(when, failing), glyph.node));
+                let when = this.nodes.and(holds, glyph.known);
+                pairs.push((this.nodes.and_not(when, failing), glyph.node));
                 Ok(())
             })?;
-            let known =
-                this.joined(Op::Or, &pairs.iter().map(|pair| pair.0).collect::<Vec<_>>(), NodeId::FALSE);
-            Ok(Term { node: this.first_of(&pairs), known, ty: Ty::Int }.into())
+            let known = this.nodes.joined(
+                Op::Or,
+                &pairs.iter().map(|pair| pair.0).collect::<Vec<_>>(),
+                NodeId::FALSE,
+            );
+            Ok(Term { node: this.nodes.first_of(&pairs), known, ty: Ty::Int }.into())
         })?;
         let matched = self.as_term(&matched, "", entry.span)?;
         if self.lints.is_some() {
             self.observe_drawn(entry.span, matched.known, canvas.rest);
-            canvas.rest = self.and_not(canvas.rest, matched.known);
+            canvas.rest = self.nodes.and_not(canvas.rest, matched.known);
         }
         canvas.pairs.push((matched.known, matched.node));
         Ok(())
@@ -81,7 +85,7 @@ impl<'a> Checker<'a> {
         let wanted = "a character or a number";
         let term = self.as_term(value, wanted, span)?;
         if term.ty != Ty::Int {
-            let message = format!("expected {wanted}, found {}", self.type_noun(term.ty));
+            let message = format!("expected {wanted}, found {}", self.declared.type_noun(term.ty));
             return Err(self.advise(span, message, "an entry reads `\"#\" where condition`"));
         }
         let gradient = self.gradient(&entry.colours, true)?;
@@ -91,7 +95,7 @@ impl<'a> Checker<'a> {
                 .enumerate()
                 .map(|(at, character)| Glyph { character, colour: gradient.at(at.clamp(1, 10) - 1, 9) }),
         );
-        let digit = self.clamped(term.node, Interval::new(-1, 10));
-        Ok(Term { node: self.with_constant(Op::Add, digit, first + 1), ..term }.into())
+        let digit = self.nodes.clamped(term.node, Interval::new(-1, 10));
+        Ok(Term { node: self.nodes.with_constant(Op::Add, digit, first + 1), ..term }.into())
     }
 }

@@ -2,12 +2,12 @@
 
 use std::array::from_fn;
 
-use crate::lang::check::value::Ty;
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{counted, quote, suggest};
 use crate::grid::geometry::{AXES, AXIS_NAMES, Edge, MAX_COORDINATE, Point, Seam, Shape};
 use crate::ir::{Interval, NodeId, Op, Stmt, VarId};
+use crate::lang::check::value::Ty;
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::syntax::{Expr, Grid, GridOption, Name};
 
@@ -69,8 +69,12 @@ impl<'a> Checker<'a> {
             let value = self.head(side)?;
             let term = self.as_type(&value, Ty::Int, side.span)?;
             *node = self.scalar(term, "a size", side.span)?;
-            let is_wrong = self.outside(*node, SIDES);
-            self.forbid_with(is_wrong, Some(*node), crate::lang::check::emit::pending::problem(bad_side("{}"), side.span, None));
+            let is_wrong = self.nodes.outside(*node, SIDES);
+            self.forbid_with(
+                is_wrong,
+                Some(*node),
+                crate::lang::check::emit::pending::problem(bad_side("{}"), side.span, None),
+            );
         }
         if shape.seam == Seam::Sphere {
             let is_square = self.nodes.binary(Op::Eq, size[0], size[1]);
@@ -83,7 +87,7 @@ impl<'a> Checker<'a> {
             shape,
             size: size.map(|node| self.nodes.value(node).filter(|&side| SIDES.contains(side))),
         };
-        self.restatements += 1;
+        self.script.restatements += 1;
         Ok(())
     }
 

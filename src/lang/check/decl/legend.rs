@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::lang::check::stmt::assign::Place;
-use crate::lang::check::value::{Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{counted, is_invisible, quote};
 use crate::ir::{Glyph, Interval, LegendEntry, NodeId, Op, Role, SlotId, Type};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::stmt::assign::Place;
+use crate::lang::check::value::{Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, Symbol, Text};
@@ -34,14 +35,15 @@ impl<'a> Checker<'a> {
     /// Without a legend, the first layer is drawn as `.` and `#`, or as digits.
     pub fn default_legend(&mut self) {
         let entry = |character, values| LegendEntry { glyph: Glyph { character, colour: None }, values };
-        let (first, slot) = (self.slots.first(), SlotId(0));
+        let (first, slot) = (self.out.slots.first(), SlotId(0));
         let digits = first.filter(|first| first.ty != Type::Bool).map(|first| first.range);
         let digits =
             (0..).zip('0'..='9').filter(|&(value, _)| digits.is_some_and(|range| range.contains(value)));
-        self.legend = digits.map(|(value, digit)| entry(digit, vec![(slot, value)])).collect();
-        if self.legend.is_empty() {
-            self.legend.push(entry('.', Vec::new()));
-            self.legend
+        self.declared.legend = digits.map(|(value, digit)| entry(digit, vec![(slot, value)])).collect();
+        if self.declared.legend.is_empty() {
+            self.declared.legend.push(entry('.', Vec::new()));
+            self.declared
+                .legend
                 .extend(first.filter(|first| first.ty == Type::Bool).map(|_| entry('#', vec![(slot, 1)])));
         }
     }
@@ -68,12 +70,16 @@ impl<'a> Checker<'a> {
         if characters.is_empty() {
             return Err(self.fail(span, "this range of characters runs backwards"));
         }
-        self.within_or_halt(Limit::Characters, self.legend.len() + characters.clone().count(), span)?;
+        self.within_or_halt(
+            Limit::Characters,
+            self.declared.legend.len() + characters.clone().count(),
+            span,
+        )?;
         characters.map(|character| self.character(character.encode_utf8(&mut [0; 4]), span)).collect()
     }
 
     fn symbol(&mut self, symbol: &'a Symbol, seen: &mut FxHashMap<char, Span>) -> Lowered<()> {
-        self.spend(1, symbol.span)?;
+        self.spend(1, Cost::Expression, symbol.span)?;
         let characters = self.characters(&symbol.first, symbol.last.as_ref())?;
         let gradient = self.gradient(&symbol.colours, symbol.last.is_some())?;
         if let Some((colour, (layer, _))) = symbol.colours.first().zip(symbol.meanings.last())
@@ -94,10 +100,10 @@ impl<'a> Checker<'a> {
             all => {
                 for (layer, value) in all {
                     let (slot, values) = self.meaning(layer, value.as_ref(), characters.len())?;
-                    self.spend((characters.len() + meanings.len()) / 16, layer.span)?;
+                    self.spend(characters.len() + meanings.len(), Cost::Visit, layer.span)?;
                     if let Some(&(.., first)) = meanings.iter().find(|other| other.0 == slot) {
                         let message =
-                            format!("this entry sets {} twice", quote(&self.slots[slot.index()].name));
+                            format!("this entry sets {} twice", quote(&self.out.slots[slot.index()].name));
                         return Err(self.clash(message, layer.span, first));
                     }
                     meanings.push((slot, values, layer.span));
@@ -112,7 +118,7 @@ impl<'a> Checker<'a> {
             let values =
                 meanings.iter().map(|(slot, values, _)| (*slot, values[position % values.len()])).collect();
             let glyph = Glyph { character, colour: gradient.at(position, characters.len() - 1) };
-            self.legend.push(LegendEntry { glyph, values });
+            self.declared.legend.push(LegendEntry { glyph, values });
         }
         Ok(())
     }
@@ -138,7 +144,7 @@ impl<'a> Checker<'a> {
             }
             Place::Var(_, term) => return Err(self.mismatch("a layer", &term.into(), layer.span)),
         };
-        let name = |this: &Self| quote(&this.slots[slot.index()].name);
+        let name = |this: &Self| quote(&this.out.slots[slot.index()].name);
         let Some(value) = value else {
             if ty == Ty::Bool {
                 return Ok((slot, vec![1]));
@@ -153,7 +159,7 @@ impl<'a> Checker<'a> {
                 format!("this gives {} for {}", counted(items.len(), "value"), counted(count, "character"));
             return Err(self.fail(value.span, message));
         }
-        let range = self.slots[slot.index()].range;
+        let range = self.out.slots[slot.index()].range;
         let number = |item: &Value| {
             let term = self.as_type(item, ty, value.span)?;
             match self.fixed(term) {
@@ -176,17 +182,18 @@ impl<'a> Checker<'a> {
     /// The one layer that can hold an enum's value.
     fn owner(&mut self, variant: usize, span: Span) -> Lowered<(SlotId, Vec<i64>)> {
         let name = &self.names.declarations[variant].name.text;
-        self.spend(self.variants.get(&variant).map_or(0, Vec::len) / 16, span)?;
-        let mut owners = self.variants.get(&variant).into_iter().flatten().flat_map(|(ty, position)| {
-            self.holders.get(ty).into_iter().flatten().map(|&slot| (slot, vec![*position]))
-        });
+        self.spend(self.declared.variants.get(&variant).map_or(0, Vec::len), Cost::Visit, span)?;
+        let mut owners =
+            self.declared.variants.get(&variant).into_iter().flatten().flat_map(|(ty, position)| {
+                self.declared.holders.get(ty).into_iter().flatten().map(|&slot| (slot, vec![*position]))
+            });
         match (owners.next(), owners.next()) {
             (Some(only), None) => Ok(only),
             (None, _) => Err(crate::lang::check::Stop::Failed),
             (Some((first, _)), _) => {
                 let hint = format!(
                     "name one, as in {}",
-                    quote(&format!("{} = {name}", self.slots[first.index()].name))
+                    quote(&format!("{} = {name}", self.out.slots[first.index()].name))
                 );
                 Err(self.advise(span, format!("more than one layer can hold {}", quote(name)), hint))
             }
@@ -194,34 +201,34 @@ impl<'a> Checker<'a> {
     }
 
     fn load(&mut self, slot: SlotId) -> NodeId {
-        self.nodes.load(slot, self.slots[slot.index()].range)
+        self.nodes.load(slot, self.out.slots[slot.index()].range)
     }
 
     /// Where the layers have all these values.
     fn holding(&mut self, values: impl Iterator<Item = (SlotId, i64)>) -> NodeId {
         let test = |(slot, value)| {
             let load = self.load(slot);
-            self.with_constant(Op::Eq, load, value)
+            self.nodes.with_constant(Op::Eq, load, value)
         };
         let tests: Vec<NodeId> = values.map(test).collect();
-        self.joined(Op::And, &tests, NodeId::TRUE)
+        self.nodes.joined(Op::And, &tests, NodeId::TRUE)
     }
 
     fn all_blank(&mut self, slots: &[SlotId]) -> NodeId {
         let blanks: Vec<(SlotId, i64)> =
-            slots.iter().map(|&slot| (slot, self.slots[slot.index()].blank())).collect();
+            slots.iter().map(|&slot| (slot, self.out.slots[slot.index()].blank())).collect();
         self.holding(blanks.into_iter())
     }
 
     pub fn occupied(&mut self) -> NodeId {
-        let layers = (0..).map(SlotId).zip(&self.slots).filter(|(_, slot)| slot.role == Role::Declared);
+        let layers = (0..).map(SlotId).zip(&self.out.slots).filter(|(_, slot)| slot.role == Role::Declared);
         let is_blank = self.all_blank(&layers.map(|(id, _)| id).collect::<Vec<_>>());
         self.nodes.not(is_blank)
     }
 
     /// The position of the matching entry that names the most layers. `blank` names all that the legend does.
     pub fn state(&mut self) -> NodeId {
-        let legend = std::mem::take(&mut self.legend);
+        let legend = std::mem::take(&mut self.declared.legend);
         let mut mentioned: Vec<SlotId> =
             legend.iter().flat_map(|entry| &entry.values).map(|pair| pair.0).collect();
         mentioned.sort_unstable();
@@ -243,17 +250,17 @@ impl<'a> Checker<'a> {
             let mut position = self.nodes.constant(first as i64);
             if let Some((slot, low)) = rising.map(|at| values[at]) {
                 let (load, range) = (self.load(slot), Interval::new(low, low + (length as i64 - 1)));
-                let is_outside = self.outside(load, range);
-                let clamped = self.clamped(load, range);
-                let above = self.with_constant(Op::Sub, clamped, low);
+                let is_outside = self.nodes.outside(load, range);
+                let clamped = self.nodes.clamped(load, range);
+                let above = self.nodes.with_constant(Op::Sub, clamped, low);
                 (when, position) =
-                    (self.and_not(when, is_outside), self.nodes.binary(Op::Add, above, position));
+                    (self.nodes.and_not(when, is_outside), self.nodes.binary(Op::Add, above, position));
             }
             pairs.push((when, position));
         }
         pairs.push((NodeId::TRUE, self.nodes.constant(legend.len() as i64)));
-        self.legend = legend;
-        self.first_of(&pairs)
+        self.declared.legend = legend;
+        self.nodes.first_of(&pairs)
     }
 }
 

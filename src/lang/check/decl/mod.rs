@@ -1,6 +1,7 @@
 //! Layers, params and orders. Each is settled before any statement, or earlier if another declaration needs it.
 
 mod colour;
+pub mod declared;
 mod draw;
 pub mod grid;
 mod legend;
@@ -8,24 +9,19 @@ mod legend;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::fuel::Cost;
 use super::scope::{Binding, Context, Home, Within};
 use super::value::{Family, Key, Keys, Term, Ty, Value};
 use super::{Checker, Lowered, Stop};
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::limits::Limit;
 use crate::base::wording::{quote, suggest};
-use crate::ir::{Interval, NodeId, Role, SlotId, VarId};
+use crate::ir::{Interval, Role, SlotId};
 use crate::lang::faults::Faults;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{self, Expr, Layer, LayerValues, Name, StmtKind};
-
-pub struct Order {
-    pub items: Vec<Value>,
-    pub var: VarId,
-    /// Reads `var`: how many items have gone to the back.
-    pub rotation: NodeId,
-}
+use declared::Order;
 
 /// One `--set NAME=VALUE`.
 pub struct Setting<'a> {
@@ -59,32 +55,32 @@ impl<'a> Checker<'a> {
     pub fn declare(&mut self, id: usize) {
         let (name, kind) = (self.names.declarations[id].name, self.names.declarations[id].kind);
         if !matches!(
-            (kind, &self.bindings[id]),
+            (kind, &self.bindings.states[id]),
             (Kind::Layer(_) | Kind::Param(_) | Kind::Order(_), Binding::Unset)
         ) {
             return;
         }
-        self.bindings[id] = Binding::Busy;
-        let outer = std::mem::replace(&mut self.is_tunable, matches!(kind, Kind::Param(_)));
+        self.bindings.states[id] = Binding::Busy;
+        let outer = std::mem::replace(&mut self.bindings.is_tunable, matches!(kind, Kind::Param(_)));
         let declared = self.declaring(name.span, |this| match kind {
             Kind::Layer(layer) => this.layer(layer),
-            Kind::Param(default) => Ok((this.param(name, default)?, Home::Taken)),
-            Kind::Order(list) => Ok((this.order(name, list)?, Home::Taken)),
+            Kind::Param(default) => Ok((this.param(name, default)?, Home::Stored)),
+            Kind::Order(list) => Ok((this.order(name, list)?, Home::Stored)),
             _ => Err(Stop::Failed),
         });
-        let home = declared.as_ref().map_or(Home::Taken, |declared| declared.1);
+        let home = declared.as_ref().map_or(Home::Stored, |declared| declared.1);
         self.bind(name, declared.ok().map(|declared| declared.0), home);
-        self.is_tunable = outer;
+        self.bindings.is_tunable = outer;
     }
 
     /// The type of an enum. Layers that list the same names in the same order share one.
     pub fn enum_type(&mut self, variants: &[Name]) -> Ty {
         let names: Arc<[String]> = variants.iter().map(|variant| variant.text.clone()).collect();
-        let (id, is_new) = self.enums.insert_full(names);
+        let (id, is_new) = self.declared.enums.insert_full(names);
         let ty = Ty::Enum(id as u32);
         for (position, variant) in variants.iter().enumerate().filter(|_| is_new) {
             let Some(declaration) = self.names.declaration(variant) else { continue };
-            let places = self.variants.entry(declaration).or_default();
+            let places = self.declared.variants.entry(declaration).or_default();
             match places.last() {
                 Some(&(other, first)) if other == ty => {
                     self.clash(
@@ -102,18 +98,18 @@ impl<'a> Checker<'a> {
     fn layer(&mut self, layer: &'a Layer) -> Lowered<(Value, Home)> {
         let (ty, range) = self.layer_values(&layer.values)?;
         let keys = self.family_keys(layer)?;
-        self.layers += keys.len();
-        self.within_or_halt(Limit::Layers, self.layers, layer.name.span)?;
-        let first = self.slots.len() as u32;
+        self.declared.layers += keys.len();
+        self.within_or_halt(Limit::Layers, self.declared.layers, layer.name.span)?;
+        let first = self.out.slots.len() as u32;
         let home = Home::Layer(SlotId(first));
         if matches!(ty, Ty::Enum(_)) {
-            self.holders.entry(ty).or_default().extend((first..).take(keys.len()).map(SlotId));
+            self.declared.holders.entry(ty).or_default().extend((first..).take(keys.len()).map(SlotId));
         }
         let member = |key: &Key| {
             let name = if key.is_empty() {
                 layer.name.text.clone()
             } else {
-                format!("{}[{}]", layer.name.text, self.spell_key(key))
+                format!("{}[{}]", layer.name.text, self.declared.spell_key(key))
             };
             Term::new(self.slot(name, Role::Declared, ty, range).1, ty)
         };
@@ -145,7 +141,7 @@ impl<'a> Checker<'a> {
                 return Ok((Ty::Int, range));
             }
         };
-        Ok((ty, self.range_of(ty)))
+        Ok((ty, self.declared.range_of(ty)))
     }
 
     /// Every combination of a layer's indices. A plain layer has one, which is empty.
@@ -154,8 +150,8 @@ impl<'a> Checker<'a> {
         for index in &layer.index {
             let list = self.expr(index)?;
             let count = self.length(&list, index.span)?.saturating_mul(keys.len() as u128);
-            self.within(Limit::Layers, count.saturating_add(self.layers as u128), index.span)?;
-            self.spend(count as usize * keys.first().map_or(0, Vec::len), index.span)?;
+            self.within(Limit::Layers, count.saturating_add(self.declared.layers as u128), index.span)?;
+            self.spend(count as usize * keys.first().map_or(0, Vec::len), Cost::Expression, index.span)?;
             let items = self.items(&list, index.span)?;
             for shorter in std::mem::take(&mut keys) {
                 for item in &items {
@@ -180,8 +176,8 @@ impl<'a> Checker<'a> {
         }
         let (var, rotation) =
             self.var(name.text.clone(), Role::Declared, Ty::Int, Interval::new(0, items.len() as i64 - 1));
-        self.orders.push(Order { items, var, rotation });
-        Ok(Value::Order(self.orders.len() - 1))
+        self.declared.orders.push(Order { items, var, rotation });
+        Ok(Value::Order(self.declared.orders.len() - 1))
     }
 
     fn param(&mut self, name: &Name, default: &'a Expr) -> Lowered<Value> {
@@ -189,7 +185,7 @@ impl<'a> Checker<'a> {
         // A wide neighbourhood is spelt as it was written.
         let written =
             matches!(value, Value::Area(_)).then(|| self.faults.source.text[default.span.range()].to_owned());
-        let Some(mut spelling) = written.or_else(|| self.spell(&value)) else {
+        let Some(mut spelling) = written.or_else(|| self.literal(&value)) else {
             return Err(self.mismatch(
                 "a number, a bool, a name, a direction, a string or a list",
                 &value,
@@ -210,10 +206,10 @@ impl<'a> Checker<'a> {
                     format!("write it as a rule file would, such as {}", quote(&spelling)),
                 ));
             };
-            spelling = self.spell(&set).unwrap_or_else(|| setting.text.to_owned());
+            spelling = self.literal(&set).unwrap_or_else(|| setting.text.to_owned());
             value = set;
         }
-        self.params.push((name.span, name.text.clone(), spelling));
+        self.declared.params.push((name.span, name.text.clone(), spelling));
         Ok(value)
     }
 

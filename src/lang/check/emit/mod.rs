@@ -1,10 +1,10 @@
 //! Writes statements and actions: batches, the lives of scratch slots, and the masks of `where` blocks.
 
+pub mod emitter;
 pub mod pending;
 pub mod store;
 
-use rustc_hash::FxHashSet;
-
+use super::fuel::Cost;
 use super::value::Ty;
 use super::{Checker, Lowered};
 use crate::base::diagnostic::Span;
@@ -22,45 +22,33 @@ pub struct Mask {
 
 impl Checker<'_> {
     pub fn slot(&mut self, name: String, role: Role, ty: Ty, range: Interval) -> (SlotId, NodeId) {
-        let slot = SlotId(self.slots.len() as u32);
-        self.slots.push(Slot { name, role, ty: self.shown_type(ty), range });
+        let slot = SlotId(self.out.slots.len() as u32);
+        self.out.slots.push(Storage { name, role, ty: self.declared.shown_type(ty), range });
         (slot, self.nodes.load(slot, range))
     }
 
     pub fn var(&mut self, name: String, role: Role, ty: Ty, range: Interval) -> (VarId, NodeId) {
-        let var = VarId(self.vars.len() as u32);
-        self.vars.push(Var { name, role, ty: self.shown_type(ty), range });
+        let var = VarId(self.out.vars.len() as u32);
+        self.out.vars.push(Storage { name, role, ty: self.declared.shown_type(ty), range });
         (var, self.nodes.var(var, range))
-    }
-
-    /// Adds an action to the batch in progress, or starts one.
-    pub fn act(&mut self, action: Action) -> BatchId {
-        if let Some(&Stmt::Act(batch)) = self.out.last() {
-            self.batches[batch.index()].push(action);
-            return batch;
-        }
-        let batch = BatchId(self.batches.len() as u32);
-        self.batches.push(vec![action]);
-        self.out.push(Stmt::Act(batch));
-        batch
     }
 
     /// Adds an action that changes layers, after storing each mask that it would change.
     pub fn write(&mut self, action: Action) {
         if !self.context.masks.is_empty() {
             let written = action.writes();
-            self.work += self.context.masks.len() * written.len() / 16;
+            self.fuel.burn(self.context.masks.len() * written.len(), Cost::Visit);
             self.store_masks(|layers| written.iter().any(|slot| layers.binary_search(slot).is_ok()));
         }
-        self.act(action);
+        self.out.act(action);
     }
 
     /// Lowers statements into a block of their own.
     pub fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<(Block, T)> {
-        let (out, pending) = (std::mem::take(&mut self.out), std::mem::take(&mut self.pending));
+        let (out, pending) = (std::mem::take(&mut self.out.block), std::mem::take(&mut self.pending));
         let result = lower(self);
         self.pending = pending;
-        let block = std::mem::replace(&mut self.out, out);
+        let block = std::mem::replace(&mut self.out.block, out);
         Ok((block, result?))
     }
 
@@ -76,70 +64,11 @@ impl Checker<'_> {
 
     /// Ends the names and the scratch slots that `lower` makes when it returns.
     pub fn scope<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.scratch.len();
+        let outer = self.out.scratch.len();
         let result = self.binding(lower);
-        let slots = self.scratch.split_off(outer);
-        self.release(slots);
+        let slots = self.out.scratch.split_off(outer);
+        self.out.release(slots, &self.nodes, &mut self.fuel);
         result
-    }
-
-    /// Drops each slot in the batch that last uses it, so that an engine need not store one that lives in one batch.
-    fn release(&mut self, slots: Vec<SlotId>) {
-        if slots.is_empty() {
-            return;
-        }
-        let (mut live, mut seen): (FxHashSet<SlotId>, _) =
-            (slots.iter().copied().collect(), FxHashSet::default());
-        let (mut drops, mut later) = (Vec::new(), None);
-        let mut last_uses = |mut roots: Vec<NodeId>, mut used: Vec<SlotId>| {
-            while let Some(node) = roots.pop() {
-                match &self.nodes[node] {
-                    Node::Load(slot) => used.push(*slot),
-                    other if seen.insert(node) => other.operands(|operand| roots.push(operand)),
-                    _ => {}
-                }
-            }
-            used.retain(|slot| live.remove(slot));
-            used
-        };
-        for statement in self.out.iter().rev() {
-            let mut drop = |used: Vec<SlotId>, batch| {
-                drops.extend(used.into_iter().map(|slot| (slot, batch)));
-                drops.len() == slots.len()
-            };
-            let is_done = match statement {
-                Stmt::Act(batch) => {
-                    later = Some(*batch);
-                    let mut actions = self.batches[batch.index()].iter().rev().inspect(|_| self.work += 1);
-                    actions.any(|action| {
-                        let shown = if let Action::Check(check) = action { check.value } else { None };
-                        drop(
-                            last_uses(action.nodes().into_iter().chain(shown).collect(), action.writes()),
-                            later,
-                        )
-                    })
-                }
-                Stmt::Set(pairs) => {
-                    drop(last_uses(pairs.iter().map(|pair| pair.1).collect(), Vec::new()), later)
-                }
-                Stmt::Check(check) => drop(
-                    last_uses([check.failing].into_iter().chain(check.value).collect(), Vec::new()),
-                    later,
-                ),
-                _ => true,
-            };
-            if is_done {
-                break;
-            }
-        }
-        drops.extend(slots.iter().filter(|slot| live.contains(slot)).map(|&slot| (slot, later)));
-        self.work += seen.len() / 16;
-        for (slot, batch) in drops {
-            match batch {
-                Some(batch) => self.batches[batch.index()].push(Action::Drop(slot)),
-                None => _ = self.act(Action::Drop(slot)),
-            }
-        }
     }
 
     /// The cells that may be written here.
@@ -153,9 +82,9 @@ impl Checker<'_> {
     /// Lowers statements that write only where `node` holds now. It includes the enclosing masks.
     pub fn masked<T>(&mut self, node: NodeId, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
         let reached = self.nodes.reachable([node], |_| true);
-        self.work += reached.len() / 16;
+        self.fuel.burn(reached.len(), Cost::Visit);
         let layer = |id| match self.nodes[id] {
-            Node::Load(slot) if self.slots[slot.index()].role == Role::Declared => Some(slot),
+            Node::Load(slot) if self.out.slots[slot.index()].role == Role::Declared => Some(slot),
             _ => None,
         };
         let mut layers: Vec<SlotId> = reached.into_iter().filter_map(layer).collect();
@@ -163,10 +92,12 @@ impl Checker<'_> {
         self.context.masks.push(Mask { node, layers, stored: None, is_read: false, span });
         let result = lower(self);
         match self.context.masks.pop() {
-            Some(Mask { stored: Some((slot, _)), is_read: true, .. }) => self.release(vec![slot]),
+            Some(Mask { stored: Some((slot, _)), is_read: true, .. }) => {
+                self.out.release(vec![slot], &self.nodes, &mut self.fuel)
+            }
             // Only the block's last action changed the mask.
             Some(Mask { stored: Some((slot, batch)), .. }) => {
-                let actions = &mut self.batches[batch.index()];
+                let actions = &mut self.out.batches[batch.index()];
                 if let Some(position) = actions.iter().rposition(|action| action.writes() == [slot]) {
                     actions.remove(position);
                 }
@@ -181,7 +112,7 @@ impl Checker<'_> {
             let Mask { node, span, ref layers, .. } = self.context.masks[level];
             if is_threatened(layers) {
                 let (slot, load) = self.slot("where".into(), Role::Scratch, Ty::Bool, Interval::BOOL);
-                let stored = Some((slot, self.act(Action::Assign(vec![(slot, node)], span))));
+                let stored = Some((slot, self.out.act(Action::Assign(vec![(slot, node)], span))));
                 self.context.masks[level] =
                     Mask { node: load, layers: Vec::new(), stored, is_read: false, span };
             }

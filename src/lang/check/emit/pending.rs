@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use crate::lang::check::value::Term;
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::ir::{Action, Check, NodeId, Op, Problem, Stmt};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::value::Term;
+use crate::lang::check::{Checker, Lowered};
 
 /// The most evaluations of nodes that start-up spends on showing one check to be needless.
 const EFFORT: u64 = 1 << 14;
@@ -68,17 +69,17 @@ impl Checker<'_> {
             return;
         }
         let narrowed = self.pending.split_off(mark);
-        if condition == NodeId::FALSE || self.spend(narrowed.len() / 4, self.nodes.span).is_err() {
+        if condition == NodeId::FALSE || self.spend(narrowed.len(), Cost::Rebuild, self.nodes.span).is_err() {
             return;
         }
         // A condition that depends on the asking cell has no value for the grid as a whole.
         let has_here = self.nodes.facts(condition).has_here;
-        let anywhere = |this: &mut Self| if has_here { NodeId::TRUE } else { this.anywhere(condition) };
+        let anywhere = |this: &mut Self| if has_here { NodeId::TRUE } else { this.nodes.anywhere(condition) };
         for entry in narrowed {
             match entry {
                 Pending::Check { mut check, is_apart } => {
                     let condition = if is_apart { anywhere(self) } else { condition };
-                    check.failing = self.and(check.failing, condition);
+                    check.failing = self.nodes.and(check.failing, condition);
                     self.pending.extend(
                         (check.failing != NodeId::FALSE).then_some(Pending::Check { check, is_apart }),
                     );
@@ -97,10 +98,10 @@ impl Checker<'_> {
         mark: usize,
         mut carry: impl FnMut(&mut Self, NodeId) -> Lowered<NodeId>,
     ) -> Lowered<()> {
-        self.spend((self.pending.len() - mark) / 4, self.nodes.span)?;
+        self.spend(self.pending.len() - mark, Cost::Rebuild, self.nodes.span)?;
         for mut entry in self.pending.split_off(mark) {
             if let Pending::Check { check, is_apart: false } = &mut entry
-                && self.is_field(check.failing)
+                && self.nodes.is_field(check.failing)
             {
                 (check.failing, check.value) = (carry(self, check.failing)?, None);
             }
@@ -118,10 +119,10 @@ impl Checker<'_> {
     }
 
     pub fn set_apart(&mut self, mark: usize) {
-        self.work += (self.pending.len() - mark) / 16;
+        self.fuel.burn(self.pending.len() - mark, Cost::Visit);
         for entry in &mut self.pending[mark..] {
             if let Pending::Check { check, is_apart } = entry {
-                *is_apart |= self.nodes.facts(check.failing).is_field;
+                *is_apart |= self.nodes.is_field(check.failing);
             }
         }
     }
@@ -132,7 +133,7 @@ impl Checker<'_> {
             Pending::Check { check, is_apart: false } => Some(check.failing),
             _ => None,
         });
-        self.joined(Op::Or, &failing.collect::<Vec<_>>(), NodeId::FALSE)
+        self.nodes.joined(Op::Or, &failing.collect::<Vec<_>>(), NodeId::FALSE)
     }
 
     /// Emits all that is pending, under the mask of the enclosing `where`. If a field action comes next, scalar
@@ -151,9 +152,10 @@ impl Checker<'_> {
                     if !seen.insert(check.failing) || self.is_needless(&check) {
                         continue;
                     }
-                    let is_within_batch = is_before_action && matches!(self.out.last(), Some(Stmt::Act(_)));
-                    if is_within_batch || self.is_field(check.failing) {
-                        self.act(Action::Check(check));
+                    let is_within_batch =
+                        is_before_action && matches!(self.out.block.last(), Some(Stmt::Act(_)));
+                    if is_within_batch || self.nodes.is_field(check.failing) {
+                        self.out.act(Action::Check(check));
                     } else {
                         self.out.push(Stmt::Check(check));
                     }
@@ -164,7 +166,9 @@ impl Checker<'_> {
 
     /// Whether a field check cannot fail, as in `age = if age < 3 then age + 1 else 0`, which ranges do not show.
     fn is_needless(&mut self, check: &Check) -> bool {
-        self.is_field(check.failing) && !check.problem.is_requirement && !self.can_hold(check.failing, EFFORT)
+        self.nodes.is_field(check.failing)
+            && !check.problem.is_requirement
+            && !self.can_hold(check.failing, EFFORT)
     }
 
     /// Lowers part of a declaration, where there is no run to leave anything to.

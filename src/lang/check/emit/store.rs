@@ -1,4 +1,4 @@
-//! Takes a value: stores each part of it that the run could change, and leaves the constants as they are.
+//! Stores each part of a value that the run could change, and leaves the constants as they are.
 //!
 //! A save holds the parts of a top-level `let` by name, so these names never change. Each follows from where the
 //! part lies in the value, whichever other parts turn out to be constant.
@@ -17,15 +17,16 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::lang::check::value::{Family, List, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::AXIS_NAMES;
 use crate::ir::{Action, Interval, Node, NodeId, Role, SlotId, Stmt, VarId};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::value::{Family, List, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 
 /// What to store a value as.
 #[derive(Clone, Copy)]
-pub struct Taking<'n> {
+pub struct Storing<'n> {
     pub name: &'n str,
     pub role: Role,
     /// Whether to copy even what nothing changes, because it is about to go.
@@ -33,7 +34,7 @@ pub struct Taking<'n> {
     pub span: Span,
 }
 
-impl<'n> Taking<'n> {
+impl<'n> Storing<'n> {
     pub fn scratch(name: &'n str, span: Span) -> Self {
         Self { name, role: Role::Scratch, copies: false, span }
     }
@@ -41,7 +42,7 @@ impl<'n> Taking<'n> {
 
 /// The storage that one value has been given.
 struct Stores<'n> {
-    taking: Taking<'n>,
+    storing: Storing<'n>,
     slots: Vec<(SlotId, NodeId)>,
     vars: Vec<(VarId, NodeId)>,
 }
@@ -49,97 +50,97 @@ struct Stores<'n> {
 impl Stores<'_> {
     /// The name of a part. Only those that are kept need to differ.
     fn part(&self, whole: &str, spell: impl FnOnce() -> String) -> String {
-        if self.taking.role == Role::Kept { spell() } else { whole.to_owned() }
+        if self.storing.role == Role::Kept { spell() } else { whole.to_owned() }
     }
 }
 
 impl Checker<'_> {
     /// Gives the value as it is stored.
-    pub fn take(&mut self, value: &Value, taking: Taking) -> Lowered<Value> {
-        let mut stores = Stores { taking, slots: Vec::new(), vars: Vec::new() };
-        let taken = self.take_value(value, taking.name, &mut stores)?;
+    pub fn store(&mut self, value: &Value, storing: Storing) -> Lowered<Value> {
+        let mut stores = Stores { storing, slots: Vec::new(), vars: Vec::new() };
+        let stored = self.store_value(value, storing.name, &mut stores)?;
         if !stores.slots.is_empty() {
             self.flush(true);
-            if taking.role == Role::Scratch && !taking.copies {
-                self.scratch.extend(stores.slots.iter().map(|&(slot, _)| slot));
+            if storing.role == Role::Scratch && !storing.copies {
+                self.out.scratch.extend(stores.slots.iter().map(|&(slot, _)| slot));
             }
-            self.act(Action::Assign(stores.slots, taking.span));
+            self.out.act(Action::Assign(stores.slots, storing.span));
         }
         self.flush(stores.vars.is_empty());
         if !stores.vars.is_empty() {
             self.out.push(Stmt::Set(stores.vars));
         }
-        Ok(taken)
+        Ok(stored)
     }
 
-    fn take_value(&mut self, value: &Value, name: &str, stores: &mut Stores) -> Lowered<Value> {
-        let span = stores.taking.span;
-        self.spend(value.bulk().0 / 16, span)?;
+    fn store_value(&mut self, value: &Value, name: &str, stores: &mut Stores) -> Lowered<Value> {
+        let span = stores.storing.span;
+        self.spend(value.bulk().0, Cost::Visit, span)?;
         if self.is_constant(value) {
             return Ok(value.clone());
         }
         Ok(match value {
-            Value::Term(term) => Value::Term(self.take_term(*term, name, stores)),
-            Value::Cells(mask) => Value::Cells(self.take_term(*mask, name, stores)),
+            Value::Term(term) => Value::Term(self.store_term(*term, name, stores)),
+            Value::Cells(mask) => Value::Cells(self.store_term(*mask, name, stores)),
             Value::Range(low, high) => {
-                let [low, high] = self.take_ends([*low, *high], name, stores);
+                let [low, high] = self.store_ends([*low, *high], name, stores);
                 Value::Range(low, high)
             }
             Value::Bounds(sides) => {
-                let take = |(&ends, axis)| {
-                    self.take_ends(ends, &stores.part(name, || format!("{name}.{axis}")), stores)
+                let store = |(&ends, axis)| {
+                    self.store_ends(ends, &stores.part(name, || format!("{name}.{axis}")), stores)
                 };
-                Value::Bounds(sides.as_chunks().0.iter().zip(AXIS_NAMES).flat_map(take).collect())
+                Value::Bounds(sides.as_chunks().0.iter().zip(AXIS_NAMES).flat_map(store).collect())
             }
             Value::Family(family) => {
-                let take = |(&member, key)| {
-                    let name = stores.part(name, || format!("{name}[{}]", self.spell_key(key)));
-                    self.take_term(member, &name, stores)
+                let store = |(&member, key)| {
+                    let name = stores.part(name, || format!("{name}[{}]", self.declared.spell_key(key)));
+                    self.store_term(member, &name, stores)
                 };
-                let members = family.members.iter().zip(family.keys.iter()).map(take).collect();
+                let members = family.members.iter().zip(family.keys.iter()).map(store).collect();
                 Value::Family(Rc::new(Family { keys: family.keys.clone(), members, whole: family.whole }))
             }
             Value::List(list) => {
-                let take = |(position, item)| {
+                let store = |(position, item)| {
                     let name = stores.part(name, || format!("{name}[{position}]"));
-                    self.descend(span, |this| this.take_value(item, &name, stores))
+                    self.descend(span, |this| this.store_value(item, &name, stores))
                 };
-                let items = list.items.iter().enumerate().map(take).collect::<Lowered<_>>()?;
+                let items = list.items.iter().enumerate().map(store).collect::<Lowered<_>>()?;
                 Value::List(Rc::new(List { items, ..**list }))
             }
-            Value::Cases(cases) => self.take_cases(cases, name, stores)?,
+            Value::Cases(cases) => self.store_cases(cases, name, stores)?,
             _ => value.clone(),
         })
     }
 
-    fn take_ends(&mut self, [low, high]: [Term; 2], name: &str, stores: &mut Stores) -> [Term; 2] {
+    fn store_ends(&mut self, [low, high]: [Term; 2], name: &str, stores: &mut Stores) -> [Term; 2] {
         [(low, "low"), (high, "high")]
-            .map(|(term, end)| self.take_term(term, &stores.part(name, || format!("{name}.{end}")), stores))
+            .map(|(term, end)| self.store_term(term, &stores.part(name, || format!("{name}.{end}")), stores))
     }
 
     /// If they are kept, cases with equal values become one, which that value names.
-    fn take_cases(&mut self, cases: &[(NodeId, Value)], name: &str, stores: &mut Stores) -> Lowered<Value> {
+    fn store_cases(&mut self, cases: &[(NodeId, Value)], name: &str, stores: &mut Stores) -> Lowered<Value> {
         let mut distinct = IndexMap::<String, _, rustc_hash::FxBuildHasher>::default();
         for (position, (when, case)) in cases.iter().enumerate() {
-            let spelling = (stores.taking.role == Role::Kept).then(|| self.spell(case)).flatten();
+            let spelling = (stores.storing.role == Role::Kept).then(|| self.literal(case)).flatten();
             let label = spelling.unwrap_or_else(|| format!("case {position}"));
             let (anywhere, ..) = distinct.entry(label).or_insert((NodeId::FALSE, position, case));
             *anywhere = self.nodes.or(*anywhere, *when);
         }
-        let take = |(label, (when, position, case))| {
+        let store = |(label, (when, position, case))| {
             let when =
-                self.take_node(when, Ty::Bool, &stores.part(name, || format!("{name} is {label}")), stores);
+                self.store_node(when, Ty::Bool, &stores.part(name, || format!("{name} is {label}")), stores);
             Ok((
                 when,
-                self.take_value(case, &stores.part(name, || format!("{name}.case{position}")), stores)?,
+                self.store_value(case, &stores.part(name, || format!("{name}.case{position}")), stores)?,
             ))
         };
-        distinct.into_iter().map(take).collect::<Lowered<_>>().map(Value::Cases)
+        distinct.into_iter().map(store).collect::<Lowered<_>>().map(Value::Cases)
     }
 
-    fn take_term(&mut self, Term { mut node, known, ty }: Term, name: &str, stores: &mut Stores) -> Term {
+    fn store_term(&mut self, Term { mut node, known, ty }: Term, name: &str, stores: &mut Stores) -> Term {
         if known == NodeId::TRUE {
-            return Term::new(self.take_node(node, ty, name, stores), ty);
+            return Term::new(self.store_node(node, ty, name, stores), ty);
         }
         // Nothing checks the arithmetic on an absent value, so it may have left its range.
         if matches!(self.nodes[node], Node::Binary(..) | Node::Select(..)) {
@@ -147,19 +148,19 @@ impl Checker<'_> {
             let filler = self.nodes.constant(0.clamp(low, high));
             node = self.nodes.select(known, node, filler);
         }
-        let known = self.take_node(known, Ty::Bool, &stores.part(name, || format!("known({name})")), stores);
-        Term { node: self.take_node(node, ty, name, stores), known, ty }
+        let known = self.store_node(known, Ty::Bool, &stores.part(name, || format!("known({name})")), stores);
+        Term { node: self.store_node(node, ty, name, stores), known, ty }
     }
 
-    fn take_node(&mut self, node: NodeId, ty: Ty, name: &str, stores: &mut Stores) -> NodeId {
-        let Taking { role, copies, .. } = stores.taking;
+    fn store_node(&mut self, node: NodeId, ty: Ty, name: &str, stores: &mut Stores) -> NodeId {
+        let Storing { role, copies, .. } = stores.storing;
         // What is kept is found by its name, so it needs storage of its own even if it equals an earlier `let`.
-        let may_share = role == Role::Scratch && !copies && self.taken.contains(&node);
+        let may_share = role == Role::Scratch && !copies && self.out.frozen.contains(&node);
         if may_share || self.nodes.value(node).is_some() {
             return node;
         }
         let (name, range) = (self.copied(name), self.nodes.range(node));
-        let stored = if self.is_field(node) {
+        let stored = if self.nodes.is_field(node) {
             let (slot, load) = self.slot(name, role, ty, range);
             stores.slots.push((slot, node));
             load
@@ -168,9 +169,9 @@ impl Checker<'_> {
             let held = if role == Role::Kept { range.hull(Interval::exactly(0)) } else { range };
             let (var, read) = self.var(name, role, ty, held);
             stores.vars.push((var, node));
-            self.clamped(read, range)
+            self.nodes.clamped(read, range)
         };
-        self.taken.insert(stored);
+        self.out.frozen.insert(stored);
         stored
     }
 }

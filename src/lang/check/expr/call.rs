@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use super::choice::Arm;
 use super::operator::OVERFLOW;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{counted, quote};
 use crate::grid::geometry::AXES;
 use crate::ir::{Fold, Interval, Node, NodeId, Op, Reduction};
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::resolve::builtin::{Builtin, Function};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Call, Expr, ExprKind, Operator, Over};
@@ -98,15 +98,15 @@ impl<'a> Checker<'a> {
                 let term = self.number(first)?;
                 let opposite = self.numbers(Operator::Subtract, Term::int(NodeId::FALSE), term, span);
                 let larger = self.nodes.binary(Op::Max, term.node, opposite.node);
-                Term { node: self.clamped(larger, NOT_NEGATIVE), ..term }
+                Term { node: self.nodes.clamped(larger, NOT_NEGATIVE), ..term }
             }
             Function::Odd | Function::Even => {
                 let term = self.number(first)?;
-                let is_odd = self.with_constant(Op::Mod, term.node, 2);
+                let is_odd = self.nodes.with_constant(Op::Mod, term.node, 2);
                 Term::bool(if function == Function::Odd {
-                    self.and(term.known, is_odd)
+                    self.nodes.and(term.known, is_odd)
                 } else {
-                    self.and_not(term.known, is_odd)
+                    self.nodes.and_not(term.known, is_odd)
                 })
             }
             Function::Known => return self.known(first, rest.first()),
@@ -114,7 +114,7 @@ impl<'a> Checker<'a> {
             Function::At => {
                 let (cell, known) = self.cell(&call.arguments)?;
                 let is_there = self.at(cell);
-                Term::bool(self.and(is_there, known))
+                Term::bool(self.nodes.and(is_there, known))
             }
             Function::Sample => self.sample(first, rest, span)?,
             Function::Bounds => {
@@ -126,9 +126,9 @@ impl<'a> Checker<'a> {
             }
             Function::Area => {
                 let extents = self.extents(first)?;
-                Term::int(
-                    self.folded(&extents, NodeId::TRUE, &|this, a, b| this.checked(Op::Mul, a, b, span)),
-                )
+                Term::int(crate::ir::balanced(&extents, NodeId::TRUE, &mut |a, b| {
+                    self.checked(Op::Mul, a, b, span)
+                }))
             }
             Function::Cells => {
                 return Ok(Value::Cells(Term::bool(self.apart(|this| this.condition(first))?)));
@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
         let mark = self.pending.len();
         let term = self.unasked(|this| this.term(value))?;
         self.read_elsewhere(term, mark, |this, node| {
-            if this.is_field(node) { this.nodes.add(Node::Here(node)) } else { node }
+            if this.nodes.is_field(node) { this.nodes.add(Node::Here(node)) } else { node }
         })
     }
 
@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
         let (mut cell, mut known) = ([NodeId::FALSE; AXES], NodeId::TRUE);
         for (node, coordinate) in cell.iter_mut().zip(coordinates) {
             let term = self.number(coordinate)?;
-            (*node, known) = (term.node, self.and(known, term.known));
+            (*node, known) = (term.node, self.nodes.and(known, term.known));
         }
         Ok((cell, known))
     }
@@ -215,7 +215,7 @@ impl<'a> Checker<'a> {
         (0..AXES).fold(NodeId::TRUE, |is_there, axis| {
             let coordinate = self.coordinate(axis);
             let is_level = self.nodes.binary(Op::Eq, coordinate, cell[axis]);
-            self.and(is_there, is_level)
+            self.nodes.and(is_there, is_level)
         })
     }
 
@@ -223,7 +223,7 @@ impl<'a> Checker<'a> {
         let (cell, known) = self.unasked(|this| this.cell(coordinates))?;
         let mark = self.pending.len();
         let term = self.unasked(|this| this.term(value))?;
-        let is_there = (!cell.iter().any(|&node| self.is_field(node))).then(|| self.at(cell));
+        let is_there = (!cell.iter().any(|&node| self.nodes.is_field(node))).then(|| self.at(cell));
         self.nodes.span = span;
         let term = self.read_elsewhere(term, mark, |this, node| {
             let Some(is_there) = is_there else { return this.nodes.add(Node::Sample(node, cell)) };
@@ -234,10 +234,10 @@ impl<'a> Checker<'a> {
             let parts: Vec<NodeId> = folds
                 .map(|(fold, _)| this.nodes.add(Node::Reduce(Reduction { fold, start: 0 }, only)))
                 .collect();
-            this.joined(Op::Add, &parts, NodeId::FALSE)
+            this.nodes.joined(Op::Add, &parts, NodeId::FALSE)
         })?;
         self.guard(mark, known);
-        Ok(Term { known: self.and(term.known, known), ..term })
+        Ok(Term { known: self.nodes.and(term.known, known), ..term })
     }
 
     /// A rectangle's size on each axis.
@@ -246,7 +246,7 @@ impl<'a> Checker<'a> {
             Value::Bounds(sides) => {
                 let extent = |pair: &[Term]| {
                     let extent = self.nodes.binary(Op::Sub, pair[1].node, pair[0].node);
-                    self.clamped(extent, NOT_NEGATIVE)
+                    self.nodes.clamped(extent, NOT_NEGATIVE)
                 };
                 Ok(sides.chunks(2).map(extent).collect())
             }
@@ -265,8 +265,8 @@ impl<'a> Checker<'a> {
             let coordinate = self.coordinate(axis);
             let [is_before, is_within] =
                 [0, 1].map(|side| self.nodes.binary(Op::Lt, coordinate, pair[side].node));
-            let is_between = self.and_not(is_within, is_before);
-            self.and(is_inside, is_between)
+            let is_between = self.nodes.and_not(is_within, is_before);
+            self.nodes.and(is_inside, is_between)
         })
     }
 }

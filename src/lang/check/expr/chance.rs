@@ -1,10 +1,10 @@
 //! Draws. Each has a key that depends only on the seed, the step, the rule, the draw's ordinal and the loops' passes.
 
 use super::operator::Operand;
+use crate::ir::{Interval, Node, NodeId, Op, VarId};
 use crate::lang::check::spelling::spell_decimal;
 use crate::lang::check::value::{Term, Value};
 use crate::lang::check::{Checker, Lowered};
-use crate::ir::{Interval, Node, NodeId, Op, VarId};
 use crate::lang::syntax::Operator;
 
 /// A probability is rounded to a multiple of `2^-PRECISION`.
@@ -64,7 +64,7 @@ impl Checker<'_> {
         }
         let fraction = self.draw(bits + SPARE_BITS);
         let scaled = self.nodes.binary(Op::Mul, fraction, count);
-        self.with_constant(Op::Div, scaled, 1 << (bits + SPARE_BITS))
+        self.nodes.with_constant(Op::Div, scaled, 1 << (bits + SPARE_BITS))
     }
 
     /// A fresh field of numbers from `low` to `high`, whose count fits in one draw with bits to spare.
@@ -78,19 +78,19 @@ impl Checker<'_> {
     /// As [`Self::draw_within`], for any range. Where it is wide, this draws a block and then a number in it. The
     /// blocks at the ends may overhang, and the nearest end stands in for what they add: at most one draw in `2^27`.
     fn draw_between(&mut self, low: NodeId, high: NodeId) -> NodeId {
-        let [first, last] = [low, high].map(|end| self.with_constant(Op::Div, end, 1 << BLOCK_BITS));
+        let [first, last] = [low, high].map(|end| self.nodes.with_constant(Op::Div, end, 1 << BLOCK_BITS));
         let blocks = self.nodes.binary(Op::Sub, last, first);
-        let is_narrow = self.with_constant(Op::Lt, blocks, 1 << (MOST_BITS - SPARE_BITS - BLOCK_BITS));
+        let is_narrow = self.nodes.with_constant(Op::Lt, blocks, 1 << (MOST_BITS - SPARE_BITS - BLOCK_BITS));
         if is_narrow == NodeId::TRUE {
             return self.draw_within(low, high);
         }
         // Both parts count as one draw. No loop has a pass of -1, so no other draw has this key.
         let key = self.next_key();
-        let key = self.with_constant(Op::Mix, key, -1);
+        let key = self.nodes.with_constant(Op::Mix, key, -1);
         let place = self.nodes.add(Node::Random { key, bits: BLOCK_BITS });
         let (from, to) = (self.nodes.select(is_narrow, low, first), self.nodes.select(is_narrow, high, last));
         let drawn = self.draw_within(from, to);
-        let start = self.with_constant(Op::Mul, drawn, 1 << BLOCK_BITS);
+        let start = self.nodes.with_constant(Op::Mul, drawn, 1 << BLOCK_BITS);
         let wide = self.nodes.binary(Op::Add, start, place);
         let number = self.nodes.select(is_narrow, drawn, wide);
         let number = self.nodes.binary(Op::Max, number, low);
@@ -106,7 +106,7 @@ impl Checker<'_> {
         let threshold = (p * (1u64 << PRECISION) as f64 + 0.5) as i64;
         let spare = threshold.trailing_zeros().min(PRECISION);
         let number = self.draw(PRECISION - spare);
-        Ok(Term::bool(self.with_constant(Op::Lt, number, threshold >> spare)).into())
+        Ok(Term::bool(self.nodes.with_constant(Op::Lt, number, threshold >> spare)).into())
     }
 
     /// One of a range's numbers or of a list's items, each as likely as the next.
@@ -122,7 +122,7 @@ impl Checker<'_> {
             return Err(self.fail(span, "the range is empty"));
         }
         self.forbid(is_empty, span, "the range is empty");
-        let known = self.and(low.known, high.known);
+        let known = self.nodes.and(low.known, high.known);
         Ok(Term { known, ..Term::int(self.draw_between(low.node, high.node)) }.into())
     }
 }

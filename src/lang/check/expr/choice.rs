@@ -1,14 +1,15 @@
 //! `if`, `match`, and every other choice between values that is left to the run.
 
 use super::operator::Operand;
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::scope::tolerate;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{listed, quote};
 use crate::ir::{Interval, NodeId, Op};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::scope::tolerate;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::syntax::{Expr, ExprKind};
 
@@ -42,7 +43,7 @@ impl<'a> Checker<'a> {
         lower: &mut dyn FnMut(&mut Self, &Value) -> Lowered<Value>,
     ) -> Lowered<Value> {
         let Value::Cases(cases) = value else { return lower(self, value) };
-        self.spend(cases.len(), span)?;
+        self.spend(cases.len(), Cost::Expression, span)?;
         let arm = |(when, case): &(NodeId, Value)| {
             Ok(Arm { when: *when, value: self.guarded(*when, |this| lower(this, case))?, span })
         };
@@ -75,14 +76,14 @@ impl<'a> Checker<'a> {
                     arm.span,
                 ));
             }
-            let when = if position == last { rest } else { self.and(rest, arm.when) };
+            let when = if position == last { rest } else { self.nodes.and(rest, arm.when) };
             match &arm.value {
                 Value::Cases(inner) => {
-                    cases.extend(inner.iter().map(|(also, case)| (self.and(when, *also), case.clone())))
+                    cases.extend(inner.iter().map(|(also, case)| (self.nodes.and(when, *also), case.clone())))
                 }
                 other => cases.push((when, other.clone())),
             }
-            rest = self.and_not(rest, arm.when);
+            rest = self.nodes.and_not(rest, arm.when);
             self.shallow([rest], arm.span)?;
         }
         self.within(
@@ -90,7 +91,7 @@ impl<'a> Checker<'a> {
             Value::bulk_of(cases.iter().map(|case| &case.1)).0 as u128,
             arms[0].span,
         )?;
-        self.spend(cases.len(), arms[0].span)?;
+        self.spend(cases.len(), Cost::Expression, arms[0].span)?;
         Ok(Value::Cases(cases.into()))
     }
 
@@ -101,7 +102,9 @@ impl<'a> Checker<'a> {
             Value::Cases(cases) => cases,
             _ => return Err(Stop::Failed),
         };
-        let enums = |value: &Value| if let Value::Variant(id) = value { &self.variants[id][..] } else { &[] };
+        let enums = |value: &Value| {
+            if let Value::Variant(id) = value { &self.declared.variants[id][..] } else { &[] }
+        };
         let has_all = |ty: &Ty| cases.iter().all(|(_, case)| enums(case).iter().any(|place| place.0 == *ty));
         let first = enums(&cases[0].1);
         let ty = preferred
@@ -135,8 +138,8 @@ impl<'a> Checker<'a> {
         }
         let is_known = knowns.iter().all(|pair| pair.1 == NodeId::TRUE);
         Ok(Term {
-            node: self.first_of(&values),
-            known: if is_known { NodeId::TRUE } else { self.first_of(&knowns) },
+            node: self.nodes.first_of(&values),
+            known: if is_known { NodeId::TRUE } else { self.nodes.first_of(&knowns) },
             ty,
         })
     }
@@ -155,13 +158,13 @@ impl<'a> Checker<'a> {
             return Ok(());
         };
         if self.pending.len() > mark {
-            let taken = self.and(arms.rest, when);
+            let taken = self.nodes.and(arms.rest, when);
             self.shallow([taken], value.span)?;
             self.guard(mark, taken);
         }
         self.trace_where(traced, &[arms.rest, when]);
         arms.arms.push(Arm { when, value: result, span: value.span });
-        arms.rest = self.and_not(arms.rest, when);
+        arms.rest = self.nodes.and_not(arms.rest, when);
         Ok(())
     }
 
@@ -202,7 +205,7 @@ impl<'a> Checker<'a> {
             Some(term) => self.missing(term, covered),
             None if arms.arms.is_empty() => {
                 let atom = self.as_atom(subject, span)?;
-                Some(quote(&self.spell_key(&vec![atom])))
+                Some(quote(&self.declared.spell_key(&vec![atom])))
             }
             None => None,
         };
@@ -216,7 +219,7 @@ impl<'a> Checker<'a> {
         let value =
             if arms.arms.is_empty() { Term::int(NodeId::FALSE).into() } else { self.choose(arms.arms)? };
         let result = self.as_term(&value, "a value that can be absent", span)?;
-        Ok(Term { known: self.and(result.known, subject.known), ..result }.into())
+        Ok(Term { known: self.nodes.and(result.known, subject.known), ..result }.into())
     }
 
     /// Where the subject fits a pattern. The numbers that the pattern names are added to `covered`.
@@ -241,7 +244,8 @@ impl<'a> Checker<'a> {
 
     /// The values of a term that lie in none of the intervals, if there are any.
     fn missing(&self, term: Term, mut covered: Vec<Interval>) -> Option<String> {
-        let all = if term.ty == Ty::Int { self.nodes.range(term.node) } else { self.range_of(term.ty) };
+        let all =
+            if term.ty == Ty::Int { self.nodes.range(term.node) } else { self.declared.range_of(term.ty) };
         covered.sort_unstable();
         let (mut gaps, mut next) = (Vec::new(), i128::from(all.low));
         let end = i128::from(all.high) + 1;
@@ -256,7 +260,7 @@ impl<'a> Checker<'a> {
             (Ty::Int, low, i64::MAX) => vec![format!("{low} and above")],
             (Ty::Int, low, high) if low < high => vec![format!("`{low}..{high}`")],
             (ty, low, high) => {
-                (low..=high).map(|number| format!("`{}`", self.spell_number(ty, number))).collect()
+                (low..=high).map(|number| format!("`{}`", self.declared.spell_number(ty, number))).collect()
             }
         };
         (!gaps.is_empty()).then(|| listed(gaps.iter().flat_map(spell)))
@@ -273,13 +277,13 @@ impl<'a> Checker<'a> {
             Some(index) if all.contains(index) => return Ok(items[index as usize].clone()),
             Some(index) => return Err(self.fail(span, message(&index.to_string()))),
             None if items.is_empty() => return Err(self.fail(span, message(""))),
-            None => self.spend(items.len(), span)?,
+            None => self.spend(items.len(), Cost::Expression, span)?,
         }
         let index = self.present(term, span);
-        let is_outside = self.outside(index, all);
+        let is_outside = self.nodes.outside(index, all);
         self.forbid_with(is_outside, None, problem(message("the index"), span, None));
         let arm = |(at, item): (i64, &Value)| Arm {
-            when: self.with_constant(Op::Eq, index, at),
+            when: self.nodes.with_constant(Op::Eq, index, at),
             value: item.clone(),
             span,
         };

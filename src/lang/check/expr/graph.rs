@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::operator::OVERFLOW;
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::scope::{Home, tolerate};
-use crate::lang::check::value::{Atom, Family, Key, Keys, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::ir::{Finding, Link, Node, NodeId, Op, Search};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::scope::{Home, tolerate};
+use crate::lang::check::value::{Atom, Family, Key, Keys, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::resolve::builtin::{Query, Reducer};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Block, Edge, Expr, Graph, Stmt, StmtKind};
@@ -39,7 +40,7 @@ impl<'a> Checker<'a> {
         let (search, keys) = self.apart(|this| this.question(query, arguments))?;
         self.shallow(search.operands(), span)?;
         // The node for each state has every link and every state's start among its operands.
-        self.spend(search.states * (search.links.len() + search.states) / 32, span)?;
+        self.spend(search.states * (search.links.len() + search.states), Cost::Glance, span)?;
         let (search, mut members) = (Arc::new(search), Vec::new());
         self.nodes.span = span;
         for state in 0..search.states {
@@ -68,8 +69,8 @@ impl<'a> Checker<'a> {
         let distance = Node::Found(search.clone(), Finding::Distance, state);
         if self.nodes.range_from(&distance, |operand| self.nodes.range(operand)).high == i64::MAX {
             let (distance, mark) = (self.nodes.add(distance), self.pending.len());
-            let is_saturated = self.with_constant(Op::Eq, distance, i64::MAX);
-            let failing = self.and(is_saturated, search.goal.unwrap_or(NodeId::TRUE));
+            let is_saturated = self.nodes.with_constant(Op::Eq, distance, i64::MAX);
+            let failing = self.nodes.and(is_saturated, search.goal.unwrap_or(NodeId::TRUE));
             self.forbid(failing, span, OVERFLOW);
             if is_route {
                 self.set_apart(mark);
@@ -143,7 +144,10 @@ impl<'a> Checker<'a> {
         match keys.replace(key) {
             Some(key) => Err(self.fail(
                 span,
-                format!("the index has {} twice", crate::base::wording::quote(&self.spell_key(&key))),
+                format!(
+                    "the index has {} twice",
+                    crate::base::wording::quote(&self.declared.spell_key(&key))
+                ),
             )),
             None => Ok(()),
         }
@@ -171,9 +175,9 @@ impl<'a> Checker<'a> {
             let mut rest = open;
             for (condition, body) in arms {
                 let holds = this.guarded(rest, |this| this.condition(condition))?;
-                let inner = this.and(rest, holds);
+                let inner = this.nodes.and(rest, holds);
                 this.edges(body, inner, links)?;
-                rest = this.and_not(rest, holds);
+                rest = this.nodes.and_not(rest, holds);
             }
             otherwise.iter().try_for_each(|body| this.edges(body, rest, links))
         };
@@ -203,7 +207,7 @@ impl<'a> Checker<'a> {
         if let Some(filter) = &edge.filter {
             let holds = self.guarded(open, |this| this.condition(filter))?;
             self.observe(filter.span, holds, NodeId::TRUE);
-            open = self.and(open, holds);
+            open = self.nodes.and(open, holds);
         }
         if open == NodeId::FALSE {
             return Ok(());
@@ -225,11 +229,11 @@ impl<'a> Checker<'a> {
             span,
         )?;
         for choice in steps {
-            let (open, mark) = (self.and(open, choice.when), self.pending.len());
+            let (open, mark) = (self.nodes.and(open, choice.when), self.pending.len());
             let cost = edge.cost.as_ref().map_or(Ok(NodeId::TRUE), |cost| self.cost(cost))?;
             if self.pending.len() > mark {
                 let is_on_grid = self.shift(NodeId::TRUE, choice.step);
-                let is_edge = self.and(open, is_on_grid);
+                let is_edge = self.nodes.and(open, is_on_grid);
                 self.guard(mark, is_edge);
             }
             let from = links.from;
@@ -250,7 +254,7 @@ impl<'a> Checker<'a> {
             let atoms = atoms.collect::<Lowered<Vec<_>>>()?;
             let count = keys.len() as u128 * atoms.len() as u128;
             self.within(Limit::Edges, links.links.len() as u128 + count, span)?;
-            self.spend(count as usize * position / 8, span)?;
+            self.spend(count as usize * position, Cost::Item, span)?;
             let longer = |key: &Key, atom: &Atom| [key, std::slice::from_ref(atom)].concat();
             keys = keys.iter().flat_map(|key| atoms.iter().map(move |atom| longer(key, atom))).collect();
         }

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::operator::Operand;
-use crate::lang::check::scope::Within;
-use crate::lang::check::value::{Atom, Key, Keys, List, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::base::wording::{listed, quote};
 use crate::ir::{Interval, NodeId, Op};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::scope::Within;
+use crate::lang::check::value::{Atom, Key, Keys, List, Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::syntax::{Binder, Expr, Operator};
 
 /// A range whose ends the run decides, or one value as both ends.
@@ -22,7 +23,7 @@ impl<'a> Checker<'a> {
         let (weight, height) = Value::bulk_of(items.iter());
         self.within(Limit::Entries, weight as u128, span)?;
         self.within(Limit::Depth, height as u128, span)?;
-        self.spend(weight / 8, span)?;
+        self.spend(weight, Cost::Item, span)?;
         let is_flat = !items.iter().any(|item| matches!(item, Value::Range(..)));
         Ok(Value::List(Rc::new(List { items, weight, height, is_flat })))
     }
@@ -62,13 +63,13 @@ impl<'a> Checker<'a> {
             }
             Value::List(list) if list.is_flat => list.items.len() as u128,
             Value::List(list) => {
-                self.spend(list.items.len() / 8, span)?;
+                self.spend(list.items.len(), Cost::Item, span)?;
                 let length =
                     |item: &Value| if let Value::Range(..) = item { self.length(item, span) } else { Ok(1) };
                 list.items.iter().map(length).sum::<Lowered<u128>>()?
             }
             Value::Area(area) => area.count() as u128,
-            &Value::Order(order) => self.orders[order].items.len() as u128,
+            &Value::Order(order) => self.declared.orders[order].items.len() as u128,
             _ => return Err(self.mismatch("a list", list, span)),
         })
     }
@@ -77,14 +78,14 @@ impl<'a> Checker<'a> {
     pub fn items(&mut self, list: &Value, span: Span) -> Lowered<Vec<Value>> {
         let length = self.length(list, span)?;
         self.within(Limit::Entries, length, span)?;
-        self.spend(length as usize / 8, span)?;
+        self.spend(length as usize, Cost::Item, span)?;
         let mut items = Vec::with_capacity(length as usize);
         match list {
             Value::Area(area) => items.extend(area.offsets().map(Value::Offset)),
             &Value::Order(order) => {
                 let assumed = self.context.rotations.iter().find(|pair| pair.0 == order).map(|pair| pair.1);
                 let is_unrotated = self.context.within == Within::Declaration;
-                items.extend_from_slice(&self.orders[order].items);
+                items.extend_from_slice(&self.declared.orders[order].items);
                 items.rotate_left(assumed.or(is_unrotated.then_some(0)).ok_or(Stop::Rotation(order))?);
             }
             _ => {
@@ -106,7 +107,7 @@ impl<'a> Checker<'a> {
     /// The items of a list, but with its ranges kept whole.
     fn parts(&mut self, (list, span): Operand) -> Lowered<Vec<Value>> {
         match list {
-            Value::List(list) => self.spend(list.items.len() / 8, span).map(|()| list.items.clone()),
+            Value::List(list) => self.spend(list.items.len(), Cost::Item, span).map(|()| list.items.clone()),
             Value::Range(..) => Ok(vec![list.clone()]),
             _ => self.items(list, span),
         }
@@ -154,7 +155,7 @@ impl<'a> Checker<'a> {
         let mut tests = Vec::new();
         match (value.0, list.0) {
             (Value::Offset(offset), Value::Area(area)) => {
-                self.spend(area.runs.len() / 32, list.1)?;
+                self.spend(area.runs.len(), Cost::Glance, list.1)?;
                 let is_in = area.runs.iter().any(|(start, length)| {
                     start[1..] == offset[1..] && (start[0]..start[0] + length).contains(&offset[0])
                 });
@@ -169,28 +170,28 @@ impl<'a> Checker<'a> {
                 let term = self.as_term(value.0, "a value that can be compared", value.1)?;
                 let (fixed, varying) = self.members(term.ty, list)?;
                 let is_in = match fixed[..] {
-                    [only] if only.low == only.high => self.with_constant(Op::Eq, term.node, only.low),
+                    [only] if only.low == only.high => self.nodes.with_constant(Op::Eq, term.node, only.low),
                     _ => self.nodes.member(term.node, fixed),
                 };
-                tests.push(self.and(is_in, term.known));
+                tests.push(self.nodes.and(is_in, term.known));
                 for (low, high) in varying {
                     tests.push(if low.node == high.node {
                         self.equal(true, (&term.into(), value.1), (&low.into(), list.1))?
                     } else {
                         let from = self.numbers(Operator::AtLeast, term, low, list.1).node;
                         let to = self.numbers(Operator::AtMost, term, high, list.1).node;
-                        self.and(from, to)
+                        self.nodes.and(from, to)
                     });
                 }
             }
         }
-        Ok(self.joined(Op::Or, &tests, NodeId::FALSE))
+        Ok(self.nodes.joined(Op::Or, &tests, NodeId::FALSE))
     }
 
     /// Where a key is among those of a family or a graph.
     pub fn position(&mut self, keys: &Keys, key: &Key, span: Span) -> Lowered<usize> {
         keys.get_index_of(key).ok_or_else(|| {
-            let spell = |key: &Key| quote(&format!("[{}]", self.spell_key(key)));
+            let spell = |key: &Key| quote(&format!("[{}]", self.declared.spell_key(key)));
             let hint = match keys.first() {
                 Some(first) if !first.is_empty() => {
                     format!("the indices are {}", listed(keys.iter().map(spell)))

@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
             Builtin::Direction(east, south) => Value::Offset(builtin::direction(east, south)),
             Builtin::Coordinate(axis) => Term::int(self.coordinate(axis.into())).into(),
             Builtin::Size(axis) => {
-                self.is_tunable = true;
+                self.bindings.is_tunable = true;
                 Term::int(self.size(axis.into())).into()
             }
             Builtin::Step => Term::int(self.step()).into(),
@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn step(&mut self) -> NodeId {
-        self.reads_time = true;
+        self.script.reads_time = true;
         self.nodes.var(VarId::STEP, Interval::new(0, i64::MAX))
     }
 
@@ -134,7 +134,7 @@ impl<'a> Checker<'a> {
         if sides.is_empty() {
             return Err(self.fail(span, "a plane has no border"));
         }
-        Ok(self.joined(Op::Or, &sides, NodeId::FALSE))
+        Ok(self.nodes.joined(Op::Or, &sides, NodeId::FALSE))
     }
 
     fn tuple(&mut self, coordinates: &'a [Expr], span: Span) -> Lowered<Value> {

@@ -5,20 +5,19 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::operator::Operand;
-use crate::lang::check::analysis::probe::Probe;
-use crate::lang::check::value::Value;
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, ORIGIN, Point, Rect, add};
+use crate::ir::semantics::pointwise::Pointwise;
 use crate::ir::{Interval, Neighbourhood, Node, NodeId};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::value::Value;
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Lattice, direction};
 use crate::lang::syntax::Expr;
 
 /// Clockwise from north.
 const COMPASS: [(i8, i8); 8] = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)];
-/// So many runs, or evaluations of a filter's nodes, take about as long as lowering one expression.
-const PER_UNIT_OF_WORK: usize = 32;
 /// A filter is tried on each cell of a run this long.
 const SHORT_RUN: i64 = 16;
 
@@ -66,23 +65,23 @@ impl<'a> Checker<'a> {
     }
 
     fn area(&mut self, runs: Vec<(Point, i64)>, span: Span) -> Lowered<Value> {
-        self.spend(runs.len() / 4, span)?;
+        self.spend(runs.len(), Cost::Rebuild, span)?;
         Ok(Value::Area(Arc::new(Neighbourhood::new(runs))))
     }
 
     pub fn as_neighbourhood(&mut self, (value, span): Operand) -> Lowered<Arc<Neighbourhood>> {
         let items = match value {
             Value::Area(area) => {
-                return self.spend(area.runs.len() / PER_UNIT_OF_WORK, span).map(|()| area.clone());
+                return self.spend(area.runs.len(), Cost::Glance, span).map(|()| area.clone());
             }
             // The order of neighbours does not matter, so neither does the rotation.
-            &Value::Order(order) => self.orders[order].items.clone(),
+            &Value::Order(order) => self.declared.orders[order].items.clone(),
             _ if value.is_list() => self.items(value, span)?,
             _ => return Err(self.mismatch("a list of directions", value, span)),
         };
         let runs =
             items.iter().map(|item| Ok((self.as_offset(item, span)?, 1))).collect::<Lowered<Vec<_>>>()?;
-        self.spend(runs.len() / 8, span)?;
+        self.spend(runs.len(), Cost::Item, span)?;
         Ok(Arc::new(Neighbourhood::new(runs)))
     }
 
@@ -128,17 +127,18 @@ impl<'a> Checker<'a> {
 
     /// The runs where a test of coordinates holds. A run is halved until ranges decide it, or it is short.
     fn sift(&mut self, all: &Neighbourhood, test: NodeId, span: Span) -> Lowered<Vec<(Point, i64)>> {
-        let mut probe = Probe::new(&self.nodes, test, |_| true);
+        let mut probe = Pointwise::new(&self.nodes, &[test], |_| true);
         let axes = [0, 1, 2, 3].map(|axis| self.nodes.add(Node::Coordinate(axis)));
         let axis = |input: NodeId| axes.iter().position(|&axis| axis == input);
-        if probe.inputs().any(|input| axis(input).is_none()) {
+        if probe.inputs.iter().any(|&input| axis(input).is_none()) {
             let hint = "here `x` and `y` are an offset's coordinates; compare them with numbers and params";
             return Err(self.advise(span, "this must be known before the run", hint));
         }
         let (mut undecided, mut kept) = (all.runs.clone(), Vec::new());
         while let Some((start @ [x, y, z, w], length)) = undecided.pop() {
             self.spend(
-                probe.cost() * if length <= SHORT_RUN { length as usize } else { 4 } / PER_UNIT_OF_WORK,
+                probe.cost() * if length <= SHORT_RUN { length as usize } else { 4 },
+                Cost::Glance,
                 span,
             )?;
             if length <= SHORT_RUN {

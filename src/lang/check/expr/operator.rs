@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
+use crate::base::diagnostic::Span;
+use crate::ir::{NodeId, Op};
 use crate::lang::check::emit::pending::problem;
 use crate::lang::check::value::{Term, Ty, Value};
 use crate::lang::check::{Checker, Lowered};
-use crate::base::diagnostic::Span;
-use crate::ir::{NodeId, Op};
 use crate::lang::syntax::{Expr, Operator};
 
 pub const OVERFLOW: &str = "the result does not fit in 64 bits";
@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
                     self.contains(a, b)?,
                     if let Value::Term(term) = a.0 { term.known } else { NodeId::TRUE },
                 );
-                Ok(Term::bool(if operator == In { is_in } else { self.and_not(known, is_in) }).into())
+                Ok(Term::bool(if operator == In { is_in } else { self.nodes.and_not(known, is_in) }).into())
             }
             (Range, ..) => {
                 Ok(Value::Range(self.as_type(a.0, Ty::Int, a.1)?, self.as_type(b.0, Ty::Int, b.1)?))
@@ -139,14 +139,14 @@ impl<'a> Checker<'a> {
             _ => {
                 let p = self.as_term(a.0, "a value that can be compared", a.1)?;
                 let q = self.as_type(b.0, if p.ty == Ty::Bool { Ty::Int } else { p.ty }, b.1)?;
-                (self.nodes.binary(Op::Eq, p.node, q.node), self.and(p.known, q.known))
+                (self.nodes.binary(Op::Eq, p.node, q.node), self.nodes.and(p.known, q.known))
             }
         };
-        Ok(if wants_equal { self.and(same, known) } else { self.and_not(known, same) })
+        Ok(if wants_equal { self.nodes.and(same, known) } else { self.nodes.and_not(known, same) })
     }
 
     pub fn numbers(&mut self, operator: Operator, a: Term, b: Term, span: Span) -> Term {
-        let (known, mark) = (self.and(a.known, b.known), self.pending.len());
+        let (known, mark) = (self.nodes.and(a.known, b.known), self.pending.len());
         let (a, b) = (a.node, b.node);
         let node = match operator {
             Operator::Add => self.checked(Op::Add, a, b, span),
@@ -163,7 +163,11 @@ impl<'a> Checker<'a> {
                     self.nodes.binary(Op::Lt, a, b)
                 };
                 let is_strict = matches!(operator, Operator::Less | Operator::Greater);
-                return Term::bool(if is_strict { self.and(known, less) } else { self.and_not(known, less) });
+                return Term::bool(if is_strict {
+                    self.nodes.and(known, less)
+                } else {
+                    self.nodes.and_not(known, less)
+                });
             }
         };
         self.guard(mark, known);
@@ -193,8 +197,8 @@ impl<'a> Checker<'a> {
         }
         if op == Op::Div && self.nodes.range(a).contains(i64::MIN) && self.nodes.range(b).contains(-1) {
             let (is_least, is_minus_one) =
-                (self.with_constant(Op::Eq, a, i64::MIN), self.with_constant(Op::Eq, b, -1));
-            let overflows = self.and(is_least, is_minus_one);
+                (self.nodes.with_constant(Op::Eq, a, i64::MIN), self.nodes.with_constant(Op::Eq, b, -1));
+            let overflows = self.nodes.and(is_least, is_minus_one);
             self.forbid(overflows, span, OVERFLOW);
         }
         self.nodes.binary(op, a, b)
@@ -206,19 +210,19 @@ impl<'a> Checker<'a> {
         self.forbid(is_negative, span, "the exponent is negative");
         // From 64 on only the exponent's parity matters: any base but -1, 0 and 1 has overflowed.
         let (is_small, parity) =
-            (self.with_constant(Op::Lt, exponent, 64), self.with_constant(Op::Mod, exponent, 2));
-        let large = self.with_constant(Op::Add, parity, 64);
+            (self.nodes.with_constant(Op::Lt, exponent, 64), self.nodes.with_constant(Op::Mod, exponent, 2));
+        let large = self.nodes.with_constant(Op::Add, parity, 64);
         let mut rest = self.nodes.select(is_small, exponent, large);
         let most = self.nodes.range(rest).high.clamp(0, 65);
         let (mut result, mut square) = (NodeId::TRUE, base);
         for bit in 0..64 - most.leading_zeros() {
             if bit > 0 {
-                rest = self.with_constant(Op::Div, rest, 2);
+                rest = self.nodes.with_constant(Op::Div, rest, 2);
                 let (mark, is_needed) = (self.pending.len(), self.nodes.binary(Op::Lt, NodeId::FALSE, rest));
                 square = self.checked(Op::Mul, square, square, span);
                 self.guard(mark, is_needed);
             }
-            let is_set = self.with_constant(Op::Mod, rest, 2);
+            let is_set = self.nodes.with_constant(Op::Mod, rest, 2);
             let factor = self.nodes.select(is_set, square, NodeId::TRUE);
             result = self.checked(Op::Mul, result, factor, span);
         }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::operator::OVERFLOW;
-use crate::lang::check::analysis::probe::renumbered;
-use crate::lang::check::scope::Context;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
+use crate::ir::semantics::pointwise::renumbered;
 use crate::ir::{Fold, Interval, Neighbourhood, Node, NodeId, Op, Reduction};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::scope::Context;
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::{Binder, Call, Expr, Over, RayEnd};
 
@@ -122,7 +123,7 @@ impl<'a> Checker<'a> {
             }
             (_, Some(value)) => self.as_type(value, reducer.takes(), span)?,
         };
-        Ok(Part { value: term.node, keep: self.and(keep, term.known) })
+        Ok(Part { value: term.node, keep: self.nodes.and(keep, term.known) })
     }
 
     /// A part's value where it counts, and elsewhere what leaves the fold as it is.
@@ -171,17 +172,17 @@ impl<'a> Checker<'a> {
     }
 
     pub fn fold_parts(&mut self, reducer: Reducer, parts: &[Part], span: Span) -> Lowered<Part> {
-        self.spend(parts.len() / 2, span)?;
+        self.spend(parts.len(), Cost::Part, span)?;
         let range = parts.iter().map(|part| self.nodes.range(part.value)).reduce(Interval::hull);
         let reduction = reducer.reduction(range.unwrap_or(Interval::BOOL));
         let values: Vec<NodeId> = parts.iter().map(|&part| self.neutral(part, reduction)).collect();
         let start = self.nodes.constant(reduction.start);
-        let value = self.folded(&values, start, &|this, a, b| this.checked(reducer.op(), a, b, span));
+        let value = crate::ir::balanced(&values, start, &mut |a, b| self.checked(reducer.op(), a, b, span));
         let keeps = || parts.iter().map(|part| part.keep).collect::<Vec<_>>();
         Ok(Part {
             value,
             keep: if reducer.needs_one() {
-                self.joined(Op::Or, &keeps(), NodeId::FALSE)
+                self.nodes.joined(Op::Or, &keeps(), NodeId::FALSE)
             } else {
                 NodeId::TRUE
             },
@@ -288,18 +289,18 @@ impl<'a> Checker<'a> {
         });
         let (mut parts, mut seen) = (Vec::new(), FxHashMap::default());
         for offset in neighbourhood.offsets() {
-            self.spend(order.len(), span)?;
+            self.spend(order.len(), Cost::Expression, span)?;
             for &id in &order {
                 let node = match self.nodes[id] {
                     Node::Here(asked) => asked,
-                    _ if !self.is_field(id) => id,
+                    _ if !self.nodes.is_field(id) => id,
                     _ if !self.nodes.facts(id).has_here => self.shift(id, offset),
                     ref other => self.nodes.add(renumbered(other, |operand| seen[&operand])),
                 };
                 seen.insert(id, node);
             }
             let is_on_grid = self.shift(NodeId::TRUE, offset);
-            parts.push(Part { value: seen[&part.value], keep: self.and(is_on_grid, seen[&part.keep]) });
+            parts.push(Part { value: seen[&part.value], keep: self.nodes.and(is_on_grid, seen[&part.keep]) });
         }
         self.fold_parts(reducer, &parts, span)
     }
@@ -318,7 +319,7 @@ impl<'a> Checker<'a> {
             let counts =
                 if end.is_some_and(|end| !end.is_included) { this.nodes.not(stop) } else { NodeId::TRUE };
             let part = this.guarded(counts, |this| this.part(reducer, call))?;
-            Ok((Part { keep: this.and(part.keep, counts), ..part }, stop))
+            Ok((Part { keep: this.nodes.and(part.keep, counts), ..part }, stop))
         })?;
         let is_endless =
             (0..AXES).any(|axis| step[axis] != 0 && self.grid.shape.edges[axis] == Edge::Endless);
@@ -331,12 +332,12 @@ impl<'a> Checker<'a> {
         let key = self.unasked(|this| this.term(key))?;
         let mark = self.pending.len();
         let part = self.guarded(key.known, |this| this.unasked(|this| this.part(reducer, call)))?;
-        let part = Part { keep: self.and(part.keep, key.known), ..part };
+        let part = Part { keep: self.nodes.and(part.keep, key.known), ..part };
         let per = |reduction, value, overflows| Node::Per { reduction, value, key: key.node, overflows };
         let total = self.scan(reducer, part, mark, (true, false), span, per)?;
         self.guard(mark, key.known);
         let term = self.finish(reducer, total);
-        Ok(Term { known: self.and(term.known, key.known), ..term })
+        Ok(Term { known: self.nodes.and(term.known, key.known), ..term })
     }
 
     /// A ray or a `per`, with the checks since `mark` carried along it and its own check for overflow.

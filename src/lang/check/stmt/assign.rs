@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::scope::{Home, tolerate};
-use crate::lang::check::emit::store::Taking;
-use crate::lang::check::value::{Family, Term, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::wording::{counted, quote};
 use crate::ir::note::Event;
 use crate::ir::{Action, NodeId, Role, SlotId, Stmt, VarId};
+use crate::lang::check::emit::pending::problem;
+use crate::lang::check::emit::store::Storing;
+use crate::lang::check::scope::{Home, tolerate};
+use crate::lang::check::value::{Family, Term, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Assign, Expr, ExprKind, Name};
 
@@ -110,7 +110,7 @@ impl<'a> Checker<'a> {
         let mut vars = Vec::new();
         for (var, mut term) in writes.vars {
             if !writes.layers.is_empty() {
-                let taken = self.take(&term.into(), Taking::scratch("=", span))?;
+                let taken = self.store(&term.into(), Storing::scratch("=", span))?;
                 term = self.as_term(&taken, "", span)?;
             }
             vars.push((var, term.node));
@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
         if !writes.layers.is_empty() {
             self.write(Action::Assign(writes.layers, span));
         }
-        self.out.extend((!vars.is_empty()).then_some(Stmt::Set(vars)));
+        self.out.block.extend((!vars.is_empty()).then_some(Stmt::Set(vars)));
         Ok(())
     }
 
@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
             Place::Layer(slot, _) | Place::Family(slot, _) => {
                 let node = self.storable(slot, new, span, source.span);
                 let mask = self.mask();
-                let mask = self.and(mask, keep);
+                let mask = self.nodes.and(mask, keep);
                 writes.layers.push((slot, self.nodes.select(mask, node, old.node)));
             }
         }
@@ -179,11 +179,11 @@ impl<'a> Checker<'a> {
 
     /// Checks that a term is present and within a layer's range.
     fn storable(&mut self, slot: SlotId, term: Term, span: Span, source: Span) -> NodeId {
-        let (node, range) = (self.present(term, source), self.slots[slot.index()].range);
-        let is_outside = self.outside(node, range);
+        let (node, range) = (self.present(term, source), self.out.slots[slot.index()].range);
+        let is_outside = self.nodes.outside(node, range);
         if is_outside != NodeId::FALSE {
             // A member's name may hold a string, and the message's one `{}` is for the value.
-            let name = quote(&self.slots[slot.index()].name.replace("{}", "{ }"));
+            let name = quote(&self.out.slots[slot.index()].name.replace("{}", "{ }"));
             let message = format!("{name} cannot hold {{}}, as its range is {}..{}", range.low, range.high);
             self.forbid_with(is_outside, Some(node), problem(message, span, None));
         }
@@ -211,7 +211,7 @@ impl<'a> Checker<'a> {
         let is_global = self.names.declaration(name).is_some_and(|id| self.names.declarations[id].is_global);
         match tolerate(lower(self, is_global))? {
             Some((value, home)) => self.bind(name, Some(value), home),
-            None => self.bind(name, None, Home::Taken),
+            None => self.bind(name, None, Home::Stored),
         }
         Ok(())
     }
@@ -222,7 +222,7 @@ impl<'a> Checker<'a> {
             let role = if is_global { Role::Kept } else { Role::Scratch };
             let value = this.absent_where_failing(value);
             this.trace_statement(span, Event::Value);
-            Ok((this.take(&value, Taking { role, ..Taking::scratch(&name.text, span) })?, Home::Taken))
+            Ok((this.store(&value, Storing { role, ..Storing::scratch(&name.text, span) })?, Home::Stored))
         })
     }
 
@@ -247,7 +247,7 @@ impl<'a> Checker<'a> {
         match value {
             Value::Term(term) if !self.context.masks.is_empty() => {
                 let failing = self.failing_since(0);
-                Term { known: self.and_not(term.known, failing), ..term }.into()
+                Term { known: self.nodes.and_not(term.known, failing), ..term }.into()
             }
             _ => value,
         }
@@ -260,7 +260,7 @@ impl<'a> Checker<'a> {
             let (node, ty) = (this.scalar(first, "a `var`", value.span)?, first.ty);
             let role = if is_global { Role::Declared } else { Role::Scratch };
             let name = this.copied(&name.text);
-            let (var, read) = this.var(name, role, ty, this.range_of(ty));
+            let (var, read) = this.var(name, role, ty, this.declared.range_of(ty));
             this.flush(false);
             this.out.push(Stmt::Set(vec![(var, node)]));
             Ok((Term::new(read, ty).into(), Home::Var(var)))

@@ -4,9 +4,10 @@ pub mod assign;
 mod movement;
 pub mod script;
 
+use super::emit::store::Storing;
 use super::expr::choice::Arm;
+use super::fuel::Cost;
 use super::scope::{Home, tolerate};
-use super::emit::store::Taking;
 use super::value::Value;
 use super::{Checker, Lowered, Stop};
 use crate::base::diagnostic::Span;
@@ -20,12 +21,12 @@ impl<'a> Checker<'a> {
     pub fn statements(&mut self, statements: &'a [Stmt]) -> Lowered<()> {
         for statement in statements {
             let rotations = std::mem::take(&mut self.context.rotations);
-            let is_tunable = std::mem::take(&mut self.is_tunable);
+            let is_tunable = std::mem::take(&mut self.bindings.is_tunable);
             let _ = self.descend(statement.span, |this| this.statement(statement));
             self.pending.clear();
-            self.is_tunable |= is_tunable;
+            self.bindings.is_tunable |= is_tunable;
             self.context.rotations = rotations;
-            self.spend(0, statement.span)?;
+            self.spend(0, Cost::Expression, statement.span)?;
         }
         Ok(())
     }
@@ -92,8 +93,9 @@ impl<'a> Checker<'a> {
         mut lower: impl FnMut(&mut Self, NodeId) -> Lowered<T>,
     ) -> Lowered<Vec<T>> {
         let (first, mut last, mut results) = (self.draws.ordinal, self.draws.ordinal, Vec::new());
-        for rotation in 0..self.orders[order].items.len() {
-            let when = self.with_constant(Op::Eq, self.orders[order].rotation, rotation as i64);
+        for rotation in 0..self.declared.orders[order].items.len() {
+            let when =
+                self.nodes.with_constant(Op::Eq, self.declared.orders[order].rotation, rotation as i64);
             self.context.rotations.push((order, rotation));
             self.draws.ordinal = first;
             let result = self.descend(span, |this| lower(this, when));
@@ -115,8 +117,8 @@ impl<'a> Checker<'a> {
         let Err(order) = self.attempt(lower)? else { return Ok(()) };
         let blocks =
             self.assuming(order, span, |this, _| this.controlled(|this| this.in_each_rotation(span, lower)))?;
-        let choice = self.by_rotation(self.orders[order].rotation, 0, blocks);
-        self.out.extend(choice);
+        let choice = self.by_rotation(self.declared.orders[order].rotation, 0, blocks);
+        self.out.block.extend(choice);
         Ok(())
     }
 
@@ -126,7 +128,7 @@ impl<'a> Checker<'a> {
             return blocks.pop().unwrap_or_default();
         }
         let (middle, late) = (first + blocks.len() / 2, blocks.split_off(blocks.len() / 2));
-        let condition = self.with_constant(Op::Lt, rotation, middle as i64);
+        let condition = self.nodes.with_constant(Op::Lt, rotation, middle as i64);
         let (then, otherwise) =
             (self.by_rotation(rotation, first, blocks), self.by_rotation(rotation, middle, late));
         vec![ir::Stmt::If { condition, then, otherwise }]
@@ -183,10 +185,10 @@ impl<'a> Checker<'a> {
                     for (value, name) in values.iter_mut().zip(&def.parameters) {
                         *value = value
                             .as_ref()
-                            .map(|value| this.take(value, Taking::scratch(&name.text, expr.span)))
+                            .map(|value| this.store(value, Storing::scratch(&name.text, expr.span)))
                             .transpose()?;
                     }
-                    this.calling((id, def), (values, Home::Taken), expr.span, |this| this.block(body))
+                    this.calling((id, def), (values, Home::Stored), expr.span, |this| this.block(body))
                 });
             }
             _ if name.is_some_and(|name| self.names.target(name) == Target::Unknown) => {
@@ -209,7 +211,7 @@ impl<'a> Checker<'a> {
             None => format!("the rules require {}", self.quoted(require.condition.span)),
         };
         let span = span.to(require.filter.as_ref().unwrap_or(&require.condition).span);
-        let failing = self.and_not(cells, holds);
+        let failing = self.nodes.and_not(cells, holds);
         self.trace_statement(span, Event::Require(failing));
         self.forbid_with(failing, None, Problem { message, span, hint: None, is_requirement: true });
         self.flush(true);
@@ -224,11 +226,11 @@ impl<'a> Checker<'a> {
         self.trace_statement(mask.span, Event::Test("where"));
         self.flush(true);
         let outer = self.mask();
-        let inner = self.and(outer, holds);
+        let inner = self.nodes.and(outer, holds);
         self.shallow([inner], mask.span)?;
         let then = |this: &mut Self| this.masked(inner, mask.span, |this| this.block(body));
         let Some(otherwise) = otherwise else { return then(self) };
-        let rest = self.and_not(outer, holds);
+        let rest = self.nodes.and_not(outer, holds);
         self.masked(rest, mask.span, |this| then(this).and_then(|()| this.block(otherwise)))
     }
 
@@ -249,7 +251,7 @@ impl<'a> Checker<'a> {
         self.observe(test.span, condition, rest);
         self.trace_statement(test.span, Event::Test("if"));
         self.flush(false);
-        let rest = if self.lints.is_some() { self.and_not(rest, condition) } else { rest };
+        let rest = if self.lints.is_some() { self.nodes.and_not(rest, condition) } else { rest };
         let others = |this: &mut Self| this.descend(test.span, |this| this.branches(later, otherwise, rest));
         match condition {
             NodeId::TRUE => self.block(body),
@@ -264,7 +266,7 @@ impl<'a> Checker<'a> {
 
     fn branch_condition(&mut self, test: &'a Expr) -> Lowered<NodeId> {
         let condition = self.head_condition(test)?;
-        if self.is_field(condition) {
+        if self.nodes.is_field(condition) {
             let hint = "`where mask { … }` acts cell by cell, and `any(…)` or `all(…)` gives one value";
             return Err(self.advise(
                 test.span,
@@ -294,7 +296,7 @@ impl<'a> Checker<'a> {
             let items = this.items(&list, span)?;
             this.scope(|this| {
                 let list = this.list(items, span)?;
-                let list = this.take(&list, Taking::scratch(&binder.name.text, span))?;
+                let list = this.store(&list, Storing::scratch(&binder.name.text, span))?;
                 this.items(&list, span)?
                     .into_iter()
                     .try_for_each(|item| this.with_item(&binder.name, item, pass))
@@ -308,9 +310,9 @@ impl<'a> Checker<'a> {
             other => return Err(self.mismatch("an order", &other, order.span)),
         };
         self.unmasked("an order cannot rotate", span)?;
-        let (var, length) = (self.orders[order].var, self.orders[order].items.len() as i64);
-        let next = self.nodes.binary(Op::Add, self.orders[order].rotation, NodeId::TRUE);
-        let next = self.with_constant(Op::Mod, next, length);
+        let (var, length) = (self.declared.orders[order].var, self.declared.orders[order].items.len() as i64);
+        let next = self.nodes.binary(Op::Add, self.declared.orders[order].rotation, NodeId::TRUE);
+        let next = self.nodes.with_constant(Op::Mod, next, length);
         self.flush(false);
         self.out.push(ir::Stmt::Set(vec![(var, next)]));
         Ok(())

@@ -1,25 +1,26 @@
 //! Lowers `move` to the core program's action of that name.
 
 use super::assign::Place;
-use crate::lang::check::value::Value;
-use crate::lang::check::{Checker, Lowered};
 use crate::base::diagnostic::Span;
 use crate::base::wording::{quote, suggest};
 use crate::ir::{Action, Choice, Collision, LUCK_BITS, Move, NodeId, Op, SlotId, Type};
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::value::Value;
+use crate::lang::check::{Checker, Lowered};
 use crate::lang::syntax::{self, Binder, Direction, Expr};
 
 impl<'a> Checker<'a> {
     pub fn movement(&mut self, movement: &'a syntax::Move, span: Span) -> Lowered<()> {
         let mut moved = Vec::new();
         let layer = self.moved_layers(std::slice::from_ref(&movement.layer), &mut moved)?[0];
-        let slot = &self.slots[layer.index()];
+        let slot = &self.out.slots[layer.index()];
         let (blank, load) = (slot.blank(), self.nodes.load(layer, slot.range));
-        let is_blank = self.with_constant(Op::Eq, load, blank);
+        let is_blank = self.nodes.with_constant(Op::Eq, load, blank);
         let mut movers = self.nodes.not(is_blank);
         if let Some(filter) = &movement.filter {
             let holds = self.guarded(movers, |this| this.condition(filter))?;
             self.observe(filter.span, holds, NodeId::TRUE);
-            movers = self.and(movers, holds);
+            movers = self.nodes.and(movers, holds);
         }
         let (choices, rotation) = self.guarded(movers, |this| this.choices(&movement.by))?;
         let mut whole = |mask: &'a Option<Expr>| {
@@ -31,7 +32,7 @@ impl<'a> Checker<'a> {
         let collision = self.collision(movement, layer)?;
         self.shallow(choices.iter().map(|choice| choice.when), span)?;
         let mask = self.mask();
-        let (movers, leaving) = (self.and(movers, mask), movement.leaving.is_some());
+        let (movers, leaving) = (self.nodes.and(movers, mask), movement.leaving.is_some());
         if !choices.is_empty() {
             let action = Move {
                 layer,
@@ -71,9 +72,10 @@ impl<'a> Checker<'a> {
                 }
             };
             for slot in slots.map(SlotId) {
-                self.spend(moved.len() / 64, layer.span)?;
+                self.spend(moved.len(), Cost::Byte, layer.span)?;
                 if let Some(&(_, first)) = moved.iter().find(|other| other.0 == slot) {
-                    let message = format!("this move names {} twice", quote(&self.slots[slot.index()].name));
+                    let message =
+                        format!("this move names {} twice", quote(&self.out.slots[slot.index()].name));
                     return Err(self.clash(message, layer.span, first));
                 }
                 moved.push((slot, layer.span));
@@ -108,7 +110,7 @@ impl<'a> Checker<'a> {
         };
         let (items, rotation) = match self.expr(list)? {
             Value::Order(order) if !is_random => {
-                (self.orders[order].items.clone(), self.orders[order].rotation)
+                (self.declared.orders[order].items.clone(), self.declared.orders[order].rotation)
             }
             other => (self.items(&other, list.span)?, NodeId::FALSE),
         };
@@ -120,12 +122,12 @@ impl<'a> Checker<'a> {
                 .map_or(Ok(NodeId::TRUE), |with| self.with_item(name, item, |this| this.condition(with)))?;
             if !is_random && rotation == NodeId::FALSE {
                 self.guard(mark, untaken);
-                untaken = self.and_not(untaken, holds);
+                untaken = self.nodes.and_not(untaken, holds);
             } else if steps.len() > 1 && !is_random {
                 return Err(self.not_constant(list.span));
             }
             choices.extend(
-                steps.into_iter().map(|choice| Choice { when: self.and(choice.when, holds), ..choice }),
+                steps.into_iter().map(|choice| Choice { when: self.nodes.and(choice.when, holds), ..choice }),
             );
         }
         if is_random {
@@ -137,18 +139,18 @@ impl<'a> Checker<'a> {
     /// Leaves one of the valid choices at each cell: the one with as many valid ones before it as a draw says.
     fn pick_one(&mut self, choices: &mut [Choice]) {
         let valid: Vec<NodeId> = choices.iter().map(|choice| choice.when).collect();
-        let count = self.joined(Op::Add, &valid, NodeId::FALSE);
+        let count = self.nodes.joined(Op::Add, &valid, NodeId::FALSE);
         let (picked, mut before) = (self.draw_below(count), NodeId::FALSE);
         for (choice, is_valid) in choices.iter_mut().zip(valid) {
             let is_picked = self.nodes.binary(Op::Eq, picked, before);
-            choice.when = self.and(is_valid, is_picked);
+            choice.when = self.nodes.and(is_valid, is_picked);
             before = self.nodes.binary(Op::Add, before, is_valid);
         }
     }
 
     fn collision(&mut self, movement: &syntax::Move, layer: SlotId) -> Lowered<Collision> {
         let Some(policy) = &movement.collision else { return Ok(Collision::Stay) };
-        let slot = &self.slots[layer.index()];
+        let slot = &self.out.slots[layer.index()];
         let objection = match policy.text.as_str() {
             "stay" => return Ok(Collision::Stay),
             "first" => return Ok(Collision::First),

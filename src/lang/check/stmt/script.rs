@@ -1,18 +1,35 @@
 //! Lowers what the script carries out: rules and their runs, loops of the run, trials and reports.
 
-use crate::lang::check::expr::chance::Draws;
-use crate::lang::check::emit::pending::Pending;
-use crate::lang::check::expr::reduce::Part;
-use crate::lang::check::scope::{Context, Home, Within};
-use crate::lang::check::emit::store::Taking;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use rustc_hash::FxHashMap;
+
 use crate::base::diagnostic::Span;
 use crate::base::wording::quote;
 use crate::ir::*;
+use crate::lang::check::decl::grid::KnownGrid;
+use crate::lang::check::emit::pending::Pending;
+use crate::lang::check::emit::store::Storing;
+use crate::lang::check::expr::chance::Draws;
+use crate::lang::check::expr::reduce::Part;
+use crate::lang::check::fuel::Cost;
+use crate::lang::check::scope::{Context, Home, Within};
+use crate::lang::check::value::{Term, Ty, Value};
+use crate::lang::check::{Checker, Lowered, Stop};
 use crate::lang::resolve::builtin::{Builtin, Reducer, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{self, Binder, Expr, StmtKind};
+
+/// What the script has done so far.
+#[derive(Default)]
+pub struct Script {
+    pub expansions: FxHashMap<(usize, KnownGrid), Expansion>,
+    reports: FxHashMap<String, Span>,
+    /// How often the enclosing trials have restated the grid.
+    pub restatements: usize,
+    /// Whether the rule being expanded has read `step` or chance.
+    pub reads_time: bool,
+    /// Whether any statement has run a rule or reported.
+    pub has_begun: bool,
+}
 
 /// A rule as expanded for one grid.
 #[derive(Clone, Copy)]
@@ -25,23 +42,24 @@ impl<'a> Checker<'a> {
     pub fn rule(&mut self, id: usize, span: Span) -> Lowered<Expansion> {
         let declaration = self.names.declarations[id];
         let Kind::Rule(body) = declaration.kind else { return Err(Stop::Failed) };
-        if let Some(&expansion) = self.expansions.get(&(id, self.grid)) {
+        if let Some(&expansion) = self.script.expansions.get(&(id, self.grid)) {
             return Ok(expansion);
         }
         let draws = std::mem::replace(&mut self.draws, Draws::of(&declaration.name.text));
-        self.reads_time = false;
+        self.script.reads_time = false;
         let context = Context { within: Within::Rule, ..Context::default() };
         let lowered = self.in_context(context, |this| {
             this.expanding(id, span, |this| this.nested(|this| this.block(body)))
         });
         self.draws = draws;
-        let expansion = Expansion { rule: RuleId(self.rules.len() as u32), reads_time: self.reads_time };
-        self.rules.push(Rule {
+        let expansion =
+            Expansion { rule: RuleId(self.out.rules.len() as u32), reads_time: self.script.reads_time };
+        self.out.rules.push(Rule {
             name: declaration.name.text.clone(),
             span: declaration.name.span,
             body: lowered?.0,
         });
-        self.expansions.insert((id, self.grid), expansion);
+        self.script.expansions.insert((id, self.grid), expansion);
         Ok(expansion)
     }
 
@@ -74,7 +92,7 @@ impl<'a> Checker<'a> {
     pub fn run(&mut self, run: &'a syntax::Run, span: Span) -> Lowered<()> {
         self.in_script("run", span)?;
         self.unmasked("`run` is not allowed", span)?;
-        self.has_begun = true;
+        self.script.has_begun = true;
         let expansion = self.name(&run.rule).and_then(|rule| match rule {
             Value::Rule(id) => self.rule(id, run.rule.span),
             other => Err(self.mismatch("a rule", &other, run.rule.span)),
@@ -120,22 +138,22 @@ impl<'a> Checker<'a> {
 
     pub fn report(&mut self, report: &'a syntax::Report, span: Span) -> Lowered<()> {
         self.may_print("report", span)?;
-        self.has_begun = true;
+        self.script.has_begun = true;
         let mut name = self.copied(&report.name.text);
         self.in_each_rotation(span, &mut |this| {
             if !report.index.is_empty() {
                 let key = this.key(&report.index, None)?;
-                name = format!("{}[{}]", report.name.text, this.spell_key(&key));
+                name = format!("{}[{}]", report.name.text, this.declared.spell_key(&key));
             }
             let term = this.term(&report.value)?;
             let value = this.scalar(term, "a report", report.value.span)?;
             this.trace_statement(span, note::Event::Value);
             this.flush(false);
-            this.out.push(Stmt::Report { name: name.clone(), value, ty: this.shown_type(term.ty) });
+            this.out.push(Stmt::Report { name: name.clone(), value, ty: this.declared.shown_type(term.ty) });
             Ok(())
         })?;
         let Some(first) = (!self.context.is_conditional)
-            .then(|| self.reports.insert(name.clone(), report.name.span))
+            .then(|| self.script.reports.insert(name.clone(), report.name.span))
             .flatten()
         else {
             return Ok(());
@@ -154,7 +172,7 @@ impl<'a> Checker<'a> {
     pub fn show(&mut self, span: Span) -> Lowered<()> {
         self.may_print("show", span)?;
         let drawing = self.drawing();
-        self.spend(drawing.glyphs.len() / 8, span)?;
+        self.spend(drawing.glyphs.len(), Cost::Item, span)?;
         self.out.push(Stmt::Show(drawing));
         Ok(())
     }
@@ -177,8 +195,8 @@ impl<'a> Checker<'a> {
     /// The slot that holds a loop's one cell.
     fn one_cell(&mut self, binder: &Binder) -> (SlotId, Value) {
         let (cell, load) = self.slot(binder.name.text.clone(), Role::Scratch, Ty::Bool, Interval::BOOL);
-        self.taken.insert(load);
-        self.scratch.push(cell);
+        self.out.frozen.insert(load);
+        self.out.scratch.push(cell);
         (cell, Term::bool(load).into())
     }
 
@@ -219,7 +237,8 @@ impl<'a> Checker<'a> {
         let (mut totals, mut starts) = (Vec::new(), Vec::new());
         let body = |this: &mut Self| {
             let part = this.with_item(&binder.name, item, part)?;
-            let (mut steps, is_field) = (Vec::new(), this.is_field(part.value) || this.is_field(part.keep));
+            let (mut steps, is_field) =
+                (Vec::new(), this.nodes.is_field(part.value) || this.nodes.is_field(part.keep));
             let mut fold = |this: &mut Self, reducer: Reducer, part: Part| {
                 let reduction = reducer.reduction(this.nodes.range(part.value));
                 let value = this.neutral(part, reduction);
@@ -232,7 +251,7 @@ impl<'a> Checker<'a> {
                     return read;
                 }
                 let (slot, load) = this.slot("total".into(), Role::Scratch, Ty::Int, range);
-                this.scratch.push(slot);
+                this.out.scratch.push(slot);
                 starts.push((slot, this.nodes.constant(reduction.start)));
                 steps.push((slot, this.checked(reducer.op(), load, value, span)));
                 load
@@ -245,14 +264,14 @@ impl<'a> Checker<'a> {
             };
             this.flush(is_field);
             if is_field {
-                this.act(Action::Assign(steps, span));
+                this.out.act(Action::Assign(steps, span));
             }
             Ok(Part { value, keep })
         };
         let (pass, (body, total)) = self.passes(|this| this.nested(body))?;
         let (block, ()) = self.nested(|this| {
             if !starts.is_empty() {
-                this.act(Action::Assign(starts, span));
+                this.out.act(Action::Assign(starts, span));
             }
             this.out.push(Stmt::Each(Each { mask, cell, pass, body, totals, span }));
             Ok(())
@@ -304,7 +323,7 @@ impl<'a> Checker<'a> {
         let Context { call, is_conditional, is_parallel, .. } = self.context;
         let context =
             Context { call, is_conditional, is_parallel, can_restate_grid: true, ..Context::default() };
-        let (grid, restatements) = (self.grid, self.restatements);
+        let (grid, restatements) = (self.grid, self.script.restatements);
         let mut trial = Trial { body: Vec::new(), result_vars: Vec::new(), result_slots: Vec::new() };
         let body = |this: &mut Self| {
             this.enter_trial(seed, span)?;
@@ -312,9 +331,9 @@ impl<'a> Checker<'a> {
             value.map(|value| this.trial_result(value, &mut trial, restatements)).transpose()
         };
         let lowered = self.in_context(context, |this| this.nested(|this| this.scope(body)));
-        (self.grid, self.restatements) = (grid, restatements);
+        (self.grid, self.script.restatements) = (grid, restatements);
         let (body, value) = lowered?;
-        self.scratch.extend(&trial.result_slots);
+        self.out.scratch.extend(&trial.result_slots);
         self.pending.push(Pending::Stmt(Stmt::Trial(Trial { body, ..trial })));
         Ok(value)
     }
@@ -325,9 +344,9 @@ impl<'a> Checker<'a> {
             let reads_world =
                 |node| self.nodes.value(node).is_none() && self.nodes.reads([node]) != (vec![], vec![]);
             if value.any_node(&reads_world) {
-                self.is_tunable = true;
-                let value = self.take(&value, Taking::scratch(&name.text, span))?;
-                self.bind(name, Some(value), Home::Taken);
+                self.bindings.is_tunable = true;
+                let value = self.store(&value, Storing::scratch(&name.text, span))?;
+                self.bind(name, Some(value), Home::Stored);
             }
         }
         if let Some(seed) = seed {
@@ -339,11 +358,12 @@ impl<'a> Checker<'a> {
 
     fn trial_result(&mut self, value: &'a Expr, trial: &mut Trial, restatements: usize) -> Lowered<Value> {
         let result = self.head(value)?;
-        let (slots, vars) = (self.slots.len() as u32, self.vars.len() as u32);
-        let result = self.take(&result, Taking { copies: true, ..Taking::scratch("trial", value.span) })?;
-        trial.result_slots = (slots..self.slots.len() as u32).map(SlotId).collect();
-        trial.result_vars = (vars..self.vars.len() as u32).map(VarId).collect();
-        if self.restatements != restatements && !trial.result_slots.is_empty() {
+        let (slots, vars) = (self.out.slots.len() as u32, self.out.vars.len() as u32);
+        let result =
+            self.store(&result, Storing { copies: true, ..Storing::scratch("trial", value.span) })?;
+        trial.result_slots = (slots..self.out.slots.len() as u32).map(SlotId).collect();
+        trial.result_vars = (vars..self.out.vars.len() as u32).map(VarId).collect();
+        if self.script.restatements != restatements && !trial.result_slots.is_empty() {
             let hint = "reduce it to one value, as with `count(…)`";
             return Err(self.advise(
                 value.span,
