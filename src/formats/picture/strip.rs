@@ -22,17 +22,13 @@ impl Strip<'_> {
 }
 
 pub fn strips(sheet: &Sheet, rect: Rect) -> impl Iterator<Item = Strip<'_>> {
+    let background = sheet.background();
     sheet.tiles().flat_map(move |(corner @ [x, _, z, w], squares)| {
         let seen = rect.intersection(&Rect { low: corner, high: add(corner, [64, 64, 1, 1]) });
         let columns = bit_span(seen.low[0] - x, seen.high[0] - x);
         (seen.low[1]..seen.high[1]).filter_map(move |y| {
             let marked = squares.iter().fold(0, |word, square| word | square[y as usize & 63]) & columns;
-            (marked != 0).then_some(Strip {
-                start: [x, y, z, w],
-                marked,
-                squares,
-                background: sheet.background(),
-            })
+            (marked != 0).then_some(Strip { start: [x, y, z, w], marked, squares, background })
         })
     })
 }

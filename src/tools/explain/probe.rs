@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::recursion::deeper;
 use crate::base::{Budget, Source, Span, escape, shorten};
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::note::{Form, Meaning, Part, Reading};
+use crate::ir::semantics::pointwise::Pointwise;
 use crate::ir::{Node, NodeId, Program};
 use crate::lang::syntax::token;
 use crate::run::Machine;
@@ -34,11 +34,10 @@ pub struct Probe<'a> {
     pub allowance: usize,
     /// Squares by their first cell, and whole fields.
     sheets: FxHashMap<(NodeId, Option<Point>), Option<Sheet>>,
-    asked: FxHashMap<(NodeId, At), Option<i64>>,
 }
 
 /// A cell, and the one that `here` means there.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct At {
     pub cell: Point,
     pub asker: Point,
@@ -52,19 +51,15 @@ impl From<Point> for At {
 
 impl<'a> Probe<'a> {
     pub fn new(machine: &'a mut Machine, source: &'a Source, cell: Point, budget: Budget) -> Self {
-        let (program, grid, (sheets, asked)) = (machine.program.clone(), machine.grid, Default::default());
-        Self { machine, program, grid, source, cell, budget, allowance: MOST_PARTS, sheets, asked }
+        let (program, grid, sheets) = (machine.program.clone(), machine.grid, Default::default());
+        Self { machine, program, grid, source, cell, budget, allowance: MOST_PARTS, sheets }
     }
 
     /// A node's value, unless the engine fails on it.
     pub fn value(&mut self, node: NodeId, at: impl Into<At>) -> Option<i64> {
         let (at, facts) = (at.into(), self.program.nodes.facts(node));
         if facts.has_here {
-            if !self.asked.contains_key(&(node, at)) {
-                let value = deeper(|| self.asked_value(node, at));
-                self.asked.insert((node, at), value);
-            }
-            return self.asked[&(node, at)];
+            return self.asked_value(node, at);
         }
         if !facts.is_field {
             return self.machine.scalar(node).ok();
@@ -81,17 +76,17 @@ impl<'a> Probe<'a> {
         self.sheet(node, Some(square)).map(|sheet| sheet.get(at.cell))
     }
 
-    fn asked_value(&mut self, id: NodeId, at: At) -> Option<i64> {
-        let node = self.program.nodes[id].clone();
-        if let Node::Here(asked) = node {
-            return self.value(asked, at.asker);
+    fn asked_value(&mut self, node: NodeId, at: At) -> Option<i64> {
+        let program = self.program.clone();
+        let has_here = |id| program.nodes.facts(id).has_here;
+        let mut formula = Pointwise::new(&program.nodes, &[node], has_here);
+        for (&input, value) in formula.inputs.iter().zip(&mut formula.values) {
+            *value = match program.nodes[input] {
+                Node::Here(asked) => self.value(asked, at.asker)?,
+                _ => self.value(Some(input).filter(|&id| !has_here(id))?, at)?,
+            };
         }
-        let mut values = FxHashMap::default();
-        node.operands(|operand| _ = values.insert(operand, self.value(operand, at)));
-        values
-            .values()
-            .all(Option::is_some)
-            .then(|| node.pointwise(|operand| values[&operand].unwrap_or(0)))?
+        Some(formula.run()(0))
     }
 
     fn sheet(&mut self, node: NodeId, within: Option<Rect>) -> Option<&Sheet> {

@@ -15,13 +15,10 @@ use crate::run::value::Value;
 pub struct Basis(Vec<Aspect>);
 
 enum Aspect {
+    /// Its slot in each world.
     Layer([SlotId; 2]),
     /// Every character of both legends, each world's states as positions among those, and its blank.
-    Legend {
-        characters: Vec<char>,
-        tables: [Vec<i64>; 2],
-        blanks: [i64; 2],
-    },
+    Legend { characters: Vec<char>, tables: [Vec<i64>; 2], blanks: [i64; 2] },
 }
 
 /// Two worlds that are not the same.

@@ -158,14 +158,8 @@ fn parting(worlds: &[World; 2], difference: &Difference, names: [&str; 2]) -> Re
     let character = |side: usize, cell| {
         if frames[side].grid.extent().contains(cell) { frames[side].glyph(cell).character } else { ' ' }
     };
-    let grids = SideBySide {
-        titles: names,
-        whole,
-        character: &character,
-        differs: &|cell| difference.holds_at(cell),
-        first,
-        spread,
-    };
+    let (character, differs) = (&character, &|cell| difference.holds_at(cell));
+    let grids = SideBySide { titles: names, whole, character, differs, first, spread };
     Ok(format!("{text}\n{}", grids.draw()))
 }
 

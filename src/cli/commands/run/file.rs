@@ -158,8 +158,6 @@ fn test_flags(stepping: &Stepping, format: Option<FileFormat>) -> Result<(), Err
         (every && !trace && format != Some(FileFormat::Gif), "`--every` needs `--trace` or `-o FILE.gif`"),
         (stepping.scale.is_some() && !is_picture, "`--scale` needs `-o FILE.png` or `-o FILE.gif`"),
     ];
-    refusals
-        .into_iter()
-        .find(|&(applies, _)| applies)
-        .map_or(Ok(()), |(_, message)| Err(Error::usage(message)))
+    let refusal = refusals.into_iter().find(|&(applies, _)| applies);
+    refusal.map_or(Ok(()), |(_, message)| Err(Error::usage(message)))
 }
