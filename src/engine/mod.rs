@@ -149,20 +149,12 @@ impl Fault {
     /// Merged movers added up to more than their layer holds.
     pub fn overfull(slot: &Storage, span: Span, cell: Point) -> Self {
         let (name, low, high) = (&slot.name, slot.range.low, slot.range.high);
-        Self::new(
-            format!("merged movers add up to a value outside `{name}`'s range, {low}..{high}"),
-            span,
-            None,
-            Some(cell),
-        )
+        let message = format!("merged movers add up to a value outside `{name}`'s range, {low}..{high}");
+        Self::new(message, span, None, Some(cell))
     }
 
     pub fn too_far(span: Span) -> Self {
-        Self::new(
-            format!("the world has spread past coordinate {MAX_COORDINATE}, the maximum"),
-            span,
-            None,
-            None,
-        )
+        let message = format!("the world has spread past coordinate {MAX_COORDINATE}, the maximum");
+        Self::new(message, span, None, None)
     }
 }

@@ -30,7 +30,7 @@ impl Planes {
                 Input::Leaf(id) => Argument::Leaf(self.leaf(id, vars)?),
                 Input::Scalar(id) | Input::Rotation(id) => Argument::Scalar(self.scalar(id, vars)?),
                 Input::Region(id, span) => match self.bounds(id, span, vars)? {
-                    (rect, true) => Argument::Region(rect),
+                    (rect, true) => Argument::Region(Box::new(rect)),
                     _ => return Err(Fault::not_rectangle(span).into()),
                 },
             });

@@ -33,13 +33,8 @@ impl State {
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
         let space = Space::new(grid, &[], Rect::EMPTY, &Needs::NONE, tuning.dense_cells, budget)?;
-        Ok(Self {
-            space,
-            slots: vec![None; program.slots.len()],
-            occupied: Rect::EMPTY,
-            is_tight: true,
-            misfit: None,
-        })
+        let slots = vec![None; program.slots.len()];
+        Ok(Self { space, slots, occupied: Rect::EMPTY, is_tight: true, misfit: None })
     }
 
     /// The same state, free to add tiles that its other copies know nothing of.

@@ -131,12 +131,17 @@ impl Layout {
 
     /// The words from the first row that `rect` touches to the end of the last.
     pub fn span(&self, rect: &Rect) -> Range<usize> {
-        let rect = rect.intersection(&self.window);
-        if rect.is_empty() {
-            return self.body.start..self.body.start;
+        let (window, mut span) = (&self.window, self.body.start..self.body.start + self.stride());
+        for axis in 0..AXES {
+            let (low, high) = (rect.low[axis].max(window.low[axis]), rect.high[axis].min(window.high[axis]));
+            if low >= high {
+                return self.body.start..self.body.start;
+            }
+            let words =
+                |to: i64| if axis == 0 { 0 } else { (to - window.low[axis]) as usize * self.steps[axis] };
+            span = span.start + words(low)..span.end + words(high - 1);
         }
-        let row = |[_, y, z, w]: Point| self.index([self.window.low[0], y, z, w]) / 64;
-        row(rect.low)..row(rect.high.map(|c| c - 1)) + self.stride()
+        span
     }
 
     /// Visits each word that holds cells of `rect`, with its first cell and the bits that lie in `rect`.
@@ -168,12 +173,8 @@ impl Layout {
         let rows = &rows[top * stride..bottom * stride];
         let column = |word: usize| {
             let bits = rows.chunks_exact(stride).fold(0, |bits, row| bits | row[word]) & cells(word);
-            (bits != 0).then(|| {
-                (
-                    64 * word as i64 + i64::from(bits.trailing_zeros()),
-                    64 * (word as i64 + 1) - i64::from(bits.leading_zeros()),
-                )
-            })
+            let (x, first, spare) = (64 * word as i64, bits.trailing_zeros(), bits.leading_zeros());
+            (bits != 0).then_some((x + i64::from(first), x + 64 - i64::from(spare)))
         };
         let left = (0..=last).find_map(column).map_or(0, |ends| ends.0);
         let right = (0..=last).rev().find_map(column).map_or(0, |ends| ends.1);

@@ -118,12 +118,8 @@ impl Tape {
         block_words: impl Fn(usize, usize) -> usize,
     ) -> Self {
         let (homes, sources, slots) = allocate(netlist, steps, layout);
-        let halo = homes
-            .iter()
-            .filter(|home| home.feed.is_none())
-            .map(|home| (home.high - home.low) as usize)
-            .max()
-            .unwrap_or(0);
+        let slotted = homes.iter().filter(|home| home.feed.is_none());
+        let halo = slotted.map(|home| (home.high - home.low) as usize).max().unwrap_or(0);
         let block_words = block_words((slots + sources.len() + netlist.outputs.len()).max(1), halo);
         // An odd number of cache lines, so that no two slots compete for the same sets.
         let slot_words = (((block_words + halo).div_ceil(CHUNK_WORDS) + 1) | 1) * CHUNK_WORDS;

@@ -3,6 +3,8 @@
 pub mod link;
 pub mod simd;
 
+use smallvec::SmallVec;
+
 use self::link::Tape;
 use self::simd::{CHUNK_WORDS, MOST_SINKS};
 use super::{Routine, Stretch, Supply};
@@ -21,12 +23,11 @@ impl Routine for Tape {
             ones.fill(u64::MAX);
         }
         // Results go straight into their planes where they can, which spoils a few words beyond the stretch.
-        let after = to + words..to + words + CHUNK_WORDS;
-        let has_room = planes.first().is_some_and(|plane| after.end <= plane.len());
+        let has_room = planes.first().is_some_and(|plane| to + words + CHUNK_WORDS <= plane.len());
         let is_sunk = |index: usize| has_room && self.is_sunk.get(index) == Some(&true);
-        let sunk = || (0..self.outputs.len().min(MOST_SINKS)).filter(|&index| is_sunk(index));
-        let mut spoilt = [[0; CHUNK_WORDS]; MOST_SINKS];
-        sunk().for_each(|index| spoilt[index].copy_from_slice(&planes[index][after.clone()]));
+        let mut spoilt = SmallVec::<[[u64; CHUNK_WORDS]; MOST_SINKS]>::new();
+        let beyond = planes.iter().take(MOST_SINKS).map_while(|plane| plane[to + words..].first_chunk());
+        beyond.for_each(|&chunk| spoilt.push(chunk));
         let mut at = 0;
         while at < words {
             let count = self.block_words.min(words - at);
@@ -46,6 +47,8 @@ impl Routine for Tape {
             }
             at += count;
         }
-        sunk().for_each(|index| planes[index][after.clone()].copy_from_slice(&spoilt[index]));
+        for (plane, chunk) in planes.iter_mut().zip(&spoilt) {
+            plane[to + words..][..CHUNK_WORDS].copy_from_slice(chunk);
+        }
     }
 }

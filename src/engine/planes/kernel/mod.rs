@@ -34,7 +34,7 @@ pub enum Argument {
     Slot(SlotId),
     Leaf(Arc<Field>),
     Scalar(i64),
-    Region(Rect),
+    Region(Box<Rect>),
 }
 
 impl Argument {
@@ -51,7 +51,7 @@ impl Argument {
     fn given(&self, slots: &Slots) -> Given {
         match (self, self.field(slots)) {
             (_, Some(field)) => Given::Field { range: field.range, background: field.background },
-            (&Self::Region(rect), _) => Given::Region(rect),
+            (Self::Region(rect), _) => Given::Region(**rect),
             _ => Given::Scalar(Interval::exactly(self.stamp(slots) as i64)),
         }
     }
@@ -111,7 +111,9 @@ impl Kernel {
         let extent = Extent::new(board, &variant.plan, arguments, within, is_raw)?;
         let (plan, link) = variant.link(board)?;
         let stamps = || arguments.iter().map(|argument| argument.stamp(&board.state.slots));
-        let is_same = |record: &Record| record.link == link.id && stamps().eq(record.stamps.iter().copied());
+        let is_same = |record: &Record| {
+            record.link == link.id && stamps().zip(&record.stamps).all(|(new, &old)| new == old)
+        };
         let age = self.records.iter().position(is_same).filter(|_| !is_raw);
         let [older, last] = &mut self.records;
         if age.is_none() {
@@ -142,8 +144,9 @@ impl Record {
 
         let Board { state, workers, work, stamps, .. } = board;
         let (space, slots) = (&state.space, &state.slots);
-        let supplies: SmallVec<[Supply; 16]> = link.supplies(arguments, slots).collect();
-        let mut outputs: SmallVec<[&mut Field; 4]> = self.outputs.iter_mut().map(own).collect();
+        let (mut supplies, mut outputs) = (SmallVec::<[Supply; 16]>::new(), SmallVec::<[_; 4]>::new());
+        link.supplies(arguments, slots).for_each(|supply| supplies.push(supply));
+        self.outputs.iter_mut().for_each(|output| outputs.push(own(output)));
         let mut planes = SmallVec::<[&mut [u64]; 8]>::new();
         outputs.iter_mut().for_each(|output| output.planes_mut().for_each(|plane| planes.push(plane)));
         let job = Job { linked: &link.linked, form: &space.form, supplies: &supplies, is_tracked };

@@ -56,9 +56,8 @@ pub fn packed<T: Copy + Into<i64>>(
     board.workers.tuning.level.vectorise(
         #[inline(always)]
         || {
-            for (at, (values, &mask)) in
-                values.as_chunks::<64>().0.iter().zip(cells).enumerate().filter(|(_, (_, mask))| **mask != 0)
-            {
+            let words = values.as_chunks::<64>().0.iter().zip(cells).enumerate();
+            for (at, (values, &mask)) in words.filter(|(_, (_, mask))| **mask != 0) {
                 for (group, planes) in planes.chunks_mut(8).enumerate() {
                     let bytes = values.map(|value| (value.into() >> (8 * group)) as u8);
                     let eights: [u64; 8] =
