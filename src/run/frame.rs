@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::base::error::{Error, ErrorKind};
-use crate::base::remedy::Remedy;
+use crate::base::{Error, ErrorKind, Remedy};
 use crate::grid::geometry::{AXIS_NAMES, Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Drawing, Glyph, Program};

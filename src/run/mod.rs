@@ -10,10 +10,9 @@ pub mod value;
 
 use std::sync::Arc;
 
-use crate::base::diagnostic::Span;
-use crate::base::error::Error;
 use crate::base::recursion::deeper;
 use crate::base::threads::Threads;
+use crate::base::{Error, Span};
 use crate::engine::{Fault, FieldEngine};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Rect};
 use crate::ir::semantics::scalar;

@@ -1,9 +1,6 @@
 //! How the checker records an error, and the limits that end checking early.
 
-use super::Checker;
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::limits::Limit;
-use crate::base::wording::quote;
+use super::prelude::*;
 
 /// Why an expression has no value.
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,9 @@
 //! A whole file: its declarations, then its statements, then whatever those did not expand.
 
+use super::Checked;
+use super::prelude::*;
 use super::scope::Context;
-use super::{Checked, Checker};
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::ir::{self, BatchId, Block, Interval, Program, Role, Row, RuleId, Storage, Type};
+use crate::ir::{self, BatchId, Block, Program, Row, RuleId, Storage, Type};
 use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{DefBody, File, LayerValues, Stmt, StmtKind};

@@ -1,8 +1,6 @@
 //! What checking may still spend, so that any file is accepted or refused quickly.
 
-use super::{Checker, Lowered};
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
+use super::prelude::*;
 
 /// A kind of work, as how many of it take about as long as lowering one expression.
 #[derive(Clone, Copy)]

@@ -1,12 +1,7 @@
 //! What names stand for at this point of the expansion, and where in the file's structure that point is.
 
 use super::emit::Mask;
-use super::fuel::Cost;
-use super::value::Value;
-use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::wording::quote;
-use crate::ir::{SlotId, VarId};
+use super::prelude::*;
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Binder, Def, Expr, Name};
 

@@ -1,7 +1,6 @@
 //! Constants as a rule file would write them. Saves and reports hold these spellings, so they never change.
 
-use super::Checker;
-use super::value::{Term, Value};
+use super::prelude::*;
 use crate::grid::geometry::Point;
 use crate::lang::resolve::builtin::{self, Builtin};
 use crate::lang::syntax::Text;

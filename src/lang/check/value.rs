@@ -8,11 +8,10 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::base::wording::quote;
+use super::prelude::*;
+use crate::base::diagnostic::Code;
 use crate::grid::geometry::Point;
-use crate::ir::{Neighbourhood, NodeId};
+use crate::ir::Neighbourhood;
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::Expr;
 
@@ -334,11 +333,8 @@ impl<'a> Checker<'a> {
                 Ty::Bool => "reduce it with `any(…)`, `all(…)` or `count(…)`",
                 _ => "reduce it with `sum(…)` or `max(…)`, or read one cell with `sample(…, column, row)`",
             };
-            return Err(self.advise(
-                span,
-                format!("{what} needs one value, but this has one at every cell"),
-                hint,
-            ));
+            let message = format!("{what} needs one value, but this has one at every cell");
+            return Err(self.advise(span, message, hint));
         }
         Ok(self.present(term, span))
     }

@@ -10,8 +10,7 @@ mod outline;
 mod tests;
 
 use self::outline::Extent;
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::wording::quote;
+use crate::base::{Diagnostic, Source, quote};
 use crate::lang::syntax::{self, token, token::Token};
 
 /// Lays out a text whose lines end in `\n`. It fails if the text does not parse.

@@ -4,8 +4,7 @@
 
 use super::builtin;
 use super::names::{Declaration, Kind, Names, Target};
-use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::wording::{nearest, quote};
+use crate::base::{Diagnostic, diagnostic::Code, nearest, quote};
 use crate::lang::faults::Faults;
 use crate::lang::syntax::*;
 

@@ -1,9 +1,8 @@
 //! Ranks the grammar's flat row of operands and operators into a tree, by precedence climbing.
 
 use super::{Binder, Builder, Built, Call, Expr, ExprKind, Operator, Over, Pair, Parts, RayEnd, Rule};
-use crate::base::diagnostic::Span;
 use crate::base::limits::Limit;
-use crate::base::wording::quote;
+use crate::base::{Span, quote};
 
 const LOOSEST: u8 = 0;
 const NOT: u8 = 4;

@@ -1,9 +1,8 @@
 //! Finds the places where the grammar wanted something else, and says so in the user's terms.
 
 use super::{Builder, Pair, Rule, token};
-use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::recursion::deeper;
-use crate::base::wording::{nearest, quote};
+use crate::base::{Diagnostic, Span, nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
                           for settle move rotate run report show require trial";

@@ -15,9 +15,8 @@ use pest::Parser;
 pub use tree::*;
 pub use walk::Visitor;
 
-use crate::base::diagnostic::{Code, Diagnostic, Source, Span};
 use crate::base::limits::Limit;
-use crate::base::wording::quote;
+use crate::base::{Diagnostic, Source, Span, diagnostic::Code, quote};
 use crate::lang::faults::Faults;
 use grammar::{Grammar, Rule};
 use scan::Scanned;

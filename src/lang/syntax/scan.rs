@@ -9,9 +9,8 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::token::{self, ESCAPE, Token};
-use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::limits::Limit;
-use crate::base::wording::quote;
+use crate::base::{Diagnostic, Span, quote};
 use crate::lang::faults::Faults;
 
 #[derive(Default)]

@@ -5,10 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::diagnostic::{Code, Diagnostic, Span};
-use crate::base::wording::quote;
-use crate::ir::NodeId;
-use crate::lang::check::Checker;
+use crate::base::diagnostic::Code;
+use crate::lang::check::prelude::*;
 use crate::lang::faults::MOST_FAULTS;
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, ExprKind};

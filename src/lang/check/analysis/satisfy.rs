@@ -1,8 +1,7 @@
 //! Whether a condition can hold, where ranges alone cannot decide.
 
-use crate::ir::NodeId;
 use crate::ir::semantics::pointwise::Pointwise;
-use crate::lang::check::Checker;
+use crate::lang::check::prelude::*;
 
 /// The most evaluations that a file's [`Checker::can_hold`] questions may cost together.
 const TOTAL_EFFORT: u64 = 1 << 25;

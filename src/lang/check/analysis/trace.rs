@@ -4,15 +4,14 @@
 
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Source, Span};
+use crate::base::diagnostic::Source;
 use crate::grid::geometry::Point;
 use crate::ir::note::*;
-use crate::ir::{Move, Neighbourhood, NodeId, Stmt};
+use crate::ir::{Move, Neighbourhood, Stmt};
 use crate::lang::check::emit::pending::Pending;
+use crate::lang::check::prelude::*;
 use crate::lang::check::spelling::spell_offset;
 use crate::lang::check::stmt::assign::Place;
-use crate::lang::check::value::{Term, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Builtin, Function, Reducer};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{self, Call, Direction, Expr, ExprKind, Name, Operator};

@@ -1,8 +1,8 @@
 //! Colours, by name or as `#rrggbb`, and gradients between two.
 
-use crate::base::wording::{did_you_mean, nearest, quote};
+use crate::base::wording::{did_you_mean, nearest};
 use crate::ir::{Colour, blend};
-use crate::lang::check::{Checker, Lowered};
+use crate::lang::check::prelude::*;
 use crate::lang::syntax::Text;
 
 /// The values are those of CSS.

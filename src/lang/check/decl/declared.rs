@@ -5,11 +5,10 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::base::diagnostic::Span;
-use crate::base::wording::listed;
-use crate::ir::{Interval, LegendEntry, NodeId, SlotId, Type, VarId};
+use crate::ir::{LegendEntry, Type};
+use crate::lang::check::prelude::*;
 use crate::lang::check::spelling::spell_offset;
-use crate::lang::check::value::{Atom, Key, Ty, Value};
+use crate::lang::check::value::{Atom, Key};
 use crate::lang::syntax::{Drawn, Text};
 
 #[derive(Default)]

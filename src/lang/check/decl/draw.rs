@@ -1,10 +1,9 @@
 //! The `draw` block and the legend as one field of glyphs. An entry does not match where it would be an error.
 
-use crate::ir::{Drawing, Glyph, Interval, NodeId, Op};
+use crate::ir::{Drawing, Glyph};
 use crate::lang::check::expr::chance::Draws;
+use crate::lang::check::prelude::*;
 use crate::lang::check::scope::{Context, Within};
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::lang::syntax::Drawn;
 
 /// For the numbers from -1 to 10.

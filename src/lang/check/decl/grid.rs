@@ -2,12 +2,9 @@
 
 use std::array::from_fn;
 
-use crate::base::diagnostic::Span;
-use crate::base::wording::{counted, quote, suggest};
 use crate::grid::geometry::{AXES, AXIS_NAMES, Edge, MAX_COORDINATE, Point, Seam, Shape};
-use crate::ir::{Interval, NodeId, Op, Stmt, VarId};
-use crate::lang::check::value::Ty;
-use crate::lang::check::{Checker, Lowered};
+use crate::ir::Stmt;
+use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::syntax::{Expr, Grid, GridOption, Name};
 
@@ -143,11 +140,8 @@ impl<'a> Checker<'a> {
         let dimensions = stated.unwrap_or(if sizes == 0 || is_twisted { 2 } else { sizes.min(AXES) });
         let wanted = if kind == "sphere" { 1 } else { dimensions };
         if kind == "plane" && sizes > 0 {
-            return Err(self.advise(
-                span,
-                "a plane has no size",
-                "`grid box(80, 40)` and `grid torus(80, 40)` have one",
-            ));
+            let hint = "`grid box(80, 40)` and `grid torus(80, 40)` have one";
+            return Err(self.advise(span, "a plane has no size", hint));
         } else if sizes != 0 && sizes != wanted {
             return Err(self
                 .fail(span, format!("this grid takes {}, and this gives {sizes}", counted(wanted, "size"))));
@@ -199,10 +193,8 @@ impl<'a> Checker<'a> {
             }
         }
         if seam != Seam::Plain && shape.edges != Shape::new(2, Edge::Wrap).edges {
-            return Err(self.fail(
-                grid.kind.span,
-                "edges that shift or twist need two dimensions, neither of them endless",
-            ));
+            let message = "edges that shift or twist need two dimensions, neither of them endless";
+            return Err(self.fail(grid.kind.span, message));
         }
         Ok(seam)
     }

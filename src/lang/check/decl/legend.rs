@@ -4,14 +4,10 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
-use crate::base::wording::{counted, is_invisible, quote};
-use crate::ir::{Glyph, Interval, LegendEntry, NodeId, Op, Role, SlotId, Type};
-use crate::lang::check::fuel::Cost;
+use crate::base::wording::is_invisible;
+use crate::ir::{Glyph, LegendEntry, Type};
+use crate::lang::check::prelude::*;
 use crate::lang::check::stmt::assign::Place;
-use crate::lang::check::value::{Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, Symbol, Text};
@@ -90,11 +86,8 @@ impl<'a> Checker<'a> {
         let mut meanings: Vec<(SlotId, Vec<i64>, Span)> = Vec::new();
         match &symbol.meanings[..] {
             [] => {
-                return Err(self.advise(
-                    symbol.span,
-                    "this character has no meaning",
-                    "name a layer after it, or write `blank`",
-                ));
+                let hint = "name a layer after it, or write `blank`";
+                return Err(self.advise(symbol.span, "this character has no meaning", hint));
             }
             [(only, None)] if self.names.is(only, Builtin::Word(Word::Blank)) => {}
             all => {

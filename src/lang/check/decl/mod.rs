@@ -9,14 +9,10 @@ mod legend;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::fuel::Cost;
-use super::scope::{Binding, Context, Home, Within};
-use super::value::{Family, Key, Keys, Term, Ty, Value};
-use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::{Diagnostic, Source, Span};
-use crate::base::limits::Limit;
-use crate::base::wording::{quote, suggest};
-use crate::ir::{Interval, Role, SlotId};
+use super::prelude::*;
+use super::scope::{Binding, Context, Within};
+use super::value::{Family, Key, Keys};
+use crate::base::diagnostic::Source;
 use crate::lang::faults::Faults;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
@@ -200,11 +196,8 @@ impl<'a> Checker<'a> {
                     self.noun(&value),
                     quote(setting.text)
                 );
-                return Err(self.advise(
-                    default.span,
-                    message,
-                    format!("write it as a rule file would, such as {}", quote(&spelling)),
-                ));
+                let hint = format!("write it as a rule file would, such as {}", quote(&spelling));
+                return Err(self.advise(default.span, message, hint));
             };
             spelling = self.literal(&set).unwrap_or_else(|| setting.text.to_owned());
             value = set;

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::*;
-use crate::lang::check::fuel::{Cost, Fuel};
+use crate::lang::check::fuel::Fuel;
+use crate::lang::check::prelude::*;
 
 #[derive(Default)]
 pub struct Emitter {

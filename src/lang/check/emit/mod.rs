@@ -4,10 +4,7 @@ pub mod emitter;
 pub mod pending;
 pub mod store;
 
-use super::fuel::Cost;
-use super::value::Ty;
-use super::{Checker, Lowered};
-use crate::base::diagnostic::Span;
+use super::prelude::*;
 use crate::ir::*;
 
 /// The cells that a `where` block may write.

@@ -5,11 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::base::diagnostic::Span;
-use crate::ir::{Action, Check, NodeId, Op, Problem, Stmt};
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::value::Term;
-use crate::lang::check::{Checker, Lowered};
+use crate::ir::{Action, Check, Problem, Stmt};
+use crate::lang::check::prelude::*;
 
 /// The most evaluations of nodes that start-up spends on showing one check to be needless.
 const EFFORT: u64 = 1 << 14;

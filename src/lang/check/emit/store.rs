@@ -17,12 +17,10 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::base::diagnostic::Span;
 use crate::grid::geometry::AXIS_NAMES;
-use crate::ir::{Action, Interval, Node, NodeId, Role, SlotId, Stmt, VarId};
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::value::{Family, List, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
+use crate::ir::{Action, Stmt};
+use crate::lang::check::prelude::*;
+use crate::lang::check::value::{Family, List};
 
 /// What to store a value as.
 #[derive(Clone, Copy)]

@@ -4,12 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::choice::Arm;
 use super::operator::OVERFLOW;
-use crate::base::diagnostic::Span;
-use crate::base::wording::{counted, quote};
 use crate::grid::geometry::AXES;
-use crate::ir::{Fold, Interval, Node, NodeId, Op, Reduction};
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::ir::{Fold, Reduction};
+use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Builtin, Function};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Call, Expr, ExprKind, Operator, Over};

@@ -1,10 +1,7 @@
 //! Draws. Each has a key that depends only on the seed, the step, the rule, the draw's ordinal and the loops' passes.
 
-use super::operator::Operand;
-use crate::ir::{Interval, Node, NodeId, Op, VarId};
+use crate::lang::check::prelude::*;
 use crate::lang::check::spelling::spell_decimal;
-use crate::lang::check::value::{Term, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::lang::syntax::Operator;
 
 /// A probability is rounded to a multiple of `2^-PRECISION`.

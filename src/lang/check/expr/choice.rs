@@ -1,15 +1,6 @@
 //! `if`, `match`, and every other choice between values that is left to the run.
 
-use super::operator::Operand;
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
-use crate::base::wording::{listed, quote};
-use crate::ir::{Interval, NodeId, Op};
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::scope::tolerate;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::syntax::{Expr, ExprKind};
 

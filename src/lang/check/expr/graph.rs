@@ -4,14 +4,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::operator::OVERFLOW;
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
-use crate::ir::{Finding, Link, Node, NodeId, Op, Search};
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::scope::{Home, tolerate};
-use crate::lang::check::value::{Atom, Family, Key, Keys, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::ir::{Finding, Link, Search};
+use crate::lang::check::prelude::*;
+use crate::lang::check::value::{Atom, Family, Key, Keys};
 use crate::lang::resolve::builtin::{Query, Reducer};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Block, Edge, Expr, Graph, Stmt, StmtKind};

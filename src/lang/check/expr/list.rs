@@ -4,15 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::operator::Operand;
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
-use crate::base::wording::{listed, quote};
-use crate::ir::{Interval, NodeId, Op};
-use crate::lang::check::fuel::Cost;
+use crate::lang::check::prelude::*;
 use crate::lang::check::scope::Within;
-use crate::lang::check::value::{Atom, Key, Keys, List, Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::lang::check::value::{Atom, Key, Keys, List};
 use crate::lang::syntax::{Binder, Expr, Operator};
 
 /// A range whose ends the run decides, or one value as both ends.

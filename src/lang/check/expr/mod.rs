@@ -9,14 +9,9 @@ mod neighbourhood;
 pub mod operator;
 pub mod reduce;
 
-use super::scope::Home;
-use super::value::{Key, Term, Value};
-use super::{Checker, Lowered};
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
-use crate::base::wording::quote;
+use super::prelude::*;
+use super::value::Key;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
-use crate::ir::{Interval, Node, NodeId, Op, VarId};
 use crate::lang::resolve::builtin::{self, Builtin};
 use crate::lang::syntax::{Def, DefBody, Expr, ExprKind, Name};
 

@@ -4,15 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::operator::Operand;
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, ORIGIN, Point, Rect, add};
+use crate::ir::Neighbourhood;
 use crate::ir::semantics::pointwise::Pointwise;
-use crate::ir::{Interval, Neighbourhood, Node, NodeId};
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::value::Value;
-use crate::lang::check::{Checker, Lowered};
+use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Lattice, direction};
 use crate::lang::syntax::Expr;
 
@@ -199,16 +194,13 @@ impl<'a> Checker<'a> {
                 ((x - y).signum() * length, (x + y).signum() * length)
             }),
             (45, _) => {
-                return Err(self.fail(
-                    span,
-                    format!("({x}, {y}) is off the compass, so it cannot turn by {degrees} degrees"),
-                ));
+                let message =
+                    format!("({x}, {y}) is off the compass, so it cannot turn by {degrees} degrees");
+                return Err(self.fail(span, message));
             }
             _ => {
-                return Err(self.fail(
-                    span,
-                    format!("a turn is a multiple of 45 or of 60 degrees, and this is {degrees}"),
-                ));
+                let message = format!("a turn is a multiple of 45 or of 60 degrees, and this is {degrees}");
+                return Err(self.fail(span, message));
             }
         };
         for _ in 0..angle / unit {

@@ -2,11 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::base::diagnostic::Span;
-use crate::ir::{NodeId, Op};
-use crate::lang::check::emit::pending::problem;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
+use crate::lang::check::prelude::*;
 use crate::lang::syntax::{Expr, Operator};
 
 pub const OVERFLOW: &str = "the result does not fit in 64 bits";

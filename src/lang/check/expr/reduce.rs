@@ -7,15 +7,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::operator::OVERFLOW;
-use crate::base::diagnostic::Span;
-use crate::base::limits::Limit;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
 use crate::ir::semantics::pointwise::renumbered;
-use crate::ir::{Fold, Interval, Neighbourhood, Node, NodeId, Op, Reduction};
-use crate::lang::check::fuel::Cost;
+use crate::ir::{Fold, Neighbourhood, Reduction};
+use crate::lang::check::prelude::*;
 use crate::lang::check::scope::Context;
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered};
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::{Binder, Call, Expr, Over, RayEnd};
 

@@ -4,15 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::wording::{counted, quote};
 use crate::ir::note::Event;
-use crate::ir::{Action, NodeId, Role, SlotId, Stmt, VarId};
-use crate::lang::check::emit::pending::problem;
+use crate::ir::{Action, Stmt};
 use crate::lang::check::emit::store::Storing;
-use crate::lang::check::scope::{Home, tolerate};
-use crate::lang::check::value::{Family, Term, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::lang::check::prelude::*;
+use crate::lang::check::value::Family;
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Assign, Expr, ExprKind, Name};
 
@@ -47,11 +43,8 @@ impl<'a> Checker<'a> {
             Target::Unknown => return Err(Stop::Failed),
             Target::Builtin(_) => {
                 let hint = format!("declare your own with `layer {0}` or `var {0} = 0`", name.text);
-                return Err(self.advise(
-                    name.span,
-                    format!("`{}` is built in, so it cannot change", name.text),
-                    hint,
-                ));
+                let message = format!("`{}` is built in, so it cannot change", name.text);
+                return Err(self.advise(name.span, message, hint));
             }
         };
         let declaration = self.names.declarations[id];

@@ -6,13 +6,9 @@ pub mod script;
 
 use super::emit::store::Storing;
 use super::expr::choice::Arm;
-use super::fuel::Cost;
-use super::scope::{Home, tolerate};
-use super::value::Value;
-use super::{Checker, Lowered, Stop};
-use crate::base::diagnostic::Span;
+use super::prelude::*;
 use crate::ir::note::Event;
-use crate::ir::{self, NodeId, Op, Problem};
+use crate::ir::{self, Problem};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Binder, Block, DefBody, Expr, ExprKind, Operator, Require, Stmt, StmtKind};
 
@@ -164,7 +160,11 @@ impl<'a> Checker<'a> {
     /// An expression that stands as a statement.
     fn effect(&mut self, expr: &'a Expr) -> Lowered<()> {
         let (name, arguments) = match &expr.kind {
-            ExprKind::Trial(seed, body) => return self.trial_statement(seed.as_deref(), body, expr.span),
+            ExprKind::Trial(seed, body) => {
+                return self
+                    .trial(seed.as_deref(), &body.statements, None, expr.span)
+                    .map(|_| self.flush(false));
+            }
             ExprKind::Name(name) => (Some(name), &[][..]),
             ExprKind::Call(call) => (Some(&call.name), &call.arguments[..]),
             _ => (None, &[][..]),
@@ -268,11 +268,8 @@ impl<'a> Checker<'a> {
         let condition = self.head_condition(test)?;
         if self.nodes.is_field(condition) {
             let hint = "`where mask { … }` acts cell by cell, and `any(…)` or `all(…)` gives one value";
-            return Err(self.advise(
-                test.span,
-                "an `if` block needs one value, but this has one at every cell",
-                hint,
-            ));
+            let message = "an `if` block needs one value, but this has one at every cell";
+            return Err(self.advise(test.span, message, hint));
         }
         Ok(condition)
     }

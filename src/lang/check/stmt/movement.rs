@@ -1,12 +1,8 @@
 //! Lowers `move` to the core program's action of that name.
 
 use super::assign::Place;
-use crate::base::diagnostic::Span;
-use crate::base::wording::{quote, suggest};
-use crate::ir::{Action, Choice, Collision, LUCK_BITS, Move, NodeId, Op, SlotId, Type};
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::value::Value;
-use crate::lang::check::{Checker, Lowered};
+use crate::ir::{Action, Choice, Collision, LUCK_BITS, Move, Type};
+use crate::lang::check::prelude::*;
 use crate::lang::syntax::{self, Binder, Direction, Expr};
 
 impl<'a> Checker<'a> {
@@ -161,11 +157,8 @@ impl<'a> Checker<'a> {
             "merge" => return Ok(Collision::Merge),
             other => {
                 let hint = suggest(other, ["stay", "first", "random", "merge"].into_iter());
-                return Err(self.advise(
-                    policy.span,
-                    format!("unknown way to settle a collision: {}", quote(other)),
-                    hint,
-                ));
+                let message = format!("unknown way to settle a collision: {}", quote(other));
+                return Err(self.advise(policy.span, message, hint));
             }
         };
         Err(self.fail(policy.span, objection))

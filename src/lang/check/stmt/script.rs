@@ -2,18 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::Span;
-use crate::base::wording::quote;
 use crate::ir::*;
 use crate::lang::check::decl::grid::KnownGrid;
 use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::emit::store::Storing;
 use crate::lang::check::expr::chance::Draws;
 use crate::lang::check::expr::reduce::Part;
-use crate::lang::check::fuel::Cost;
-use crate::lang::check::scope::{Context, Home, Within};
-use crate::lang::check::value::{Term, Ty, Value};
-use crate::lang::check::{Checker, Lowered, Stop};
+use crate::lang::check::prelude::*;
+use crate::lang::check::scope::{Context, Within};
 use crate::lang::resolve::builtin::{Builtin, Reducer, Word};
 use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{self, Binder, Expr, StmtKind};
@@ -80,11 +76,8 @@ impl<'a> Checker<'a> {
         self.unmasked(&format!("`{word}` is not allowed"), span)?;
         if self.context.is_parallel {
             let hint = "use a `for p in cells(mask) { … }` block, whose passes run in order";
-            return Err(self.advise(
-                span,
-                format!("`{word}` is not allowed in a reduction over cells"),
-                hint,
-            ));
+            let message = format!("`{word}` is not allowed in a reduction over cells");
+            return Err(self.advise(span, message, hint));
         }
         Ok(())
     }
@@ -104,11 +97,8 @@ impl<'a> Checker<'a> {
                 if expansion?.reads_time {
                     let message =
                         format!("{} reads `step` or chance, so it has no repeat", quote(&run.rule.text));
-                    return Err(self.advise(
-                        span,
-                        message,
-                        "keep a phase in a `var`, or run it a number of `times`",
-                    ));
+                    let hint = "keep a phase in a `var`, or run it a number of `times`";
+                    return Err(self.advise(span, message, hint));
                 }
                 Until::Repeat
             }
@@ -280,17 +270,6 @@ impl<'a> Checker<'a> {
         Ok(total)
     }
 
-    pub fn trial_statement(
-        &mut self,
-        seed: Option<&'a Expr>,
-        body: &'a syntax::Block,
-        span: Span,
-    ) -> Lowered<()> {
-        self.trial(seed, &body.statements, None, span)?;
-        self.flush(false);
-        Ok(())
-    }
-
     pub fn trial_value(
         &mut self,
         seed: Option<&'a Expr>,
@@ -300,16 +279,13 @@ impl<'a> Checker<'a> {
         let [statements @ .., syntax::Stmt { kind: StmtKind::Expr(value), .. }] = &body.statements[..] else {
             self.trial(seed, &body.statements, None, span)?;
             let end = Span { start: body.span.end - 1, ..body.span };
-            return Err(self.advise(
-                end,
-                "this trial ends without a value",
-                "end it with an expression, such as `step`",
-            ));
+            let hint = "end it with an expression, such as `step`";
+            return Err(self.advise(end, "this trial ends without a value", hint));
         };
         self.trial(seed, statements, Some(value), span)?.ok_or(Stop::Failed)
     }
 
-    fn trial(
+    pub fn trial(
         &mut self,
         seed: Option<&'a Expr>,
         statements: &'a [syntax::Stmt],
@@ -365,11 +341,8 @@ impl<'a> Checker<'a> {
         trial.result_vars = (vars..self.out.vars.len() as u32).map(VarId).collect();
         if self.script.restatements != restatements && !trial.result_slots.is_empty() {
             let hint = "reduce it to one value, as with `count(…)`";
-            return Err(self.advise(
-                value.span,
-                "a trial that restates the grid cannot give a value at every cell",
-                hint,
-            ));
+            let message = "a trial that restates the grid cannot give a value at every cell";
+            return Err(self.advise(value.span, message, hint));
         }
         Ok(result)
     }
