@@ -57,6 +57,12 @@ impl Options {
         Self { limits: Limits { max_steps: Some(steps), ..self.limits }, ..self }
     }
 
+    /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) rather than make more than so many passes, in all of
+    /// a world's `settle`s and loops together.
+    pub fn max_passes(self, passes: u64) -> Self {
+        Self { limits: Limits { max_passes: Some(passes), ..self.limits }, ..self }
+    }
+
     /// Fails with [`ErrorKind::Limit`](crate::ErrorKind::Limit) at the first step, or pass of a loop, that begins
     /// more than this long after the world was made.
     pub fn timeout(self, time: Duration) -> Self {

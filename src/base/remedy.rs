@@ -12,6 +12,8 @@ pub enum Remedy {
     RaiseMemory,
     /// Allow more steps.
     RaiseSteps,
+    /// Allow more passes of loops.
+    RaisePasses,
     /// Allow more time.
     RaiseTimeout,
     /// Unpack a gzip first, or allow more memory.
@@ -47,6 +49,7 @@ impl fmt::Display for Remedy {
         f.write_str(match self {
             Self::RaiseMemory => "`Options::max_memory` sets the maximum",
             Self::RaiseSteps => "`Options::max_steps` sets the maximum",
+            Self::RaisePasses => "`Options::max_passes` sets the maximum",
             Self::RaiseTimeout => "`Options::timeout` sets the maximum",
             Self::Unpack => "if that is right, unpack it first, or raise `Options::max_memory`",
             Self::GiveInput => "give the text of an input",

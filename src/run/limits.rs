@@ -1,4 +1,4 @@
-//! The limits on steps and time, as an [`Observer`]. A world without limits has no observer, and pays nothing.
+//! The limits on steps, passes and time, as an [`Observer`]. A world without limits has no observer, and pays nothing.
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,6 +13,7 @@ use crate::run::Observer;
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
     pub max_steps: Option<u64>,
+    pub max_passes: Option<u64>,
     pub timeout: Option<Duration>,
     /// Looks in on the world too.
     pub observer: Option<Arc<dyn Observer>>,
@@ -21,10 +22,11 @@ pub struct Limits {
 impl Limits {
     /// What is to look in on a world from now on, if anything is.
     pub fn start(self) -> Option<Arc<dyn Observer>> {
-        if self.max_steps.is_none() && self.timeout.is_none() {
+        if self.max_steps.or(self.max_passes).is_none() && self.timeout.is_none() {
             return self.observer;
         }
-        Some(Arc::new(Meter { limits: self, started: Instant::now(), computed: AtomicU64::new(0) }))
+        let (computed, passes) = Default::default();
+        Some(Arc::new(Meter { limits: self, started: Instant::now(), computed, passes }))
     }
 }
 
@@ -34,6 +36,8 @@ struct Meter {
     started: Instant,
     /// How many steps have been begun, in all trials. It is less than `step` after a jump, or from a save.
     computed: AtomicU64,
+    /// How many passes have been begun, in all loops.
+    passes: AtomicU64,
 }
 
 impl Meter {
@@ -71,6 +75,14 @@ impl Observer for Meter {
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {
+        if let Some(most) =
+            self.limits.max_passes.filter(|&most| self.passes.fetch_add(1, Ordering::Relaxed) >= most)
+        {
+            let message = format!(
+                "stopped at step {step}: the run's loops need more passes, and the maximum is {most}"
+            );
+            return Err(Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaisePasses));
+        }
         self.test_clock(step)?;
         self.limits.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(step))
     }

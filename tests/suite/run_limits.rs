@@ -115,3 +115,17 @@ fn ctrl_c_writes_the_world_as_it_stands() {
     ca.run(&format!("run a.rules --steps {} -o whole.json", saved["step"])).prints("");
     assert_eq!(ca.read("save.json"), ca.read("whole.json"));
 }
+
+#[test]
+fn max_passes_counts_every_loop_and_no_step() {
+    let settling = "grid box(3, 1)\nlayer n: 0..9\nrule r { n = 0; settle { n = min(n + 1, 4) } }\n\
+                    run r 2 times\nreport steps = step\nfor p in cells(n == 4) { report one = 1 }";
+    let ca = Ca::new().file("a.rules", settling);
+    ca.run("run a.rules --max-passes 13 --max-steps 2").prints("steps: 2\none: 1\none: 1\none: 1\n");
+    assert_eq!(ca.run("run a.rules --max-passes 12").fails(1, "`--max-passes`").stdout.lines().count(), 3);
+    ca.run("run a.rules --max-passes 9").fails(1, "stopped at step 1: the run's loops need more passes");
+    ca.stdin(GLIDER).run("run life - --steps 40 --max-passes 0").prints(GLIDER);
+    let mut world =
+        Rules::parse(settling).unwrap().world_with(None, &Options::default().max_passes(4)).unwrap();
+    assert_eq!(world.step(1).unwrap_err().remedy(), Some(&cellrule::Remedy::RaisePasses));
+}

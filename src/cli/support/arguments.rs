@@ -61,6 +61,9 @@ pub struct LimitFlags {
     /// Fail rather than compute more than N steps of one world
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = steps)]
     pub max_steps: Option<u64>,
+    /// Fail rather than make more than N passes, in all `settle`s and loops together
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = steps)]
+    pub max_passes: Option<u64>,
     /// Fail once the run has lasted this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,

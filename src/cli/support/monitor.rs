@@ -66,10 +66,10 @@ impl Monitor {
 
     /// The same options, for worlds that are limited and watched.
     pub fn over(&self, options: Options) -> Options {
-        let LimitFlags { max_steps, timeout } = self.0.limits;
+        let LimitFlags { max_steps, max_passes, timeout } = self.0.limits;
         let observer =
             (self.0.shows_progress || timeout.is_some()).then(|| self.0.clone() as Arc<dyn Observer>);
-        Options { limits: Limits { max_steps, timeout, observer }, ..options }
+        Options { limits: Limits { max_steps, max_passes, timeout, observer }, ..options }
     }
 
     /// Says how many more steps `world` is to take, for the progress line.

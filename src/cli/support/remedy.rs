@@ -6,6 +6,7 @@ pub fn word(remedy: &Remedy) -> String {
     String::from(match remedy {
         Remedy::RaiseMemory => "`--max-memory` sets the maximum",
         Remedy::RaiseSteps => "`--max-steps` sets the maximum",
+        Remedy::RaisePasses => "`--max-passes` sets the maximum",
         Remedy::RaiseTimeout => "`--timeout` sets the maximum",
         Remedy::Unpack => "if that is right, unpack it first, or raise `--max-memory`",
         Remedy::GiveInput => "name a file after the rules, or `-` for standard input",

@@ -61,12 +61,12 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
 
 fn diff(arguments: &Arguments) -> Result<Exit, Error> {
     let monitor = Monitor::start(LimitFlags::default(), |_| ());
-    let LimitFlags { max_steps, timeout } = arguments.limits;
+    let LimitFlags { max_steps, max_passes, timeout } = arguments.limits;
     let bytes = if max_steps.is_none() && timeout.is_none() { DEFAULT_BYTES } else { u64::MAX };
     let timeout = timeout.or(max_steps.is_none().then_some(DEFAULT_TIME));
     let steps = max_steps.unwrap_or(DEFAULT_STEPS);
     let mut options = monitor.over(arguments.world.options());
-    options.limits.timeout = timeout;
+    options.limits = Limits { max_passes, timeout, ..options.limits };
     let worlds = open::worlds(arguments, &options)?;
     let copy = |side: usize, max_steps: Option<u64>| {
         let mut world = worlds[side].clone();
