@@ -75,7 +75,7 @@ fn a_save_that_is_damaged_or_from_other_rules_is_refused() {
     let save: Value = serde_json::from_str(&ca.read("tests/saves/format-1.json")).unwrap();
     let heat = &save["layers"]["heat"];
     let edits = [
-        ("/version", json!(2)),
+        ("/version", json!(3)),
         ("/step", json!(u64::MAX)),
         ("/seed", json!("\u{1b}[31m")),
         ("/grid/size", json!([12, 1u64 << 62])),
@@ -112,4 +112,71 @@ fn cells_beyond_the_saved_grid_are_refused() {
     let mut save: Value = serde_json::from_str(&ca.read("save.json")).unwrap();
     save["grid"]["size"] = json!([3, 2]);
     ca.file("save.json", save.to_string()).run("run a.rules save.json").fails(2, "not all on its grid");
+}
+
+/// What a tool does that holds numbers as doubles, and sorts keys.
+fn through_doubles(value: &Value) -> Value {
+    match value {
+        Value::Number(number) => json!(number.as_f64().unwrap() as i128),
+        Value::Object(members) => {
+            let mut members: Vec<_> =
+                members.iter().map(|(key, it)| (key.clone(), through_doubles(it))).collect();
+            members.sort_by(|a, b| a.0.cmp(&b.0));
+            Value::Object(members.into_iter().collect())
+        }
+        other => other.clone(),
+    }
+}
+
+#[test]
+fn wide_integers_survive_a_tool_that_rounds_numbers() {
+    const WIDE: &str = "9007199254740993";
+    let rules =
+        |var, fill| format!("grid plane\nlayer n: 0..{WIDE}\nvar v = -{var}\nn = {fill}\nrule r {{ n = n }}");
+    let cases = [
+        ("1", "0", "0", "1"),
+        (WIDE, "0", "0", "1"),
+        ("1", WIDE, "0", "1"),
+        ("1", "0", WIDE, "1"),
+        ("1", "0", "0", WIDE),
+    ];
+    for (index, (var, fill, seed, steps)) in cases.into_iter().enumerate() {
+        let ca = Ca::new().file("a.rules", rules(var, fill));
+        ca.run(&format!("run a.rules --seed {seed} --steps {steps} -o a.json")).prints("");
+        let save: Value = serde_json::from_str(&ca.read("a.json")).unwrap();
+        assert_eq!(save["version"], if index == 0 { 1 } else { 2 });
+        ca.write("b.json", through_doubles(&save).to_string());
+        ca.run("run a.rules b.json --steps 0 -o b.json").prints("");
+        assert_eq!(ca.read("a.json"), ca.read("b.json"));
+    }
+}
+
+#[test]
+fn format_1_with_a_wide_seed_opens() {
+    let ca = ca();
+    let save = ca.read("tests/saves/format-1.json").replace("\"seed\": 5", "\"seed\": 18446744073709551615");
+    ca.write("a.json", save);
+    ca.run(&format!("run {RULES} a.json --steps 0 -o a.json")).prints("");
+    assert!(ca.read("a.json").contains("\"seed\": \"18446744073709551615\""));
+}
+
+#[test]
+fn no_flipped_bit_changes_a_saved_world_unnoticed() {
+    let text = "grid box\nlayer on\nparam by = 2\nvar v = 3\nrule r { v += by }";
+    let rules = cellrule::Rules::parse(text).unwrap();
+    let mut world = rules.world(GLIDER).unwrap();
+    world.step(6).unwrap();
+    let save = world.save().unwrap();
+    for (at, bit) in (0..save.len()).flat_map(|at| (0..7).map(move |bit| (at, bit))) {
+        let mut bytes = save.clone().into_bytes();
+        bytes[at] ^= 1 << bit;
+        if let Ok(world) = rules.read_world(&bytes[..], &Default::default()) {
+            assert_eq!(world.save().unwrap(), save, "bit {bit} of byte {at}");
+        }
+    }
+    let edited = save.replace("\"step\": 6", "\"step\": 7");
+    assert!(rules.world(&edited).unwrap_err().to_string().contains("remove its `checksum`"));
+    let mut edited: Value = serde_json::from_str(&edited).unwrap();
+    edited.as_object_mut().unwrap().remove("checksum");
+    assert_eq!(rules.world(&edited.to_string()).unwrap().steps(), 7);
 }

@@ -37,12 +37,16 @@ impl World {
     /// A saved world. Params that are set and the options' seed replace the save's own.
     pub(crate) fn from_save(rules: &Rules, text: &Source, options: &Options) -> Result<Self, Error> {
         let (reader, save) = Reader::open(text, Budget::new(options.max_memory))?;
-        let rules = with_saved_params(rules, &save).map_err(|error| error.with_remedy(Remedy::SetParams))?;
-        let grid = reader.grid(&save, &rules.program, |size| rules.grid(Some(size)))?;
+        reader.vouch(Self::restored(&reader, &save, rules, options))
+    }
+
+    fn restored(reader: &Reader, save: &Save, rules: &Rules, options: &Options) -> Result<Self, Error> {
+        let rules = with_saved_params(rules, save).map_err(|error| error.with_remedy(Remedy::SetParams))?;
+        let grid = reader.grid(save, &rules.program, |size| rules.grid(Some(size)))?;
         let options = Options { seed: options.seed.or(Some(save.seed)), ..options.clone() };
         let mut world =
             Self { rule: save.rule.clone(), input: Input::Save, ..Self::blank(&rules, grid, &options)? };
-        let outcome = reader.restore(&save, &mut world.machine);
+        let outcome = reader.restore(save, &mut world.machine);
         world.conclude(outcome).map(|()| world)
     }
 }

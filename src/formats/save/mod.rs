@@ -4,6 +4,7 @@
 
 mod cells;
 mod read;
+mod wide;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -11,12 +12,13 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 pub use self::read::{Reader, is_save};
+use self::wide::is_wide;
 use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, Seam};
 use crate::ir::{Role, SlotId, Type, VarId};
 use crate::run::{Machine, Stop};
 
 const FORMAT: &str = "cellrule-save";
-const VERSION: u64 = 1;
+const NEWEST_VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Save {
@@ -27,7 +29,9 @@ pub struct Save {
     /// The rule that was being stepped, if one was chosen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    #[serde(with = "wide")]
     step: u64,
+    #[serde(with = "wide")]
     pub seed: u64,
     grid: SavedGrid,
     pub params: BTreeMap<String, String>,
@@ -36,6 +40,9 @@ pub struct Save {
     let_values: BTreeMap<String, Scalar>,
     layers: BTreeMap<String, Field>,
     let_fields: BTreeMap<String, Field>,
+    /// Of all the rest. A save without one is taken as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    checksum: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -48,6 +55,7 @@ struct SavedGrid {
 struct Scalar {
     #[serde(rename = "type")]
     ty: String,
+    #[serde(with = "wide")]
     value: i64,
 }
 
@@ -55,6 +63,7 @@ struct Scalar {
 struct Field {
     #[serde(rename = "type")]
     ty: String,
+    #[serde(with = "wide")]
     background: i64,
     /// How many squares `tiles` unpacks to, so that too many are refused at once.
     squares: u64,
@@ -85,9 +94,9 @@ impl Save {
                 })
                 .collect()
         };
-        Ok(Self {
+        let mut save = Self {
             format: FORMAT.into(),
-            version: VERSION,
+            version: 1,
             rules,
             rule,
             step: machine.step() as u64,
@@ -98,7 +107,25 @@ impl Save {
             let_values: scalars(Role::Kept),
             layers: fields(Role::Declared)?,
             let_fields: fields(Role::Kept)?,
-        })
+            checksum: None,
+        };
+        save.version = save.least_version();
+        Ok(Self { checksum: Some(save.crc()), ..save })
+    }
+
+    /// The oldest format that can hold it, so that as many releases as possible open it.
+    fn least_version(&self) -> u64 {
+        let values = self.variables.values().chain(self.let_values.values()).map(|scalar| scalar.value);
+        let backgrounds = self.layers.values().chain(self.let_fields.values()).map(|field| field.background);
+        let has_wide = is_wide(self.step.max(self.seed)) || values.chain(backgrounds).any(is_wide);
+        if has_wide { 2 } else { 1 }
+    }
+
+    /// The CRC of what it means, whatever a tool has done to its spacing and its order.
+    fn crc(&self) -> u32 {
+        let mut sum = flate2::CrcWriter::new(io::sink());
+        serde_json::to_writer(&mut sum, self).expect("a sink takes every write");
+        sum.crc().sum()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{FORMAT, Field, Save, SavedGrid, Scalar, VERSION, cells, type_name};
+use super::{FORMAT, Field, NEWEST_VERSION, Save, SavedGrid, Scalar, cells, type_name};
 use crate::base::{Budget, Error, ErrorKind, Place, Source, quote};
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
@@ -25,13 +25,27 @@ pub struct Reader<'a> {
     budget: Budget,
     /// The name of the rules that wrote the save, quoted.
     writer: String,
+    /// Whether the save has a checksum that does not match.
+    is_altered: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn open(source: &'a Source, budget: Budget) -> Result<(Self, Save), Error> {
-        let reader = Self { source, budget, writer: String::new() };
-        let save = reader.parse()?;
-        Ok((Self { writer: quote(&save.rules), ..reader }, save))
+        let reader = Self { source, budget, writer: String::new(), is_altered: false };
+        let mut save = reader.parse()?;
+        let is_altered = save.checksum.take().is_some_and(|checksum| checksum != save.crc());
+        Ok((Self { writer: quote(&save.rules), is_altered, ..reader }, save))
+    }
+
+    /// Refuses what was made from an altered save. Another fault may say what was altered, so that comes first.
+    pub fn vouch<T>(&self, outcome: Result<T, Error>) -> Result<T, Error> {
+        if !self.is_altered {
+            return outcome;
+        }
+        let mismatch = self.damaged("its checksum does not match");
+        let mismatch = mismatch.with_hint("if you changed it on purpose, remove its `checksum`");
+        let earlier = outcome.err().map_or(Vec::new(), |error| error.diagnostics);
+        Err(Error::all(ErrorKind::Input, [earlier, mismatch.diagnostics].concat()))
     }
 
     /// Gives a blank machine on the save's grid the save's step, variables and fields.
@@ -66,8 +80,9 @@ impl<'a> Reader<'a> {
         if header.format != FORMAT || header.version == 0 {
             return Err(self.damaged("it does not name its format"));
         }
-        if header.version > VERSION {
-            let fact = format!("is a save of format {}, and the newest known is {VERSION}", header.version);
+        if header.version > NEWEST_VERSION {
+            let fact =
+                format!("is a save of format {}, and the newest known is {NEWEST_VERSION}", header.version);
             return Err(self.refusal(&fact).with_hint("a newer `ca` wrote it; upgrade to read it"));
         }
         self.json()
