@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remedy::Remedy;
@@ -97,6 +98,35 @@ impl From<OutOfMemory> for Error {
     }
 }
 
+/// Measures the whole process against a limit, which catches whatever is too small or too brief to be claimed.
+pub struct Gauge {
+    system: System,
+    this: Pid,
+    limit: u64,
+}
+
+impl Gauge {
+    /// The program itself, and what any small job needs, fit in this much.
+    const LEAST_BYTES: u64 = 32 << 20;
+    /// Faster than a few cores can fill fresh pages.
+    const BYTES_A_SECOND: f64 = 8e9;
+
+    pub fn new(limit: u64) -> Option<Self> {
+        Some(Self { system: System::new().ok()?, this: sysinfo::get_current_pid().ok()?, limit })
+    }
+
+    /// Fails once the process is an eighth over the limit, and otherwise says how soon to read again.
+    pub fn read(&mut self) -> Result<Duration, OutOfMemory> {
+        let details = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[self.this]), false, details);
+        let (needed, limit) =
+            (self.system.process(self.this).map_or(0, |process| process.memory()), self.limit);
+        let most = limit.saturating_add(limit / 8).max(Self::LEAST_BYTES);
+        let room = most.checked_sub(needed).ok_or(OutOfMemory { needed, limit })?;
+        Ok(Duration::from_secs_f64((room as f64 + most as f64 / 16.0) / Self::BYTES_A_SECOND))
+    }
+}
+
 fn size(bytes: u64) -> String {
     let units = ["bytes", "K", "M", "G", "T", "P", "E"];
     let power = (bytes.max(1).ilog2() / 10) as usize;
@@ -123,7 +153,7 @@ fn machine_bytes() -> Option<u64> {
 }
 
 /// The address space that `ulimit` allows.
-fn ulimit() -> Option<u64> {
+pub fn ulimit() -> Option<u64> {
     cfg_select! {
         unix => [rlimit::Resource::AS, rlimit::Resource::DATA].iter().flat_map(|it| it.get_soft()).min(),
         _ => None,

@@ -9,7 +9,9 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use web_time::Instant;
 
 /// More than this many would only take turns.
-const MOST_THREADS: usize = 256;
+const MOST_THREADS: u64 = 256;
+/// The address space that a thread takes: its stack, and the arena that glibc's allocator reserves for it.
+const THREAD_BYTES: u64 = 72 << 20;
 /// Falling asleep and waking takes about as long as this, so a shorter wait is spent awake.
 const SHORT_WAIT: Duration = Duration::from_micros(100);
 
@@ -30,7 +32,9 @@ impl Threads {
         let start = || {
             let count =
                 self.wanted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-            let others = NonZero::new(count.clamp(1, MOST_THREADS) - 1)?;
+            // Cells may take half of what `ulimit` allows, and threads half of the rest.
+            let room = super::memory::ulimit().map_or(u64::MAX, |bytes| bytes / 4 / THREAD_BYTES);
+            let others = NonZero::new((count as u64).min(room).clamp(1, MOST_THREADS) as usize - 1)?;
             ThreadPoolBuilder::new().num_threads(others.get()).build().ok()
         };
         self.pool.get_or_init(start).as_ref()

@@ -79,12 +79,16 @@ impl Exit {
 
     /// Ends the process, from any thread.
     fn now(self) -> ! {
+        let _no_more_drafts = support::destination::discard_draft();
         std::process::exit(self as i32)
     }
 }
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
+    // Once this is caught, a file that outgrows `ulimit -f` fails as on a full disk, and does not kill the process.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
     let outcome = match Cli::try_parse().map(|cli| cli.command) {
         Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Watch(arguments)) => watch::run(&arguments),

@@ -17,6 +17,7 @@ mod library_tools;
 mod output_files;
 mod patterns;
 mod pictures;
+mod process;
 mod puzzles;
 mod released;
 mod released_api;

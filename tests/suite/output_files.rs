@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::ca::{Ca, GLIDER};
+use crate::ca::{Ca, GLIDER, Ran, project};
 
 const WRITE: &str = "run life glider --steps 4 -o";
 
@@ -95,4 +95,63 @@ fn a_pipe_and_a_file_that_is_already_open_are_written_in_place() {
     assert!(ca.command(&format!("{WRITE} /dev/stdout")).stdout(log()).status().unwrap().success());
     assert!(ca.command(&format!("{WRITE} /dev/stderr")).stderr(log()).status().unwrap().success());
     assert_eq!(ca.read("old"), format!("old\n{GLIDER}{GLIDER}"));
+}
+
+#[test]
+fn an_input_is_replaced_only_by_what_can_be_read_back() {
+    let drawn = "grid plane\nlayer on\nrule r { on = on }\ndraw { \"@\" where on }";
+    let ca = ca()
+        .file("drawn.rules", drawn)
+        .file("grid.png", GLIDER)
+        .file("lone", "#\n")
+        .file("rules.json", drawn);
+    for line in [
+        "day23 glider --trace -o glider",
+        "day23 ./glider --trace -o glider",
+        "life grid.png -o grid.png",
+        "drawn.rules glider -o glider",
+        "cubes glider -o glider",
+        "life lone -o lone",
+    ] {
+        ca.run(&format!("run {line} --steps 3")).fails(2, "is the input");
+    }
+    let redirected = ca
+        .command("run life - --steps 1 --trace -o glider")
+        .stdin(fs::File::open(ca.path("glider")).unwrap())
+        .output();
+    Ran::from(redirected.unwrap()).fails(2, "is the input");
+    ca.run("run rules.json glider --steps 1 -o rules.json").fails(2, "holds the rules");
+    assert_eq!(["glider", "grid.png", "lone"].map(|name| ca.read(name)), [GLIDER, GLIDER, "#\n"]);
+    assert_eq!(fs::read_dir(ca.path("")).unwrap().count(), 6);
+
+    ca.run("run life glider --steps 1 -o glider").prints("");
+    ca.run("run B3/S23 glider --steps 1 -o a.rle").prints("");
+    ca.run("run a.rle --steps 1 -o a.rle").prints("");
+    ca.run("run a.rle --steps 1").prints(GLIDER);
+}
+
+#[test]
+fn without_steps_the_world_is_written_as_the_whole_file_leaves_it() {
+    let rules =
+        "grid box(3, 1)\nlayer on\non = x == 0\nshow\nrule r { on = on@W }\nrun r\nreport n = 1\non = not on";
+    let ca = ca().file("a.rules", rules);
+    ca.run("run a.rules -o -").prints("#.#\n");
+    ca.run("run a.rules -o - --window 1,0,2,1").prints(".#\n");
+    ca.run("run a.rules -o - --json")
+        .prints("{\"step\":1,\"population\":2,\"origin\":[0,0],\"size\":[3,1],\"rows\":[\"#.#\"]}\n");
+    ca.run("run a.rules -o rows --summary").prints("#..\nn: 1\nstep: 1\npopulation: 2\n");
+    assert_eq!(ca.read("rows"), "#.#\n");
+    for file in ["a.json", "a.rle", "a.png --scale 2", "a.gif"] {
+        ca.run(&format!("run a.rules -o {file}")).prints("#..\nn: 1\n");
+    }
+    ca.run("run a.rules a.json --steps 0").prints("#.#\n");
+}
+
+#[test]
+fn the_gallerys_cave_is_what_its_command_paints() {
+    let (ca, line) = (ca(), "run cave --seed 0 --scale 4 -o cave.png");
+    assert!(fs::read_to_string(project("docs/gallery.md")).unwrap().contains(line));
+    ca.run(line).succeeds();
+    let [painted, shown] = [ca.path("cave.png"), project("docs/pictures/cave.png").into()].map(fs::read);
+    assert!(painted.unwrap() == shown.unwrap());
 }

@@ -27,7 +27,7 @@ fn flags_that_make_no_sense_are_refused_before_anything_is_read() {
         ("--summary", "--steps <N>"),
         ("--rule tick", "--steps <N>"),
         ("--window 0,0,1,1", "--steps <N>"),
-        ("-o out.txt", "--steps <N>"),
+        ("-o out.txt --trace", "--steps <N>"),
         ("--steps -1", "invalid value '-1'"),
         ("--steps 1 --window 0,0,1", "give 4 whole numbers"),
         ("--steps 1 --window 0,0,0,1", "at least 1"),

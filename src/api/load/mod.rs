@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::api::{Options, World};
+use crate::api::{Options, Rules, World};
 use crate::base::{Budget, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
 use crate::formats::stream::Stream;
 use crate::run::Output;
@@ -44,6 +44,11 @@ pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> 
         (None, None) => from_text(&rules, None, options),
     };
     world?.set_up(output)
+}
+
+/// Tests that the file `copy` could be these rules' input, if it were named `name`.
+pub fn test_input(rules: &Rules, copy: &Path, name: &Path, options: &Options) -> Result<(), Error> {
+    from_stream(rules, open_as(copy, name, &Budget::new(options.max_memory))?, options).map(drop)
 }
 
 /// The error for arguments that would make sense the other way round.

@@ -1,6 +1,6 @@
 //! Finds the rule file that an argument, or a pattern, names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{folder, is_binary, is_stdin, open_file, read_text, suggest_file};
 use crate::api::Rules;
@@ -123,15 +123,24 @@ fn without_file(argument: &Path) -> Result<RuleText, Error> {
 /// shipped rule.
 fn named_by(pattern: &Pattern, path: &Path, budget: &Budget) -> Result<RuleText, Error> {
     let Some(rule) = &pattern.rule else { return rulestring(DEFAULT_RULE) };
-    let stems =
-        [rule.text(), without_grid(rule.text())].into_iter().filter(|stem| !stem.contains(['/', '\\']));
-    if let Some(beside) =
-        stems.map(|stem| path.with_file_name(rule_file_name(stem))).find(|file| file.is_file())
-    {
+    if let Some(beside) = files_beside(rule.text(), path).into_iter().find(|file| file.is_file()) {
         return read_rules(&mut open_file(&beside, budget)?).map(RuleText::File);
     }
     let shipped = || Shipped::named(without_grid(rule.text())).map(|it| RuleText::File(it.source()));
     parse(rule, ErrorKind::Input).or_else(|error| shipped().ok_or(error))
+}
+
+/// The rule files that RULES would name if they existed, if it is a pattern's file.
+pub fn files_named_by(path: &Path) -> Option<Vec<PathBuf>> {
+    let stream =
+        open_file(Some(path).filter(|path| path.is_file() && !is_stdin(path))?, &Budget::default()).ok()?;
+    let format = Format::of_stream(&stream).filter(|_| !has_rules_extension(path))?;
+    Some(files_beside(golly::read(stream, format).ok()?.rule?.text(), path))
+}
+
+fn files_beside(rule: &str, pattern: &Path) -> Vec<PathBuf> {
+    let stems = [rule, without_grid(rule)].into_iter().filter(|stem| !stem.contains(['/', '\\']));
+    stems.map(|stem| pattern.with_file_name(rule_file_name(stem))).collect()
 }
 
 fn rule_file_name(name: &str) -> String {

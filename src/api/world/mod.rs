@@ -23,7 +23,7 @@ use crate::run::{Machine, Moment, Output, Stop, limits::Limits};
 pub struct World {
     pub(crate) rules: Rules,
     pub(super) machine: Machine,
-    /// For what is made from the world, such as a picture.
+    /// The engine's, which what is made from the world shares, such as a picture.
     pub(crate) budget: Budget,
     /// The rule to step in place of the first, which a save keeps.
     pub(crate) rule: Option<String>,

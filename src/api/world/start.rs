@@ -84,16 +84,16 @@ impl World {
     /// A blank world at step 0.
     pub(crate) fn blank(rules: &Rules, grid: Grid, options: &Options) -> Result<Self, Error> {
         let (program, budget) = (rules.program.clone(), Budget::new(options.max_memory));
-        let threads = Threads::new(options.threads);
+        let (threads, share) = (Threads::new(options.threads), budget.clone());
         let engine: Box<dyn crate::engine::FieldEngine> = match options.engine {
             Engine::Planes => {
-                Box::new(Planes::new(program.clone(), grid, budget, options.tuning()?, threads.clone())?)
+                Box::new(Planes::new(program.clone(), grid, share, options.tuning()?, threads.clone())?)
             }
-            Engine::Reference => Box::new(Reference::new(program.clone(), grid, budget)),
+            Engine::Reference => Box::new(Reference::new(program.clone(), grid, share)),
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
         machine.observer = options.limits.clone().start();
-        let (rules, budget, warnings) = (rules.clone(), Budget::new(options.max_memory), Vec::new());
+        let (rules, warnings) = (rules.clone(), Vec::new());
         Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, warnings })
     }
 

@@ -45,7 +45,7 @@ fn cell(text: &str) -> Result<Point, String> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
-    let monitor = Monitor::start(arguments.limits, |_| ());
+    let monitor = Monitor::start(arguments.limits, &arguments.world, |_| ());
     let options = Options { is_traced: true, ..monitor.over(arguments.world.options()) };
     let question = Question { step: arguments.step, cell: arguments.cell, rule: arguments.rule.as_deref() };
     let mut explainer = Explainer::new(question, &options);

@@ -45,8 +45,9 @@ fn test_file(arguments: &Arguments, path: &Path, source: Source) -> Result<Exit,
     let rules = Rules::compile(source, Vec::new())?;
     let (source, examples) = (&*rules.source, example::read(&rules.source)?);
     let monitor = |example: &Example| {
-        let last_words = format!("{}: {} is stuck within a step, so testing ends", source.name, example.name);
-        Monitor::start(arguments.limits, move |_| terminal::note(&last_words))
+        let last_words =
+            format!("{}: {} met a limit within a step, so testing ends", source.name, example.name);
+        Monitor::start(arguments.limits, &arguments.world, move |_| terminal::note(&last_words))
     };
     let run = |example| {
         let monitor = monitor(example);

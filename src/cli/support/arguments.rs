@@ -27,7 +27,7 @@ pub struct WorldFlags {
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = positive::<NonZero<usize>>)]
     threads: Option<NonZero<usize>>,
-    /// The most memory that cells, inputs and pictures may take, such as 64M or 2G [default: half of the machine's]
+    /// The most memory to use, such as 64M or 2G [default: half of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = size, allow_negative_numbers = true)]
     max_memory: Option<u64>,
 }

@@ -7,6 +7,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{Builder, NamedTempFile};
 
@@ -16,11 +17,25 @@ use crate::base::{Error, quote};
 /// As many symbolic links as Linux follows.
 const MOST_LINKS: usize = 40;
 
+/// The latest draft, which is gone if it was finished.
+static DRAFT: Mutex<PathBuf> = Mutex::new(PathBuf::new());
+
+/// For a process that is about to end without unwinding. No other draft is begun while the result is held.
+pub fn discard_draft() -> MutexGuard<'static, PathBuf> {
+    let draft = DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
+    let _ = fs::remove_file(&*draft);
+    draft
+}
+
+type Test = Box<dyn FnOnce(&Path) -> Result<(), Error>>;
+
 /// A place that has been found to be writable.
 pub struct Destination {
     /// Quoted, for messages.
     name: String,
     target: Target,
+    /// What a draft must pass before it replaces a file.
+    pub test: Option<Test>,
 }
 
 enum Target {
@@ -34,7 +49,7 @@ impl Destination {
     /// Tests that `path` can be written, and changes nothing. `-` is standard output.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let name = quote(&path.to_string_lossy());
-        Ok(Self { target: Target::of(path).map_err(|cause| unwritable(&name, cause))?, name })
+        Ok(Self { target: Target::of(path).map_err(|cause| unwritable(&name, cause))?, name, test: None })
     }
 
     pub fn is_stdout(&self) -> bool {
@@ -46,9 +61,10 @@ impl Destination {
         let outcome = match self.target {
             Target::Stdout => return terminal::print(write),
             Target::Stream(file) => fill(&file, write),
-            Target::Replace(path) => {
-                draft(&path, write).and_then(|draft| Ok(draft.persist(&path).map(drop)?))
-            }
+            Target::Replace(path) => draft(&path, write).and_then(|draft| {
+                self.test.map_or(Ok(()), |test| test(draft.path())).map_err(io::Error::other)?;
+                Ok(draft.persist(&path).map(drop)?)
+            }),
         };
         outcome.map_err(|cause| unwritable(&self.name, cause))
     }
@@ -111,7 +127,9 @@ fn folder(path: &Path) -> &Path {
 
 /// An empty file in the folder of `path`, which is deleted when it is dropped.
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
-    Builder::new().prefix(".ca-").suffix(".tmp").make_in(folder(path), |name| File::create_new(name))
+    let mut latest = DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
+    let draft = Builder::new().prefix(".ca-").suffix(".tmp").make_in(folder(path), |it| File::create_new(it));
+    draft.inspect(|draft| *latest = draft.path().into())
 }
 
 /// A finished file that is ready to take the place of `path`.

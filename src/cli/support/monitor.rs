@@ -1,18 +1,17 @@
-//! Looks after a run from outside: its progress on a terminal, its time limit, and Ctrl-C.
+//! Looks after a run from outside: its progress on a terminal, its time limit, its memory, and Ctrl-C.
 //!
 //! The run only notes its step. A second thread does the rest, so that a slow step delays none of it. For progress
-//! alone, that thread starts once the run has proved slow; a run that needs none of the three has no observer at all.
+//! alone, that thread starts once the run has proved slow; a run that needs none of these has no observer at all.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::SIGINT;
-
-use super::arguments::LimitFlags;
+use super::arguments::{LimitFlags, WorldFlags};
 use super::terminal;
 use crate::api::{Options, World};
+use crate::base::memory::Gauge;
 use crate::base::{Error, ErrorKind};
 use crate::cli::Exit;
 use crate::run::Observer;
@@ -23,42 +22,55 @@ const PROGRESS_AFTER: Duration = Duration::from_secs(1);
 /// How long a step may go on after the time limit or Ctrl-C, before the monitor steps in.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// Watches until it is stopped or dropped.
+/// A program that passes Ctrl-C on to its children can make one press arrive twice, within this long.
+const ECHO: Duration = Duration::from_millis(100);
+
+/// Watches until it is dropped.
 pub struct Monitor(Arc<Shared>);
 
 struct Shared {
     this: Weak<Shared>,
     started: Instant,
     limits: LimitFlags,
+    max_memory: Option<u64>,
     shows_progress: bool,
     last_words: Box<dyn Fn(&Error) + Send + Sync>,
     step: AtomicI64,
     /// The step at which the run will end, or 0 if that is not known.
     last_step: AtomicI64,
     has_thread: AtomicBool,
+    /// Whether the steps are over, and only the results are left to write.
     is_stopped: AtomicBool,
-    is_interrupted: Arc<AtomicBool>,
+    is_dropped: AtomicBool,
+    /// When Ctrl-C was first pressed.
+    interrupted: OnceLock<Instant>,
     /// Whether the run ended between two steps because it was interrupted.
     has_yielded: AtomicBool,
 }
 
 impl Monitor {
-    /// Starts the clock. `last_words` is called if the time limit has to end the process in the middle of a step.
-    pub fn start(limits: LimitFlags, last_words: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+    /// Starts the clock. `last_words` is called if a limit has to end the process in the middle of a step.
+    pub fn start(
+        limits: LimitFlags,
+        world: &WorldFlags,
+        last_words: impl Fn(&Error) + Send + Sync + 'static,
+    ) -> Self {
         let state = Arc::new_cyclic(|this| Shared {
             this: this.clone(),
             started: Instant::now(),
             limits,
+            max_memory: world.options().max_memory,
             shows_progress: terminal::is_screen(&std::io::stderr()),
             last_words: Box::new(last_words),
             step: AtomicI64::new(0),
             last_step: AtomicI64::new(0),
             has_thread: AtomicBool::new(false),
             is_stopped: AtomicBool::new(false),
-            is_interrupted: Arc::default(),
+            is_dropped: AtomicBool::new(false),
+            interrupted: OnceLock::new(),
             has_yielded: AtomicBool::new(false),
         });
-        if limits.timeout.is_some() {
+        if limits.timeout.is_some() || state.max_memory.is_some() {
             state.start_thread();
         }
         Self(state)
@@ -79,14 +91,22 @@ impl Monitor {
         self.0.last_step.store(step.saturating_add_unsigned(steps), Relaxed);
     }
 
-    /// From now on, Ctrl-C ends the world's run between two steps rather than end the process.
+    /// From now on, Ctrl-C ends the world's run between two steps rather than end the process. If the process
+    /// was started with Ctrl-C ignored, it stays so.
     pub fn catch_interrupt(&self, world: &mut World, options: &Options) -> Result<(), Error> {
-        signal_hook::flag::register(SIGINT, self.0.is_interrupted.clone())
-            .map_err(|cause| Error::usage(format!("cannot catch Ctrl-C: {cause}")))?;
+        let shared = self.0.clone();
+        match ctrlc::try_set_handler(move || shared.interrupt()) {
+            Err(ctrlc::Error::MultipleHandlers) => return Ok(()),
+            outcome => outcome.map_err(|cause| Error::usage(format!("cannot catch Ctrl-C: {cause}")))?,
+        }
         if options.limits.observer.is_none() {
             world.limit(Limits { observer: Some(self.0.clone()), ..options.limits.clone() });
         }
         Ok(())
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.0.interrupted.get().is_some()
     }
 
     /// Whether the error that ended the run was Ctrl-C's, in which case the world is whole.
@@ -103,13 +123,14 @@ impl Monitor {
 
 impl Drop for Monitor {
     fn drop(&mut self) {
+        self.0.is_dropped.store(true, Relaxed);
         self.stop();
     }
 }
 
 impl Observer for Shared {
     fn before_step(&self, step: i64) -> Result<(), Error> {
-        if self.is_interrupted.load(Relaxed) {
+        if self.interrupted.get().is_some() {
             self.has_yielded.store(true, Relaxed);
             return Err(Error::new(ErrorKind::Limit, format!("interrupted at step {step}")));
         }
@@ -117,7 +138,7 @@ impl Observer for Shared {
     }
 
     fn allowance(&self, step: i64) -> u64 {
-        if !self.is_interrupted.load(Relaxed) && self.before_pass(step).is_ok() { u64::MAX } else { 0 }
+        if self.interrupted.get().is_none() && self.before_pass(step).is_ok() { u64::MAX } else { 0 }
     }
 
     fn before_pass(&self, step: i64) -> Result<(), Error> {
@@ -137,40 +158,44 @@ impl Shared {
         }
     }
 
+    /// A step may never end, and writing may take long, so a second Ctrl-C is a way out of either.
+    fn interrupt(&self) {
+        if self.interrupted.get_or_init(Instant::now).elapsed() > ECHO {
+            terminal::erase_status();
+            Exit::Interrupted.now();
+        }
+        self.start_thread();
+    }
+
     fn look_on(&self) {
-        let mut waited = Duration::ZERO;
+        let (mut gauge, mut has_offered) = (self.max_memory.and_then(Gauge::new), false);
         let is_running = || !self.is_stopped.load(Relaxed);
-        while {
-            std::thread::sleep(TICK);
-            is_running()
-        } {
+        let mut shown = None;
+        while !self.is_dropped.load(Relaxed) {
             let (elapsed, step) = (self.started.elapsed(), self.step.load(Relaxed));
-            if let Some(timeout) =
-                self.limits.timeout.filter(|timeout| elapsed > timeout.saturating_add(GRACE))
-            {
-                let error = limits::out_of_time(timeout, step);
-                (self.last_words)(&error);
-                Exit::with(&error).now();
+            let is_overdue = |timeout: &Duration| is_running() && elapsed > timeout.saturating_add(GRACE);
+            if let Some(timeout) = self.limits.timeout.filter(is_overdue) {
+                self.give_up(&limits::out_of_time(timeout, step));
             }
-            if self.is_interrupted.load(Relaxed) {
-                waited += TICK;
-                if waited == GRACE {
-                    self.offer_to_quit(step);
+            if let Some(interrupted) = self.interrupted.get() {
+                if interrupted.elapsed() > GRACE && !std::mem::replace(&mut has_offered, true) {
+                    let step = step.saturating_add(1);
+                    let work = if is_running() { format!("step {step}") } else { "the file".into() };
+                    terminal::note(&format!("finishing {work}; press Ctrl-C again to quit without writing"));
                 }
-            } else if self.shows_progress && elapsed > PROGRESS_AFTER {
+            } else if self.shows_progress && elapsed > shown.map_or(PROGRESS_AFTER, |last| last + TICK) {
                 let last = self.last_step.load(Relaxed);
                 let goal = if last > 0 { format!(" of {last}") } else { String::new() };
                 terminal::show_status(&format!("step {step}{goal}, {} s", elapsed.as_secs()), is_running);
+                shown = Some(elapsed);
             }
+            let safe = gauge.as_mut().map_or(Ok(TICK), Gauge::read);
+            std::thread::sleep(safe.unwrap_or_else(|shortage| self.give_up(&shortage.into())).min(TICK));
         }
     }
 
-    /// A step may never end, so there has to be a way out of it.
-    fn offer_to_quit(&self, step: i64) {
-        let (code, always) = (Exit::Interrupted as i32, Arc::new(AtomicBool::new(true)));
-        if signal_hook::flag::register_conditional_shutdown(SIGINT, code, always).is_ok() {
-            let step = step.saturating_add(1);
-            terminal::note(&format!("finishing step {step}; press Ctrl-C again to quit without writing"));
-        }
+    fn give_up(&self, error: &Error) -> ! {
+        (self.last_words)(error);
+        Exit::with(error).now()
     }
 }

@@ -1,6 +1,6 @@
 //! Standard output and standard error: results, messages, colour, and a status line that makes way for both.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind::BrokenPipe, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -22,11 +22,23 @@ enum LastLine {
     Unfinished,
 }
 
-/// Writes to standard output, and flushes it. A closed pipe ends the process quietly, with success.
+/// Whether printing is all that the command does, so that it may as well end when its reader goes.
+static ENDS_WITH_READER: AtomicBool = AtomicBool::new(false);
+
+/// Says whether a closed pipe is to end the process quietly, with success. Otherwise the command finishes its work
+/// and keeps its verdict.
+pub fn end_with_reader(is_wanted: bool) {
+    ENDS_WITH_READER.store(is_wanted, Ordering::Relaxed);
+}
+
+/// Writes to standard output, and flushes it.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let _line = without_status();
     let mut out = BufWriter::new(io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(|cause| unwritable("standard output", cause))
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() == BrokenPipe && !ENDS_WITH_READER.load(Ordering::Relaxed) => Ok(()),
+        outcome => outcome.map_err(|cause| unwritable("standard output", cause)),
+    }
 }
 
 /// Prints some text as it is.
@@ -41,7 +53,7 @@ pub fn print_styled(text: &str) -> Result<(), Error> {
 
 /// The error for a failed write. A writer may wrap an [`Error`] of its own in `io::Error::other`, to pass it through.
 pub fn unwritable(name: &str, cause: io::Error) -> Error {
-    if cause.kind() == io::ErrorKind::BrokenPipe {
+    if cause.kind() == BrokenPipe {
         Exit::Success.now();
     }
     cause.downcast().unwrap_or_else(|cause| {

@@ -55,12 +55,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
-    // Exit 1 says that the variants differ, so no error may give it.
-    Ok(diff(arguments).unwrap_or_else(|error| Exit::with(&error).max(Exit::Trouble)))
+    Ok(diff(arguments).unwrap_or_else(|error| failure(&error)))
+}
+
+/// Exit 1 says that the variants differ, so no error may give it.
+fn failure(error: &Error) -> Exit {
+    Exit::with(error).max(Exit::Trouble)
 }
 
 fn diff(arguments: &Arguments) -> Result<Exit, Error> {
-    let monitor = Monitor::start(LimitFlags::default(), |_| ());
+    let monitor = Monitor::start(LimitFlags::default(), &arguments.world, |error| failure(error).now());
     let LimitFlags { max_steps, max_passes, timeout } = arguments.limits;
     let bytes = if max_steps.is_none() && timeout.is_none() { DEFAULT_BYTES } else { u64::MAX };
     let timeout = timeout.or(max_steps.is_none().then_some(DEFAULT_TIME));

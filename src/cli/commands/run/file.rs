@@ -1,13 +1,15 @@
-//! `ca run --steps N -o FILE`: the file's format, the flags that go with it, and the run that fills it.
+//! `ca run -o FILE`: the file's format, the flags that go with it, and the run that fills it.
 
 use std::io;
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
 
 use super::printer::{self, Printer};
 use super::{Arguments, Stepping, View};
-use crate::api::World;
-use crate::api::load::PatternWriter;
+use crate::api::load::{self, PatternWriter};
+use crate::api::{Options, World};
 use crate::base::{Error, quote};
 use crate::cli::Exit;
 use crate::cli::support::destination::Destination;
@@ -51,6 +53,8 @@ pub struct OutputFile {
     name: String,
     format: FileFormat,
     destination: Destination,
+    /// Its path, if it is the input too.
+    input: Option<PathBuf>,
 }
 
 impl OutputFile {
@@ -61,12 +65,31 @@ impl OutputFile {
         test_flags(stepping, format)?;
         let (Some(path), Some(format)) = (&stepping.output, format) else { return Ok(None) };
         let name = quote(&path.to_string_lossy());
-        let real = path.canonicalize().ok().filter(|real| real.is_file());
-        if format == FileFormat::Rows && real.is_some() && real == arguments.rules.canonicalize().ok() {
+        let is_pattern = matches!(format, FileFormat::Pattern(_));
+        if !is_pattern && is_same_file(&arguments.rules, path) {
             return Err(Error::usage(format!("{name} holds the rules, and `-o` would overwrite it")));
         }
+        let input =
+            is_same_file(arguments.input.as_ref().unwrap_or(&arguments.rules), path).then(|| path.clone());
+        if input.is_some() && (stepping.trace || matches!(format, FileFormat::Png | FileFormat::Gif)) {
+            return Err(irreplaceable(&name, "a trace or a picture cannot be read as one"));
+        }
         let destination = Destination::open(path)?;
-        Ok((!destination.is_stdout()).then_some(Self { name, format, destination }))
+        Ok((!destination.is_stdout()).then_some(Self { name, format, destination, input }))
+    }
+
+    /// Tests, before the run, that the format suits the world. What is to replace the input will be read back first.
+    pub fn prepare(&mut self, world: &World, options: &Options) -> Result<(), Error> {
+        if let Some(input) = self.input.take().filter(|_| self.format != FileFormat::Save) {
+            let (name, rules, options) = (self.name.clone(), world.rules.clone(), options.clone());
+            self.destination.test = Some(Box::new(move |draft| {
+                load::test_input(&rules, draft, &input, &options).map_err(|error| {
+                    let reason = &error.diagnostics[0].message;
+                    irreplaceable(&name, &format!("this world could not be read back from it: {reason}"))
+                })
+            }));
+        }
+        if let FileFormat::Pattern(writer) = self.format { writer.check(&world.rules) } else { Ok(()) }
     }
 
     /// Takes the steps, or as many as there are before Ctrl-C, and writes the file.
@@ -106,7 +129,6 @@ impl OutputFile {
                 file.write(|out| save.write(out))
             }
             FileFormat::Pattern(writer) => {
-                writer.check(&world.rules)?;
                 conclude(stepping.at_once(world))?;
                 terminal::explain(writer.loss(world).as_slice());
                 file.write(|out| writer.write(world, &budget, out))
@@ -131,12 +153,24 @@ impl OutputFile {
         if stepping.summary || printer.is_json() {
             printer.world(world, View::Summary, false)?;
         }
-        if !monitor.has_yielded() {
+        if !monitor.is_interrupted() {
             return Ok(Exit::Success);
         }
         terminal::note(&format!("interrupted at step {}, and wrote {}", world.steps(), self.name));
         Ok(Exit::Interrupted)
     }
+}
+
+/// Whether an argument, which may be `-`, stands for the regular file `output`. Opening a pipe would wait for its writer.
+fn is_same_file(argument: &Path, output: &Path) -> bool {
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    let read = if argument == Path::new("-") { Handle::stdin().ok() } else { handle(argument) };
+    output != Path::new("-") && read.is_some() && read == handle(output)
+}
+
+fn irreplaceable(name: &str, reason: &str) -> Error {
+    Error::usage(format!("{name} is the input, and {reason}"))
+        .with_hint("it is as it was; give `-o` another name")
 }
 
 /// Refuses a flag that would have no effect.

@@ -10,12 +10,13 @@ use std::path::PathBuf;
 use self::file::OutputFile;
 use self::printer::Printer;
 use crate::api::{World, load};
-use crate::base::Error;
+use crate::base::{Budget, Error};
 use crate::cli::Exit;
 use crate::cli::support::arguments::{self, LimitFlags, WorldFlags};
 use crate::cli::support::monitor::Monitor;
 use crate::cli::support::terminal;
 use crate::grid::geometry::Rect;
+use crate::run::{Discard, Output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,6 +42,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Stepping")]
+#[command(group = clap::ArgGroup::new("shows_world").args(["steps", "output"]).multiple(true))]
 struct Stepping {
     /// Step one rule N times and print the world, in place of the reports
     #[arg(long, value_name = "N", value_parser = arguments::steps, allow_negative_numbers = true)]
@@ -49,54 +51,67 @@ struct Stepping {
     #[arg(long, value_name = "NAME", requires = "steps")]
     rule: Option<String>,
     /// The rectangle to print; X and Y may be negative
-    #[arg(long, value_name = "X,Y,W,H", requires = "steps", value_parser = arguments::window)]
+    #[arg(long, value_name = "X,Y,W,H", requires = "shows_world", value_parser = arguments::window)]
     #[arg(allow_hyphen_values = true)]
     window: Option<Rect>,
     /// Print the world after every step
     #[arg(long, requires = "steps")]
     trace: bool,
     /// Print the step and the population in place of the rows
-    #[arg(long, requires = "steps")]
+    #[arg(long, requires = "shows_world")]
     summary: bool,
-    /// Write the world to a file: .json, .png, .gif, .rle, .cells, .mc, or else rows
-    #[arg(short, long, value_name = "FILE", requires = "steps")]
+    /// Write the world to a file: .json, .png, .gif, .rle, .cells, .mc, or else rows; without --steps, as the
+    /// whole file leaves it
+    #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The steps from one frame of a trace or an animation to the next [default: 1]
     #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
     #[arg(value_parser = arguments::positive::<NonZero<u64>>)]
     every: Option<NonZero<u64>>,
     /// The pixels along a cell's side in a picture [default: up to 16, to fit 800 pixels]
-    #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", requires = "shows_world", allow_negative_numbers = true)]
     #[arg(value_parser = arguments::positive::<NonZero<u32>>)]
     scale: Option<NonZero<u32>>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
-    let printer = Printer::new(arguments.json);
+    let printer = Printer::new(arguments.json, Budget::new(arguments.world.options().max_memory));
     let outcome = carry_out(arguments, &printer);
+    terminal::end_with_reader(false);
     let finished = printer.finish(outcome.as_ref().err());
     outcome.and_then(|exit| finished.map(|()| exit))
 }
 
 fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
     let stepping = &arguments.stepping;
-    let file = OutputFile::open(arguments)?;
+    let mut file = OutputFile::open(arguments)?;
+    terminal::end_with_reader(file.is_none());
+    // With `-o -`, the world takes the place of what the file prints.
+    let prints_only_world = stepping.steps.is_none() && stepping.output.is_some() && file.is_none();
+    let output: &mut dyn Output = if prints_only_world { &mut Discard } else { &mut printer.clone() };
     let twin = printer.clone();
-    let monitor = Monitor::start(arguments.limits, move |error| drop(twin.finish(Some(error))));
+    let monitor = Monitor::start(arguments.limits, &arguments.world, move |error| {
+        terminal::end_with_reader(false);
+        drop(twin.finish(Some(error)));
+    });
     let options = monitor.over(arguments.world.options());
     let request = arguments.world.request(&arguments.rules, arguments.input.as_deref(), &options);
-    let opened = load::open(&request, &mut printer.clone())?;
+    let opened = load::open(&request, output)?;
     terminal::explain(&opened.warnings);
     // The process is about to end, which frees memory faster than destructors do.
     let world: &mut World = &mut ManuallyDrop::new(opened);
 
-    let Some(steps) = stepping.steps else {
-        world.finish(&mut printer.clone())?;
+    file.iter_mut().try_for_each(|file| file.prepare(world, &options))?;
+    if stepping.steps.is_none() {
+        world.finish(output)?;
+    }
+    if stepping.steps.is_none() && stepping.output.is_none() {
         if !printer.has_results() && !printer.is_json() && !world.rules.program.steppable.is_empty() {
             terminal::note("these rules report nothing; `--steps N` prints the world after N steps");
         }
         return Ok(Exit::Success);
-    };
+    }
+    let steps = stepping.steps.unwrap_or_default();
     if steps > 0 || stepping.rule.is_some() {
         terminal::explain(world.late_warning(world.rule_id(stepping.rule.as_deref())?).as_slice());
     }

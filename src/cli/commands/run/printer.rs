@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 
 use super::View;
 use crate::api::World;
-use crate::base::{Error, escape};
+use crate::base::{Budget, Claim, Error, escape};
 use crate::cli::support::terminal;
 use crate::grid::geometry::Rect;
 use crate::run::Output;
@@ -39,12 +39,22 @@ struct Object {
     /// The key of the array that is still open.
     open_list: Option<&'static str>,
     /// These come last, once they are all known.
-    reports: IndexMap<String, Vec<Json>>,
+    reports: IndexMap<String, Reported>,
+    budget: Budget,
+}
+
+/// The values under one name, as JSON with commas between, which is far smaller than a list of them.
+#[derive(Default)]
+struct Reported {
+    text: Vec<u8>,
+    is_list: bool,
+    claim: Option<Claim>,
 }
 
 impl Printer {
-    pub fn new(is_json: bool) -> Self {
-        Self(Arc::new(Mutex::new(Printed { object: is_json.then(Object::default), ..Printed::default() })))
+    pub fn new(is_json: bool, budget: Budget) -> Self {
+        let object = is_json.then(|| Object { budget, ..Object::default() });
+        Self(Arc::new(Mutex::new(Printed { object, ..Printed::default() })))
     }
 
     fn printed(&self) -> MutexGuard<'_, Printed> {
@@ -83,10 +93,7 @@ impl Printer {
         let mut printed = self.printed();
         let Some(mut object) = printed.object.take() else { return Ok(()) };
         if !object.reports.is_empty() || !(printed.has_world || error.is_some()) {
-            let reports = std::mem::take(&mut object.reports).into_iter().map(|(name, mut values)| {
-                (name, if values.len() == 1 { values.remove(0) } else { values.into() })
-            });
-            object.member("reports", &Json::Object(reports.collect()))?;
+            object.print_reports()?;
         }
         if let Some(error) = error {
             let message = error.diagnostics.first().map(|diagnostic| escape(&diagnostic.message));
@@ -102,12 +109,14 @@ impl Output for Printer {
         let Some(object) = &mut self.printed().object else {
             return terminal::print_text(format_args!("{name}: {value}\n"));
         };
-        object.reports.entry(name.to_owned()).or_default().push(match value {
-            Value::Bool(value) => value.into(),
-            Value::Int(value) => value.into(),
-            Value::Name(name) => name.into(),
-        });
-        Ok(())
+        object.report(
+            name,
+            &match value {
+                Value::Bool(value) => value.into(),
+                Value::Int(value) => value.into(),
+                Value::Name(name) => name.into(),
+            },
+        )
     }
 
     fn show(&mut self, frame: &Frame) -> Result<(), Error> {
@@ -128,6 +137,30 @@ impl Object {
         let lead = if self.open_list == Some(key) { ",".into() } else { self.lead(key) + "[" };
         self.open_list = Some(key);
         print_json(&lead, value)
+    }
+
+    fn report(&mut self, name: &str, value: &Json) -> Result<(), Error> {
+        let (value, length) = (value.to_string(), self.reports.get(name).map_or(0, |it| it.text.len() + 1));
+        let is_full = self.reports.get(name).is_none_or(|it| length + value.len() > it.text.capacity());
+        let bytes = 2 * (length + value.len() + name.len() + size_of::<(String, Reported)>());
+        let claim = is_full.then(|| self.budget.claim(bytes as u64)).transpose()?;
+        let reported = self.reports.entry(name.to_owned()).or_default();
+        (reported.is_list, reported.claim) = (length > 0, claim.or(reported.claim.take()));
+        reported.text.extend(reported.is_list.then_some(b',').into_iter().chain(value.bytes()));
+        Ok(())
+    }
+
+    fn print_reports(&mut self) -> Result<(), Error> {
+        let lead = self.lead("reports");
+        terminal::print(|out| {
+            write!(out, "{lead}{{")?;
+            for (index, (name, reported)) in self.reports.iter().enumerate() {
+                let [open, close] = if reported.is_list { ["[", "]"] } else { ["", ""] };
+                write!(out, "{}{}:{open}", if index == 0 { "" } else { "," }, json!(name))?;
+                out.write_all(&reported.text).and_then(|()| write!(out, "{close}"))?;
+            }
+            write!(out, "}}")
+        })
     }
 
     fn lead(&mut self, key: &str) -> String {

@@ -106,6 +106,10 @@ fn show(
     })?;
     let mut is_stale = true;
     while !viewer.is_done && signal.load(Ordering::Relaxed) == 0 {
+        // A terminal can close with no hang-up, and the reader of keys then spins rather than fail.
+        if !terminal::is_screen(&io::stdout()) {
+            return Err(io::Error::other("it has closed"));
+        }
         if is_stale {
             screen.draw(|frame| screen::draw(viewer, frame.buffer_mut()))?;
         }

@@ -1,7 +1,7 @@
 //! Where the viewer's world comes from, so that it can be made again when a file changes.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use tempfile::TempPath;
@@ -18,6 +18,8 @@ pub struct Origin {
     arguments: Arguments,
     /// Of an input that is a pipe.
     copy: Arc<Option<TempPath>>,
+    /// The rule files that RULES names, if it is a pattern.
+    named: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 /// When each file was last changed, and its length.
@@ -25,7 +27,16 @@ pub type Stamps = Vec<Option<(SystemTime, u64)>>;
 
 impl Origin {
     pub fn new(arguments: &Arguments) -> Result<Self, Error> {
-        Ok(Self { arguments: arguments.clone(), copy: Arc::new(spool(arguments.input.as_deref())?) })
+        let copy = Arc::new(spool(arguments.input.as_deref())?);
+        let named = Arc::new(Mutex::new(load::files_named_by(&arguments.rules).unwrap_or_default()));
+        Ok(Self { arguments: arguments.clone(), copy, named })
+    }
+
+    /// Opens it after a change, which may have made a pattern name other rules.
+    pub fn reopen(&self, limits: Limits) -> Result<World, Error> {
+        let named = load::files_named_by(&self.arguments.rules).unwrap_or_default();
+        *self.named.lock().expect("nothing panics with it") = named;
+        self.open(limits)
     }
 
     pub fn open(&self, limits: Limits) -> Result<World, Error> {
@@ -46,6 +57,7 @@ impl Origin {
             let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
             Some((facts.modified().ok()?, facts.len()))
         };
-        [&self.arguments.rules].into_iter().chain(&self.arguments.input).map(stamp).collect()
+        let named = self.named.lock().expect("nothing panics with it");
+        [&self.arguments.rules].into_iter().chain(&self.arguments.input).chain(&*named).map(stamp).collect()
     }
 }

@@ -34,12 +34,17 @@ fn shipped(name: &str) -> &'static str {
 
 impl Sitting {
     fn new(rules: &str, input: &str) -> Self {
+        Self::opening(rules, input, false)
+    }
+
+    fn opening(rules: &str, input: &str, names_only_input: bool) -> Self {
         let folder = TempDir::new().unwrap();
         let [rules, input] = [("mine.rules", rules), ("input", input)].map(|(name, text)| {
             std::fs::write(folder.path().join(name), text).unwrap();
             folder.path().join(name)
         });
-        let line = ["ca".into(), "watch".into(), rules, input];
+        let files = [rules, input].into_iter().skip(names_only_input.into());
+        let line = ["ca".into(), "watch".into()].into_iter().chain(files);
         let Command::Watch(arguments) = Cli::parse_from(line).command else { unreachable!() };
         let (sender, messages) = mpsc::channel();
         let viewer = Viewer::open(Origin::new(&arguments).unwrap(), false, sender).unwrap();
@@ -166,5 +171,31 @@ fn the_cursor_stays_in_sight_at_any_size_and_zoom() {
             assert_eq!(has_cursor, columns >= 2 && rows >= 3, "{columns} by {rows}");
         }
         sitting.press("-");
+    }
+}
+
+#[test]
+fn the_rules_that_a_pattern_names_are_reloaded_even_if_they_come_later() {
+    let mut sitting = Sitting::opening(COUNTER, "x = 2, y = 1, rule = mine\n2A!", true);
+    sitting.press(".").save(&COUNTER.replace("level += 1", "level = 3"));
+    sitting.wait_until(|viewer| viewer.scene.world.to_string() == "33\n");
+    std::fs::write(sitting.folder.path().join("input"), "x = 2, y = 1, rule = other\n2A!").unwrap();
+    sitting.wait_until(|viewer| viewer.load_error.is_some());
+    std::fs::write(sitting.folder.path().join("other.rules"), COUNTER).unwrap();
+    sitting.wait_until(|viewer| viewer.scene.world.to_string() == "22\n");
+}
+
+#[test]
+fn a_letter_with_control_or_alt_is_not_that_letter() {
+    let mut sitting = Sitting::new(shipped("life"), GLIDER);
+    let before = sitting.press("..").screen();
+    for modifier in [KeyModifiers::CONTROL, KeyModifiers::ALT] {
+        for key in "rqlf ".chars() {
+            sitting.viewer.receive(Message::Key(KeyEvent::new(KeyCode::Char(key), modifier)));
+            assert!(
+                !sitting.viewer.is_done && !sitting.viewer.is_behind() && sitting.screen() == before,
+                "{key}"
+            );
+        }
     }
 }

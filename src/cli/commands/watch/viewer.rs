@@ -144,7 +144,7 @@ impl Viewer {
     fn reload(&mut self) {
         let id = self.successor.as_ref().unwrap_or(&self.player).id + 1;
         let origin = self.origin.clone();
-        match Player::start(id, Box::new(move |limits| origin.open(limits)), self.messages.clone()) {
+        match Player::start(id, Box::new(move |limits| origin.reopen(limits)), self.messages.clone()) {
             Ok(player) => self.successor = Some(player),
             Err(error) => self.load_error = Some(error),
         }
@@ -202,8 +202,11 @@ impl Viewer {
     fn press(&mut self, key: KeyEvent) {
         let step = if self.is_playing { self.scene.world.steps() } else { self.wanted.0 };
         let had_keys = std::mem::take(&mut self.shows_keys);
+        let is_held = |modifier| key.modifiers.contains(modifier);
         match key.code {
             KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => self.is_done = true,
+            // Both at once are AltGr, with which some keyboards type `[` and `]`.
+            KeyCode::Char(_) if is_held(KeyModifiers::CONTROL) != is_held(KeyModifiers::ALT) => {}
             KeyCode::Char('q') => self.is_done = true,
             KeyCode::Esc => self.is_done = !had_keys,
             KeyCode::Char('?') => self.shows_keys = !had_keys,
