@@ -66,10 +66,26 @@ impl Budget {
         if needed > limit { Err(OutOfMemory { needed, limit }) } else { Ok(()) }
     }
 
+    /// A claim to nothing yet.
+    pub fn reserve(&self) -> Claim {
+        Claim { budget: self.clone(), bytes: 0 }
+    }
+
     pub fn claim(&self, bytes: u64) -> Result<Claim, OutOfMemory> {
         self.allows(bytes)?;
         self.0.claimed.fetch_add(bytes, Ordering::Relaxed);
         Ok(Claim { budget: self.clone(), bytes })
+    }
+}
+
+impl Claim {
+    /// Makes it a claim to at least `bytes`, for something that grows.
+    pub fn grow_to(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
+        if bytes > self.bytes {
+            let mut more = self.budget.claim(bytes - self.bytes)?;
+            self.bytes += std::mem::take(&mut more.bytes);
+        }
+        Ok(())
     }
 }
 

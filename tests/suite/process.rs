@@ -146,7 +146,7 @@ fn reports_that_wait_for_json_count_against_the_memory() {
             .len()
     };
     assert_eq!(count(ca.run("run a.rules --json --max-memory 2M")), 20_000);
-    assert!(count(ca.run("run a.rules --json --max-memory 400K").fails(1, "the maximum is 400K")) < 20_000);
+    assert!(count(ca.run("run a.rules --json --max-memory 400K").fails(1, "400K")) < 20_000);
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl World {
     }
 
     pub(crate) fn to_save(&self) -> Result<Save, Error> {
-        self.conclude(Save::of(&self.machine, self.rules.short_name(), self.rule.clone()))
+        self.conclude(Save::of(&self.machine, &self.budget, self.rules.short_name(), self.rule.clone()))
     }
 
     /// A saved world. Params that are set and the options' seed replace the save's own.

@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use base64::write::EncoderStringWriter;
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
@@ -15,7 +16,8 @@ use crate::grid::sheet::Sheet;
 
 /// The number of squares, and the text.
 pub fn pack(sheet: &Sheet) -> (u64, String) {
-    let (mut zlib, mut count) = (ZlibEncoder::new(Vec::new(), Compression::new(2)), 0);
+    let (mut zlib, mut count) =
+        (ZlibEncoder::new(EncoderStringWriter::new(&STANDARD), Compression::new(2)), 0);
     let mut record = Vec::new();
     for (corner, squares) in sheet.tiles() {
         let Some(highest) = squares.iter().rposition(|square| *square != [0; 64]) else { continue };
@@ -23,10 +25,10 @@ pub fn pack(sheet: &Sheet) -> (u64, String) {
         record.extend(corner.iter().flat_map(|&c| (c as i32).to_le_bytes()));
         record.push(highest as u8 + 1);
         record.extend(squares[..=highest].as_flattened().iter().flat_map(|word| word.to_le_bytes()));
-        zlib.write_all(&record).expect("a vector takes every write");
+        zlib.write_all(&record).expect("a string takes every write");
         count += highest as u64 + 1;
     }
-    (count, STANDARD.encode(zlib.finish().expect("a vector takes every write")))
+    (count, zlib.finish().expect("a string takes every write").into_inner())
 }
 
 /// The sheet, unless the text is damaged or does not hold exactly so many squares.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::read::{Reader, is_save};
 use self::wide::is_wide;
+use crate::base::{Budget, Error};
 use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, Seam};
 use crate::ir::{Role, SlotId, Type, VarId};
 use crate::run::{Machine, Stop};
@@ -76,7 +77,7 @@ impl Save {
         writeln!(out)
     }
 
-    pub fn of(machine: &Machine, rules: String, rule: Option<String>) -> Result<Self, Stop> {
+    pub fn of(machine: &Machine, budget: &Budget, rules: String, rule: Option<String>) -> Result<Self, Stop> {
         let program = &machine.program;
         let scalars = |role| {
             let vars = program.vars.iter().zip(&machine.vars).skip(VarId::BUILT_IN);
@@ -84,12 +85,15 @@ impl Save {
                 .map(|(var, &value)| (var.name.clone(), Scalar { ty: type_name(&var.ty), value }))
                 .collect()
         };
-        let fields = |role| -> Result<_, Stop> {
+        let (mut claim, mut bytes) = (budget.reserve(), 0);
+        let mut fields = |role| -> Result<_, Stop> {
             let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role == role);
             slots
                 .map(|(id, slot)| {
                     let sheet = machine.engine.load(id).map_err(|fault| machine.stop(fault))?;
                     let ((squares, tiles), ty) = (cells::pack(&sheet), type_name(&slot.ty));
+                    bytes += tiles.len() as u64;
+                    claim.grow_to(bytes).and_then(|()| budget.allows(sheet.bytes())).map_err(Error::from)?;
                     Ok((slot.name.clone(), Field { ty, background: sheet.background(), squares, tiles }))
                 })
                 .collect()

@@ -33,14 +33,15 @@ struct Printed {
 }
 
 /// A JSON object that is partly written.
-#[derive(Default)]
 struct Object {
     has_begun: bool,
     /// The key of the array that is still open.
     open_list: Option<&'static str>,
     /// These come last, once they are all known.
     reports: IndexMap<String, Reported>,
-    budget: Budget,
+    /// Their size, with room to grow.
+    bytes: usize,
+    claim: Claim,
 }
 
 /// The values under one name, as JSON with commas between, which is far smaller than a list of them.
@@ -48,12 +49,13 @@ struct Object {
 struct Reported {
     text: Vec<u8>,
     is_list: bool,
-    claim: Option<Claim>,
 }
 
 impl Printer {
     pub fn new(is_json: bool, budget: Budget) -> Self {
-        let object = is_json.then(|| Object { budget, ..Object::default() });
+        let (has_begun, open_list, reports, bytes) = Default::default();
+        let object =
+            is_json.then(|| Object { has_begun, open_list, reports, bytes, claim: budget.reserve() });
         Self(Arc::new(Mutex::new(Printed { object, ..Printed::default() })))
     }
 
@@ -140,12 +142,12 @@ impl Object {
     }
 
     fn report(&mut self, name: &str, value: &Json) -> Result<(), Error> {
-        let (value, length) = (value.to_string(), self.reports.get(name).map_or(0, |it| it.text.len() + 1));
-        let is_full = self.reports.get(name).is_none_or(|it| length + value.len() > it.text.capacity());
-        let bytes = 2 * (length + value.len() + name.len() + size_of::<(String, Reported)>());
-        let claim = is_full.then(|| self.budget.claim(bytes as u64)).transpose()?;
+        let (value, is_new) = (value.to_string(), !self.reports.contains_key(name));
+        self.bytes +=
+            2 * (value.len() + 1 + usize::from(is_new) * (name.len() + size_of::<(String, Reported)>()));
+        self.claim.grow_to(self.bytes as u64)?;
         let reported = self.reports.entry(name.to_owned()).or_default();
-        (reported.is_list, reported.claim) = (length > 0, claim.or(reported.claim.take()));
+        reported.is_list = !is_new;
         reported.text.extend(reported.is_list.then_some(b',').into_iter().chain(value.bytes()));
         Ok(())
     }
