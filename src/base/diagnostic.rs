@@ -76,6 +76,8 @@ pub enum Code {
     Unused,
     /// A branch or an entry that is never taken.
     Unreachable,
+    /// Code that seldom means what it seems to.
+    Hazard,
     /// A run took in cells that have no bounds, or the wrong ones.
     Extent,
 }
@@ -164,6 +166,11 @@ impl Diagnostic {
 
     pub fn with_code(self, code: Code) -> Self {
         Self { code, ..self }
+    }
+
+    /// Gives the text that mends the error if it is put in place of `span`.
+    pub fn with_fix(self, span: Span, text: &str) -> Self {
+        Self { fix: Some(Box::new(Fix { span, text: text.into() })), ..self }
     }
 
     /// Offers `near`, if there is one, in place of the slip at `span`.

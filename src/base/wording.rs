@@ -47,11 +47,15 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     if length > COMPARED_CHARS {
         return None;
     }
-    let most = length.div_ceil(3).min(3).min(length.saturating_sub(1));
+    let most = (length / 3).clamp(1, 3).min(length.saturating_sub(1));
     let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= most);
-    let scored =
-        plausible.map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate));
+    let scored = plausible.map(|candidate| (slips(&name, candidate), candidate));
     scored.filter(|&(distance, _)| distance <= most).min().map(|(_, candidate)| candidate)
+}
+
+/// How many slips of the hand turn one name into another, case aside.
+pub fn slips(name: &str, other: &str) -> usize {
+    strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase())
 }
 
 /// The hint for a likely slip.

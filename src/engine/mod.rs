@@ -16,6 +16,7 @@ use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::OutOfMemory;
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
+use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
 use crate::ir::{BatchId, Check, NodeId, Problem, RuleId, SlotId, Storage};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
@@ -128,14 +129,11 @@ impl Fault {
     }
 
     pub fn not_uniform(span: Span) -> Self {
-        let hint = "limit it to some cells with `and`, or use a `box` or a `torus`";
-        Self::new("on an endless grid, this must be constant outside some rectangle", span, Some(hint), None)
-            .of_extent()
+        Self::new(NOT_UNIFORM[0], span, Some(NOT_UNIFORM[1]), None).of_extent()
     }
 
     pub fn endless(span: Span) -> Self {
-        let hint = "it holds on the background too; limit it to some cells, or use a `box` or a `torus`";
-        Self::new("this takes in endlessly many cells", span, Some(hint), None).of_extent()
+        Self::new(ENDLESS[0], span, Some(ENDLESS[1]), None).of_extent()
     }
 
     pub fn overflow(span: Span) -> Self {

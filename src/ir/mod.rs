@@ -20,7 +20,7 @@ pub use note::Note;
 pub use shorthand::balanced;
 pub use statement::*;
 
-use crate::base::diagnostic::Span;
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::grid::geometry::{AXES, Point, Shape};
 
 macro_rules! ids {
@@ -90,6 +90,8 @@ pub struct Program {
     pub state: NodeId,
     /// Where any layer is not blank.
     pub occupied: NodeId,
+    /// The warnings that every run gives.
+    pub hazards: Vec<Diagnostic>,
 }
 
 impl Program {

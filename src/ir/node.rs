@@ -297,6 +297,8 @@ pub enum Finding {
     Reached,
     /// The least cost from a start, saturating; 0 where nothing leads.
     Distance,
+    /// Whether that cost is more than a number can hold.
+    Saturated,
     /// Whether the vertex lies on a cheapest path from a start to the goal.
     OnRoute,
     /// The label of the vertex's region, with edges taken both ways: the index of its first cell in reading

@@ -230,7 +230,7 @@ impl Nodes {
             Node::Ray { reduction, value, .. }
             | Node::Per { reduction, value, .. }
             | Node::Reduce(reduction, value) => folded(reduction, value, MOST_CELLS),
-            Node::Found(_, Finding::Reached | Finding::OnRoute, _) => Interval::BOOL,
+            Node::Found(_, Finding::Reached | Finding::Saturated | Finding::OnRoute, _) => Interval::BOOL,
             Node::Found(_, Finding::Region, _) => Interval::FULL,
             Node::Found(ref search, Finding::Distance, _) => {
                 let dearest = search.links.iter().map(|link| of(link.cost).high).fold(0, i64::max);

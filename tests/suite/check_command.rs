@@ -34,3 +34,40 @@ fn the_input_block_is_checked_but_nothing_is_run() {
     ca.run("check bad.rules").fails(2, "`x`");
     ca.run("check failing.rules").prints("");
 }
+
+#[test]
+fn a_rule_file_means_the_same_however_it_was_saved() {
+    let text = "# Größe: 2 ℃ 👨‍🔧\nlayer a\nlegend { \".\" blank, \"é\" a }\ninput {\n  \".é\"\n}\n\nreport n =\n  count(a)\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
+    };
+    let texts = [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        text.replacen('\n', "\r\n", 3),
+        text.replace('\n', " \t\n"),
+        text.replace("  ", "\t"),
+        text.replace("\n\n", "\n   \n"),
+        text.replace(": 2", ":\u{a0}2"),
+        text.trim_end().into(),
+        format!("\u{feff}{text}"),
+        format!("\n\n{text}\n\n"),
+    ];
+    for bytes in
+        texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+    {
+        Ca::new()
+            .file("My rules (2)/é.RULES", bytes)
+            .run_with(["run", "My rules (2)/é.RULES"])
+            .prints("n: 1\n");
+    }
+    let refused = [
+        (text.replace("layer a", "layer\u{a0}a"), "write a plain space"),
+        (text.replace("\".\"", "“.”"), "straight quotes"),
+        (text.replace("layer", "\u{1b}[35mlayer\u{1b}[0m"), "colour code"),
+        (String::new(), "is empty"),
+    ];
+    for (text, cause) in refused {
+        Ca::new().file("a.rules", text).run("run a.rules").fails(2, cause);
+    }
+}

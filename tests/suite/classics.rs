@@ -251,3 +251,16 @@ fn one_seed_gives_one_world_on_both_engines_and_another_seed_another() {
         assert_ne!(planes, rows(Engine::Planes, 8), "{name}");
     }
 }
+
+#[test]
+fn a_heap_of_water_levels_and_none_is_lost() {
+    let heap = picture(90, 40, |x, _| if (60..78).contains(&x) { '~' } else { '.' });
+    let mut world = shipped("water", &[]).world(&heap).unwrap();
+    let level = picture(90, 40, |_, y| if y >= 32 { '~' } else { '.' });
+    assert_eq!(after(&mut world, 600), level);
+
+    let mut world = own(&shipped("water", &[]), 0);
+    let amounts = |rows: &str| ['o', '~', '#'].map(|glyph| tally(rows, glyph));
+    let start = amounts(&world.to_string());
+    (0..100).for_each(|_| assert_eq!(amounts(&after(&mut world, 1)), start));
+}

@@ -373,3 +373,92 @@ fn a_declared_name_hides_a_built_in_one_except_for_the_default_of_a_match() {
 fn a_top_level_let_keeps_the_range_of_its_value() {
     row("let k = 1 + count(n > 1) % 3", &[("match k { 1..2 => n, 3 => -n }", "0 -1 -2 -3")]);
 }
+
+#[test]
+fn a_let_is_0_or_false_at_the_cells_that_a_grid_adds() {
+    let world = "layer n: 0..9, a, f[1..2]: 1..3; input { \"3012\" }; def is_digit(v) = v <= 9";
+    let cases = [
+        ("n + 1", 10),
+        ("n + 1 + a - a", 10),
+        ("n <= 9", 4),
+        ("n <= 8", 4),
+        ("is_digit(n)", 4),
+        ("n * 0 + 2", 8),
+        ("-1 - n", -10),
+        ("2", 36),
+        ("all(n <= 9)", 18),
+    ];
+    for (value, sum) in cases {
+        let trials = [
+            "grid box(9, 2); sum(v)",
+            "grid box(width + 5, 2); run r; sum(m)",
+            "for k in [9] { grid box(k, 2) }; sum(v)",
+            "grid box(6, 1); grid box(3, 2, 3); grid box(9, 2); sum(v) + (if sample(v, 8, 1) == 0 then last else 0)",
+        ];
+        for trial in trials {
+            let text = format!(
+                "{world}; layer m: int; let v = {value}; rule r {{ m = v }}; let last = sample(v, 3, 0)
+                 run r; report after = trial {{ {trial} }}; report before = sum(v) - sum(m)"
+            );
+            assert_eq!(numbers(&text), [sum, 0], "{value} in {trial}");
+        }
+    }
+    assert_eq!(
+        numbers(&format!("{world}; let g = f; report r = trial {{ grid box(9, 1); sum(g[1]) }}")),
+        [4]
+    );
+    assert_eq!(numbers(&format!("{world}; let v = n + 1; report r = trial {{ grid plane; sum(v) }}")), [10]);
+}
+
+#[test]
+fn a_plane_holds_a_cell_at_its_farthest_coordinates() {
+    for (place, count) in
+        [(1_999_000_000, 1), (2_000_000_000, 1), (-2_000_000_000, 1), (2_000_000_001_i64, 0)]
+    {
+        for cell in [format!("{place}, 0"), format!("3, {place}")] {
+            assert_eq!(
+                numbers(&format!("grid plane; layer a; a = at({cell}); report c = count(a)")),
+                [count]
+            );
+        }
+    }
+}
+
+#[test]
+fn an_error_in_a_value_that_is_read_beyond_the_edge_does_not_count() {
+    for zero in ["param k = 0", "var k = 0"] {
+        for value in ["(n / k)@E", "(1 / k)@E", "sum(n / k along E)", "sum(n % k around [E, S])"] {
+            let text = |x| {
+                format!(
+                    "layer n: 0..9; input {{ \"3012\" }}; {zero}; n = {value} where x == {x}; report s = sum(n)"
+                )
+            };
+            assert_eq!([outcome(&text(3)), outcome(&text(2))], ["4", BY_ZERO], "{value}");
+        }
+    }
+}
+
+#[test]
+fn a_distance_may_be_the_largest_number() {
+    let text = |costs: &str, query: &str| {
+        format!(
+            "grid box(4, 1); layer a; graph g {{ edge E cost {costs}[x % 3] }}; param most = 9223372036854775807; report r = {query}"
+        )
+    };
+    let last = "sample(distance(g, x == 0), 3, 0)";
+    for costs in ["[most, 0, 0]", "[0, 0, most]", "[1, most - 3, 2]"] {
+        assert_eq!(numbers(&text(costs, last)), [i64::MAX]);
+        assert_eq!(numbers(&text(costs, "count(route(g, x == 0, x == 3))")), [4]);
+    }
+    for costs in ["[most, 1, 0]", "[most, most, most]"] {
+        assert_eq!(outcome(&text(costs, last)), OVERFLOW);
+        assert_eq!(numbers(&text(costs, "sample(distance(g, x == 0), 1, 0)")), [i64::MAX]);
+    }
+}
+
+#[test]
+fn a_mover_that_leaves_swaps_with_a_blank() {
+    let text = "layer a, b; legend { \"x\" a b }; input { \"xx\" }; move a by E swapping b leaving
+        report a = count(a); report b = count(b); report last = count(b and x == 1)";
+    assert_eq!(numbers(text), [1, 1, 0]);
+}

@@ -11,6 +11,8 @@ mod errors;
 mod examples;
 mod explain;
 mod fmt;
+mod hazards;
+mod hints;
 mod language;
 mod layout;
 mod library_tools;

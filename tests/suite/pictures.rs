@@ -115,3 +115,25 @@ fn a_picture_that_is_too_large_is_refused_before_the_run() {
         ca.run(&format!("run a.rules glider --max-steps 0 {flags}")).fails(1, message);
     }
 }
+
+#[test]
+fn a_gradient_is_smooth_over_any_range() {
+    let painted = |layer: &str, value: &str| {
+        let text =
+            format!("grid box(256, 1); layer v: {layer}; v = {value}; draw {{ v \"black\" \"white\" }}");
+        let ca = Ca::new().file("a.rules", text);
+        let rows = ca.run("run a.rules --steps 0").succeeds();
+        ca.run("run a.rules --steps 0 --scale 1 -o a.png").succeeds();
+        (rows, png(&ca, "a.png").remove(0).iter().map(|colour| i32::from(colour[0])).collect::<Vec<_>>())
+    };
+    for (layer, value) in
+        [("0..255", "x"), ("int", "x"), ("int", "1000 * x - 7000"), ("-510..510", "4 * x - 510")]
+    {
+        let greys = painted(layer, value).1;
+        assert!(greys.iter().zip(0..).all(|(grey, x)| (grey - x).abs() <= 2), "{layer}: {greys:?}");
+    }
+    assert_eq!(painted("0..255", "x").0, format!("0123456789{}\n", "+".repeat(246)));
+    // Digits keep their ten colours.
+    let digits = painted("0..9", "x % 10");
+    assert_eq!((digits.1[9], painted("int", "x % 10")), (255, digits));
+}

@@ -227,3 +227,10 @@ fn reach_follows_one_way_edges_only_forwards() {
         assert_eq!(reached.collect::<BTreeSet<_>>(), forwards, "on {engine:?}");
     }
 }
+
+#[test]
+fn a_valley_that_is_cut_short_is_refused() {
+    for input in ["#.###\n", "#.###\n#>..#\n#.###\n#>###\n"] {
+        crate::ca::Ca::new().stdin(input).run("run day24 -").fails(2, "a wall above it and a wall below");
+    }
+}

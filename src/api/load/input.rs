@@ -65,7 +65,7 @@ pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Resul
     }
     let start = Start { states, size: [grid.size[0], grid.size[1]], is_framed: false, step };
     let mut world = World::from_states(rules, Some(start), options)?;
-    world.warnings = warnings;
+    world.warnings.append(&mut warnings);
     Ok(world)
 }
 

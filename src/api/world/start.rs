@@ -93,7 +93,7 @@ impl World {
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
         machine.observer = options.limits.clone().start();
-        let (rules, warnings) = (rules.clone(), Vec::new());
+        let (rules, warnings) = (rules.clone(), rules.program.hazards.clone());
         Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, warnings })
     }
 

@@ -109,14 +109,16 @@ fn solve(
         let best = goals().map(|(_, &distance)| distance).min();
         let ends = goals().filter(|&(_, &distance)| Some(distance) == best).map(|(&vertex, _)| vertex);
         let cheapest = reversed(&edges, |from, to, cost| {
-            found.get(&from).is_some_and(|d| d.saturating_add(cost) == found[&to])
+            found.get(&from).is_some_and(|d| d + i128::from(cost) == found[&to])
         });
         found = distances(&cheapest, ends);
     }
-    if finding != Finding::Distance {
-        found.values_mut().for_each(|value| *value = 1);
-    }
-    Ok((area, found))
+    let value = |distance: i128| match finding {
+        Finding::Distance => i64::try_from(distance).unwrap_or(i64::MAX),
+        Finding::Saturated => i64::try_from(distance).is_err().into(),
+        _ => 1,
+    };
+    Ok((area, found.into_iter().map(|(vertex, distance)| (vertex, value(distance))).collect()))
 }
 
 /// The edges that pass the test, turned round.
@@ -131,14 +133,14 @@ fn reversed(edges: &Edges, keep: impl Fn(Vertex, Vertex, i64) -> bool) -> Edges 
 }
 
 /// Dijkstra's method.
-fn distances(edges: &Edges, starts: impl IntoIterator<Item = Vertex>) -> FxHashMap<Vertex, i64> {
-    let mut queue: BinaryHeap<_> = starts.into_iter().map(|vertex| Reverse((0i64, vertex))).collect();
+fn distances(edges: &Edges, starts: impl IntoIterator<Item = Vertex>) -> FxHashMap<Vertex, i128> {
+    let mut queue: BinaryHeap<_> = starts.into_iter().map(|vertex| Reverse((0i128, vertex))).collect();
     let mut found = FxHashMap::default();
     while let Some(Reverse((distance, vertex))) = queue.pop() {
         if let Entry::Vacant(entry) = found.entry(vertex) {
             entry.insert(distance);
             let onward = edges.get(&vertex).into_iter().flatten();
-            queue.extend(onward.map(|&(next, cost)| Reverse((distance.saturating_add(cost), next))));
+            queue.extend(onward.map(|&(next, cost)| Reverse((distance + i128::from(cost), next))));
         }
     }
     found

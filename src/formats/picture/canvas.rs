@@ -62,7 +62,9 @@ impl Canvas {
         let mut colours = vec![palette.background, blend(palette.background, [128; 3], 1, 2)];
         let others: IndexSet<Colour> =
             palette.glyphs.iter().copied().filter(|c| !colours.contains(c)).collect();
-        colours.extend(others.iter().step_by(others.len().div_ceil(MOST_COLOURS - colours.len()).max(1)));
+        // If there are too many, those kept are evenly spread, from the first to the last.
+        let kept = others.len().min(MOST_COLOURS - colours.len());
+        colours.extend((0..kept).map(|at| others[at * (others.len() - 1) / (kept - 1).max(1)]));
         let nearest = |colour: &Colour| {
             let distance =
                 |other: &Colour| (0..3).map(|c| u32::from(colour[c].abs_diff(other[c]))).sum::<u32>();

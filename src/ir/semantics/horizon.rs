@@ -8,8 +8,21 @@
 use crate::grid::geometry::{self, AXES, Edge, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::ir::{Finding, Fold, Interval, Node, NodeId, Nodes, Op};
 
-/// A field must be constant from here on. Any field is constant over the grid's last cell.
-const LATEST: i64 = MAX_COORDINATE - 1_000_000;
+/// Over how many cells a field must be constant, just before the grid's end or else just after it. Any field is
+/// constant over one.
+const MARGIN: i64 = 1_000_000;
+
+/// The message and the hint for a field that is not uniform.
+pub const NOT_UNIFORM: [&str; 2] = [
+    "on an endless grid, this must be constant outside some rectangle",
+    "limit it to some cells, as in `alive and …` or `if alive then … else 0`; a `def` in place of a `let` is not stored; \
+     or use a `box` or a `torus`",
+];
+/// The same for a total, a move or a search that takes in the background.
+pub const ENDLESS: [&str; 2] = [
+    "this takes in endlessly many cells",
+    "it holds on the background too; limit it to some cells, or use a `box` or a `torus`",
+];
 
 /// A uniform field is `background` wherever it reads no cell of `rect`, and none that is not a background's.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +40,11 @@ pub fn is_local(nodes: &Nodes, id: NodeId) -> bool {
 
 /// Whether a node that is not local has a background, as stored fields and most searches do.
 pub fn has_background(node: &Node) -> bool {
-    matches!(node, Node::Load(_) | Node::Found(_, Finding::Reached | Finding::Distance | Finding::OnRoute, _))
+    matches!(
+        node,
+        Node::Load(_)
+            | Node::Found(_, Finding::Reached | Finding::Distance | Finding::Saturated | Finding::OnRoute, _)
+    )
 }
 
 /// The local part of a field, operands first, down to and including its leaves.
@@ -71,19 +88,18 @@ impl<'a> Formula<'a> {
         for axis in (0..AXES).filter(|&axis| grid.shape.edges[axis] == Edge::Endless) {
             for sign in [1, -1] {
                 let beyond = |distance: i64| {
-                    let mut half = whole;
-                    if sign > 0 {
-                        half.low[axis] = distance
-                    } else {
-                        half.high[axis] = 1 - distance
-                    }
+                    let (mut half, end) = (whole, MAX_COORDINATE.max(distance + MARGIN));
+                    (half.low[axis], half.high[axis]) =
+                        if sign > 0 { (distance, end + 1) } else { (-end, 1 - distance) };
                     value_in(half)
                 };
-                let value = beyond(LATEST)?;
+                let latest = [MAX_COORDINATE - MARGIN, MAX_COORDINATE + 1];
+                let (mut far, value) =
+                    latest.into_iter().find_map(|distance| Some((distance, beyond(distance)?)))?;
                 if *background.get_or_insert(value) != value {
                     return None;
                 }
-                let (mut near, mut far) = (-MAX_COORDINATE, LATEST);
+                let mut near = -MAX_COORDINATE;
                 while near < far {
                     let middle = near + (far - near) / 2;
                     if beyond(middle) == Some(value) { far = middle } else { near = middle + 1 }

@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
         if !self.faults.is_empty() {
             return Err(self.faults.sorted());
         }
-        let warnings = self.warnings();
+        let (mut warnings, hazards) = (self.warnings(), self.take_hazards(file));
         let input = sections.input.and_then(|input| match &input.kind {
             StmtKind::Input(picture) => {
                 Some(picture.rows.iter().map(|row| Row { span: row.inside() }).collect())
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
             _ => None,
         });
         self.declared.params.sort();
-        let program = Program {
+        let mut program = Program {
             nodes: self.nodes,
             slots: self.out.slots,
             vars: self.out.vars,
@@ -78,7 +78,14 @@ impl<'a> Checker<'a> {
             drawing,
             state: self.declared.legend_state,
             occupied,
+            hazards: Vec::new(),
         };
+        program.hazards = hazards.of(&program, self.faults.source, self.lints.is_some());
+        warnings.extend(program.hazards.iter().cloned());
+        warnings.sort_by_key(|warning| warning.places[0].span);
+        if warnings.iter().any(|warning| !warning.is_warning) {
+            return Err(warnings);
+        }
         Ok(Checked { program, warnings })
     }
 
@@ -201,6 +208,7 @@ impl<'a> Checker<'a> {
             };
             let _ = self.in_context(context, |this| this.nested(|this| this.scope(expand)));
             self.grid = grid;
+            self.script.regrids.kept.clear();
         }
     }
 }

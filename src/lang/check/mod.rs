@@ -70,6 +70,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
         fuel: Fuel::default(),
         settings: &settings,
         lints: options.lint.then(Default::default),
+        hazards: Default::default(),
         trace: options.trace.then(|| Trace { source: Arc::new(source.clone()), parts: Vec::new() }),
         bindings: Bindings::new(names.declarations.len()),
         names,
@@ -90,6 +91,7 @@ struct Checker<'a> {
     fuel: Fuel,
     settings: &'a [Setting<'a>],
     lints: Option<analysis::lint::Lints>,
+    hazards: analysis::hazard::Hazards,
     trace: Option<Trace>,
 
     // What the file declares.

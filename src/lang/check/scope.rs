@@ -115,6 +115,9 @@ impl<'a> Checker<'a> {
             let is_tunable =
                 self.bindings.is_tunable || (self.lints.is_some() && is_argument && self.is_constant(&value));
             self.fuel.burn(value.bulk().0, Cost::Visit);
+            if home == Home::Stored {
+                self.note_stored(id, &value);
+            }
             Binding::Bound(Bound {
                 value,
                 home,
@@ -189,7 +192,8 @@ impl<'a> Checker<'a> {
         match &self.bindings.states[id] {
             Binding::Bound(bound) if bound.asker == 0 || bound.asker == self.context.asker => {
                 self.bindings.is_tunable |= bound.is_tunable;
-                Ok(bound.clone())
+                let bound = bound.clone();
+                Ok(Bound { value: self.regridded(id, bound.value), ..bound })
             }
             Binding::Bound(_) => {
                 Err(self.fail(span, format!("{} uses `here`, so it cannot be read at other cells", shown())))

@@ -163,3 +163,24 @@ fn a_hidden_draw_entry_is_a_warning() {
     let text = "layer a, n: 0..9\ndraw {\n\"+\" where n > 1\n\"*\" where a and n > 4\n\"a\" where a\n}";
     assert_eq!(warnings(text), ["4: this entry is always hidden by those before it"]);
 }
+
+#[test]
+fn a_fix_mends_its_error() {
+    let slips = [
+        "a = a&&a||!a",
+        "a = any(a arond moor) or a@north or a@opposite(E) or any(a around vonneumann)",
+        "reprot n = cont(a with x > col)",
+        "move a with a by first d in [d for d in moore if d != N] where a@d",
+        "rule tick { }; run tikc len(moore) times",
+    ];
+    for slip in slips {
+        let (mut text, mut fixes) = (format!("layer a\n{slip}"), 0);
+        while let Err(errors) = checked(&text, &[]) {
+            let fix = errors[0].fix.as_ref().unwrap_or_else(|| panic!("{}", errors[0]));
+            text.replace_range(fix.span.range(), &fix.text);
+            fixes += 1;
+            assert!(fixes < 9, "{text}");
+        }
+        assert!(fixes > 1, "{slip}");
+    }
+}

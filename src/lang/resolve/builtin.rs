@@ -94,7 +94,7 @@ pub fn direction(east: i8, south: i8) -> Point {
     [east.into(), south.into(), 0, 0]
 }
 
-pub fn names() -> impl Iterator<Item = &'static str> {
+pub fn names<'a>() -> impl Iterator<Item = &'a str> {
     ALL.iter().map(|&(name, _)| name)
 }
 

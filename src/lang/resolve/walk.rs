@@ -2,9 +2,10 @@
 //!
 //! This walk sees every part of the file once, so it finds a misspelt name even in a branch that is never expanded.
 
-use super::builtin;
+use super::builtin::{self, Builtin};
+use super::foreign;
 use super::names::{Declaration, Kind, Names, Target};
-use crate::base::{Diagnostic, diagnostic::Code, nearest, quote};
+use crate::base::{Diagnostic, diagnostic::Code, nearest, quote, slips};
 use crate::lang::faults::Faults;
 use crate::lang::syntax::*;
 
@@ -123,9 +124,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
 
     fn name(&mut self, name: &Name, position: Position) {
         let (names, text) = (&*self.names, name.text.as_str());
-        let is_visible =
-            |&id: &usize| self.sees_all || names.declarations[id].visible_from <= name.span.start;
-        let declared = names.scope.get(text).copied().filter(is_visible);
+        let declared = names.scope.get(text).copied().filter(|&id| self.is_visible(id, name));
         let kind = declared.map(|id| names.declarations[id].kind);
         let value = || declared.map(Target::Declared);
         let rule = || names.rules.get(text).copied().map(Target::Declared);
@@ -164,15 +163,35 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
             self.faults.add(name.span, error, &[(names.declarations[later].name.span, "declared here")]);
             return;
         }
-        let (noun, near) = match position {
-            Position::Run => ("rule", nearest(&name.text, names.rules.keys().copied().take(MOST_CANDIDATES))),
-            _ => {
-                let own = nearest(&name.text, names.scope.keys().copied().take(MOST_CANDIDATES));
-                ("name", own.or_else(|| nearest(&name.text, builtin::names())))
-            }
-        };
+        let noun = if position == Position::Run { "rule" } else { "name" };
         let error = Diagnostic::error(format!("unknown {noun} {shown}")).with_code(Code::UnknownName);
-        self.faults.add(name.span, error.suggesting(name.span, near), &[]);
+        // Only what could stand here is offered. A slip in a name of the file's own is likelier than a foreign word.
+        let table = if position == Position::Run { &names.rules } else { &names.scope };
+        let fits = |&(_, &id): &(_, &usize)| match names.declarations[id].kind {
+            Kind::Def(def) => position == Position::Called || def.parameters.is_empty(),
+            _ => position != Position::Called && self.is_visible(id, name),
+        };
+        let own = nearest(&name.text, table.iter().take(MOST_CANDIDATES).filter(fits).map(|(&name, _)| name));
+        let builtins = builtin::names().filter(|name| match (position, builtin::named(name)) {
+            (Position::Run, _) => false,
+            (_, Some(Builtin::Neighbours(_) | Builtin::Size(_))) => true,
+            (_, Some(Builtin::Reduce(_) | Builtin::Query(_) | Builtin::Function(_))) => {
+                position == Position::Called
+            }
+            _ => position == Position::Value,
+        });
+        let near =
+            own.into_iter().chain(nearest(&name.text, builtins)).min_by_key(|near| slips(&name.text, near));
+        let suggest = |error: Diagnostic| error.suggesting(name.span, near);
+        let error = match position == Position::Run || own.is_some() {
+            true => suggest(error),
+            false => foreign::advise(&name.text, name.span, error).unwrap_or_else(|error| suggest(*error)),
+        };
+        self.faults.add(name.span, error, &[]);
+    }
+
+    fn is_visible(&self, id: usize, name: &Name) -> bool {
+        self.sees_all || self.names.declarations[id].visible_from <= name.span.start
     }
 
     /// Walks a def or a graph. A local one is in scope in its own body, so that recursion is reported as such.

@@ -1,15 +1,11 @@
 //! Finds the places where the grammar wanted something else, and says so in the user's terms.
 
+use super::hints::{Slip, stray_word};
 use super::{Builder, Pair, Rule, token};
 use crate::base::recursion::deeper;
-use crate::base::{Diagnostic, Span, nearest, quote};
+use crate::base::{Diagnostic, Span, quote};
 
-const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
-                          for settle move rotate run report show require trial";
-const MOVE_CLAUSES: &str = "where by with into wrapping carrying swapping leaving on";
-const OTHER_CLAUSES: &str =
-    "around along until through per where for then else times cost collision shifting flipping and";
-const RESERVED: [&str; 12] =
+pub const RESERVED: [&str; 12] =
     ["and", "or", "xor", "not", "in", "if", "then", "else", "match", "where", "for", "trial"];
 
 fn wanted(rule: Rule) -> Option<&'static str> {
@@ -55,14 +51,19 @@ impl Builder<'_, '_> {
     #[cold]
     pub(super) fn report_mistakes(&mut self, statement: Pair) {
         let (mut plain, mut move_end, mut previous, mut skipped_to) = (None, 0, Rule::statement, None);
+        let mut clauses = Vec::new();
         for pair in statement.into_inner().flatten() {
             let (start, end) = (pair.as_span().start(), pair.as_span().end());
             match pair.as_rule() {
                 Rule::plain => plain = Some(start),
                 Rule::move_ => move_end = end,
+                rule @ (Rule::binder | Rule::filter | Rule::around | Rule::along | Rule::per) => {
+                    clauses.push((end, rule))
+                }
                 // Whatever else the statement wanted is missing where the skipped text ends.
                 _ if is_mistake(&pair) && skipped_to.replace(end) != Some(start) => {
-                    let (span, error) = self.describe(&pair, plain, start <= move_end, previous);
+                    let clause = clauses.drain(..).rfind(|clause| clause.0 == start).map(|clause| clause.1);
+                    let (span, error) = self.describe(&pair, plain, start <= move_end, (previous, clause));
                     self.faults.add_syntax((span, ""), error, &[]);
                 }
                 _ => {}
@@ -77,7 +78,7 @@ impl Builder<'_, '_> {
         wrong: &Pair,
         plain: Option<usize>,
         is_in_move: bool,
-        previous: Rule,
+        (previous, clause): (Rule, Option<Rule>),
     ) -> (Span, Diagnostic) {
         let (text, at) = (wrong.get_input(), wrong.as_span().start());
         let (found, before) = (token::first(&text[at..]), text[..at].trim_ascii_end());
@@ -102,73 +103,11 @@ impl Builder<'_, '_> {
         let Some(wanted) = wanted(wrong.as_rule()).or(is_value.then_some("a value")) else {
             return (span, Diagnostic::error(format!("{shown} is a reserved word, so it cannot be a name")));
         };
+        // A clause ends a call's arguments, so there a comma is not among the choices.
+        let wanted = if (wrong.as_rule(), found) == (Rule::want_close, ",") { "`)`" } else { wanted };
         let error = Diagnostic::error(format!("expected {wanted}, found {shown}"));
-        let clauses = MOVE_CLAUSES.split(' ').filter(|_| is_in_move).chain(OTHER_CLAUSES.split(' '));
-        let near = nearest(found, clauses).filter(|_| wrong.as_rule() != Rule::want_next);
-        let error = match hint(wrong.as_rule(), found, before, before.len() < at) {
-            _ if wrong.as_rule() == Rule::name => error,
-            _ if is_in_move && MOVE_CLAUSES.split(' ').any(|clause| clause == found) => {
-                error.with_hint(CLAUSE_ORDER)
-            }
-            Some(hint) => error.with_hint(hint),
-            None => error.suggesting(span, near.filter(|&word| word != found && found.len() > 2)),
-        };
-        (span, error)
+        let (before, after) = (&text[..at], &text[at + found.len()..]);
+        let slip = Slip { wanted: wrong.as_rule(), found, span, before, after, is_in_move, clause };
+        (span, if wrong.as_rule() == Rule::name { error } else { slip.advise(error) })
     }
-}
-
-const CLAUSE_ORDER: &str = "a move's clauses come in this order: where, by, into, wrapping in, carrying, swapping, \
-                            leaving, on collision";
-
-/// The error for a word that cannot start a statement.
-fn stray_word(word: &str, span: Span, next: &str) -> Option<Diagnostic> {
-    let error = Diagnostic::error(format!("a statement cannot start with {}", quote(word)));
-    let hint = match (word, nearest(word, STATEMENTS.split(' ')).filter(|&keyword| keyword != word)) {
-        ("else", _) => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`",
-        _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER,
-        _ if !next.starts_with(|c: char| c.is_alphanumeric() || c == '{' || c == '"') => return None,
-        (_, near @ Some(_)) => return Some(error.suggesting(span, near)),
-        _ if RESERVED.contains(&next) || !word.starts_with(char::is_alphabetic) => return None,
-        _ => "a statement is an assignment, or starts with a word such as `let`, `rule` or `report`",
-    };
-    Some(error.with_hint(hint))
-}
-
-/// Advice for the slips that other languages teach.
-fn hint(wanted: Rule, found: &str, before: &str, is_spaced: bool) -> Option<&'static str> {
-    Some(match (wanted, found) {
-        (Rule::want_equals, "==") => "one `=` gives a name its value",
-        (Rule::want_value, "=") if before.ends_with('=') => "two signs compare: `==`",
-        (Rule::want_value, "*") if before.ends_with('*') => "write a power with `^`",
-        (Rule::want_value, "//" | "/*") => "a comment starts with `#`",
-        (Rule::want_value, "/") if before.ends_with('/') => {
-            "a comment starts with `#`, and `/` already rounds down"
-        }
-        (Rule::want_value, ".") => "write a digit before the point, as in `0.5`",
-        (Rule::want_arrow, _) => "a case reads `pattern => value`, and `[a, b]` matches either",
-        (Rule::want_else, _) => "an `if` that gives a value needs both branches: `if c then a else b`",
-        (Rule::want_then, "{") => "an `if` that gives a value reads `if c then a else b`",
-        (Rule::want_times, _) => "write `run r 10 times`, `run r until stable` or `run r until CONDITION`",
-        (_, "&&" | "&") => "write `and`",
-        (_, "||" | "|") => "write `or`",
-        (_, "!" | "~") => "write `not`",
-        (_, "?") => "write `if c then a else b`",
-        (_, "'") => "strings take double quotes",
-        (Rule::want_string, _) => "characters, rows and messages are quoted, as in `\"#\"`",
-        (Rule::want_name, "else") => "`else` is a reserved word",
-        (Rule::want_name | Rule::want_value, _) => return None,
-        (_, "=") => "write `==` to compare",
-        (_, "(" | "[") if is_spaced => "the `(` of a call and the `[` of an index touch the name",
-        (Rule::want_close, "for") => {
-            "several lists share one `for`: `for a in p, b in q`, and `where` comes last"
-        }
-        (Rule::want_close, "around" | "along" | "per") => {
-            "a reduction reads `count(f around n where c)`, with `where` last"
-        }
-        (Rule::want_stop, "around" | "along" | "per") => {
-            "this goes inside a reduction, as in `count(f around moore)`"
-        }
-        (Rule::want_stop, "where") => "to limit a value to some cells, write `if c then a else b`",
-        _ => return None,
-    })
 }

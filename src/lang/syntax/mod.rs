@@ -4,6 +4,7 @@
 //! [`mistake`] words the errors, and a [`Builder`] makes a tree of the sound statements, for a [`Visitor`] to go over.
 
 mod expression;
+mod hints;
 mod mistake;
 mod scan;
 mod statement;

@@ -98,19 +98,19 @@ impl Graph<'_> {
         level
     }
 
-    /// Dijkstra's method.
+    /// Dijkstra's method. The distances are unsigned: see [`farther`].
     pub fn measure(&self, starts: Vec<Vertex>, reached: &mut [u64], distances: &mut [i64]) {
         let mut queue: BinaryHeap<_> =
-            starts.into_iter().map(|vertex| Reverse((0i64, self.index(vertex)))).collect();
+            starts.into_iter().map(|vertex| Reverse((0u64, self.index(vertex)))).collect();
         while let Some(Reverse((distance, index))) = queue.pop() {
-            if distance > distances[index] {
+            if distance > distances[index] as u64 {
                 continue;
             }
             self.each_edge((index / self.bits, index % self.bits), |target, cost| {
-                let (index, distance) = (self.index(target), distance.saturating_add(cost));
-                if !bit(reached, index) || distance < distances[index] {
+                let (index, distance) = (self.index(target), farther(distance, cost));
+                if !bit(reached, index) || distance < distances[index] as u64 {
                     set_bit(reached, index, true);
-                    distances[index] = distance;
+                    distances[index] = distance as i64;
                     queue.push(Reverse((distance, index)));
                 }
             });
@@ -123,13 +123,14 @@ impl Graph<'_> {
         for from in bits_of(reached) {
             self.each_edge((from / self.bits, from % self.bits), |target, cost| {
                 let to = self.index(target);
-                cheapest
-                    .extend((distances[from].saturating_add(cost) == distances[to]).then_some((to, from)));
+                cheapest.extend(
+                    (farther(distances[from] as u64, cost) == distances[to] as u64).then_some((to, from)),
+                );
             });
         }
         cheapest.sort_unstable();
         let goals = || bits_of(reached).filter(|index| goal.value(index % self.bits) != 0);
-        let best = goals().map(|index| distances[index]).min();
+        let best = goals().map(|index| distances[index]).min_by_key(|&distance| distance as u64);
         let (mut pending, mut route): (Vec<usize>, _) =
             (goals().filter(|&index| Some(distances[index]) == best).collect(), vec![0; reached.len()]);
         while let Some(index) = pending.pop() {
@@ -209,4 +210,9 @@ fn spread_plainly<const N: usize>(
         (count, level) = (found, level.wrapping_add(1));
     }
     level
+}
+
+/// A distance and a cost. Whatever is too large for an `i64` becomes the first such number, which reads as negative.
+fn farther(distance: u64, cost: i64) -> u64 {
+    (distance + cost.max(0) as u64).min(1 << 63)
 }

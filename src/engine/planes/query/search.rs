@@ -14,7 +14,7 @@ use crate::grid::geometry::{self, ORIGIN, Rect};
 use crate::ir::{Finding, Interval, NodeId, Nodes, Search};
 
 /// The fields that a search gives: for each finding, one for each state.
-pub type Findings = [Vec<Arc<Field>>; 4];
+pub type Findings = [Vec<Arc<Field>>; 5];
 
 /// The fields that a search reads, in order.
 pub fn operands(nodes: &Nodes, search: &Search) -> Vec<NodeId> {
@@ -82,13 +82,19 @@ pub fn run<'a>(
     } else {
         let mut lanes = Lanes::new(vertices, 0, &board.budget)?;
         graph.measure(starts, &mut reached, &mut lanes.values);
-        let range = Interval::new(0, lanes.values.iter().copied().fold(0, i64::max));
-        for (lanes, reached) in lanes.values.chunks(graph.bits).zip(reached.chunks(words)) {
-            distances.push(packed(board, lanes, reached, range)?);
-        }
         if let Some(goal) = search.goal {
             findings[Finding::OnRoute as usize] =
                 bools(board, &graph.route(&reached, &lanes.values, field(goal)), area)?;
+        }
+        let mut saturated = Buffer::new(reached.len(), &board.budget)?;
+        for (index, distance) in lanes.values.iter_mut().enumerate().filter(|(_, distance)| **distance < 0) {
+            saturated[index / 64] |= 1 << (index % 64);
+            *distance = i64::MAX;
+        }
+        findings[Finding::Saturated as usize] = bools(board, &saturated, area)?;
+        let range = Interval::new(0, lanes.values.iter().copied().fold(0, i64::max));
+        for (lanes, reached) in lanes.values.chunks(graph.bits).zip(reached.chunks(words)) {
+            distances.push(packed(board, lanes, reached, range)?);
         }
     }
     if is_endless {

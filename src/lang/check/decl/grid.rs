@@ -79,12 +79,12 @@ impl<'a> Checker<'a> {
             self.forbid(is_oblong, span, "a sphere is square, but this grid is not");
         }
         self.flush(false);
+        self.note_regrid(shape, span)?;
         self.out.push(Stmt::Regrid { shape, size, span });
         self.grid = KnownGrid {
             shape,
             size: size.map(|node| self.nodes.value(node).filter(|&side| SIDES.contains(side))),
         };
-        self.script.restatements += 1;
         Ok(())
     }
 

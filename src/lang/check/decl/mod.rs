@@ -5,6 +5,7 @@ pub mod declared;
 mod draw;
 pub mod grid;
 mod legend;
+pub mod regrid;
 
 use std::rc::Rc;
 use std::sync::Arc;

@@ -109,6 +109,7 @@ impl Checker<'_> {
             let Mask { node, span, ref layers, .. } = self.context.masks[level];
             if is_threatened(layers) {
                 let (slot, load) = self.slot("where".into(), Role::Scratch, Ty::Bool, Interval::BOOL);
+                self.watch_stored(load, node);
                 let stored = Some((slot, self.out.act(Action::Assign(vec![(slot, node)], span))));
                 self.context.masks[level] =
                     Mask { node: load, layers: Vec::new(), stored, is_read: false, span };

@@ -107,6 +107,19 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Narrows the scalar checks since `mark`, which no read at another cell carries, to the cells that make that read.
+    pub fn guard_scalars(&mut self, mark: usize, mut readers: impl FnMut(&mut Self) -> NodeId) {
+        for mut entry in self.pending.split_off(mark) {
+            if let Pending::Check { check, .. } = &mut entry
+                && !self.nodes.is_field(check.failing)
+            {
+                let readers = readers(self);
+                check.failing = self.nodes.and(check.failing, readers);
+            }
+            self.pending.push(entry);
+        }
+    }
+
     /// Lowers something that is read over the whole grid, so that its field checks keep their own cells.
     pub fn apart<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         let mark = self.pending.len();

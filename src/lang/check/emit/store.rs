@@ -161,6 +161,7 @@ impl Checker<'_> {
         let stored = if self.nodes.is_field(node) {
             let (slot, load) = self.slot(name, role, ty, range);
             stores.slots.push((slot, node));
+            self.watch_stored(load, node);
             load
         } else {
             // `draw` and `--steps` may read a kept variable while it still holds its first 0.

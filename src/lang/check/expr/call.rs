@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
                 let Kind::Def(def) = kind else {
                     let message = format!("{} is {}, so it cannot be called", quote(name), kind.noun());
                     return Err(match kind {
-                        Kind::Rule(_) => self.advise(call.name.span, message, format!("write `run {name}`")),
+                        Kind::Rule(_) => self.advise(call.name.span, message, self.how_to_run(name)),
                         _ => self.fail(call.name.span, message),
                     });
                 };
@@ -183,7 +183,13 @@ impl<'a> Checker<'a> {
             (term.known, Term::new(term.node, term.ty).into(), value.span),
             (absent, self.guarded(absent, |this| this.expr(default))?, default.span),
         ];
-        self.choose(arms.map(|(when, value, span)| Arm { when, value, span }).into())
+        let filler = if let Value::Term(filler) = arms[1].1 { self.fixed(filler) } else { None };
+        let result = self.choose(arms.map(|(when, value, span)| Arm { when, value, span }).into())?;
+        if let (Value::Term(filled), Some(filler), true) = (&result, filler, self.nodes.is_field(term.known))
+        {
+            self.watch_filled(filled.node, filler);
+        }
+        Ok(result)
     }
 
     fn here(&mut self, value: &'a Expr, span: Span) -> Lowered<Term> {

@@ -184,6 +184,7 @@ impl<'a> Checker<'a> {
                 Some(NodeId::TRUE)
             } else {
                 tolerate(self.pattern((subject, span), pattern, &mut covered))?
+                    .inspect(|&when| self.watch_test(subject, None, (when, true), span))
             };
             arms.has_failed |= when.is_none();
             self.arm(&mut arms, when, pattern.span, value)?;

@@ -36,6 +36,9 @@ impl<'a> Checker<'a> {
         self.shallow(search.operands(), span)?;
         // The node for each state has every link and every state's start among its operands.
         self.spend(search.states * (search.links.len() + search.states), Cost::Glance, span)?;
+        if query == Query::Regions {
+            self.watch_regions(&search, span);
+        }
         let (search, mut members) = (Arc::new(search), Vec::new());
         self.nodes.span = span;
         for state in 0..search.states {
@@ -63,8 +66,8 @@ impl<'a> Checker<'a> {
     fn forbid_saturation(&mut self, search: &Arc<Search>, state: usize, is_route: bool, span: Span) {
         let distance = Node::Found(search.clone(), Finding::Distance, state);
         if self.nodes.range_from(&distance, |operand| self.nodes.range(operand)).high == i64::MAX {
-            let (distance, mark) = (self.nodes.add(distance), self.pending.len());
-            let is_saturated = self.nodes.with_constant(Op::Eq, distance, i64::MAX);
+            let mark = self.pending.len();
+            let is_saturated = self.nodes.add(Node::Found(search.clone(), Finding::Saturated, state));
             let failing = self.nodes.and(is_saturated, search.goal.unwrap_or(NodeId::TRUE));
             self.forbid(failing, span, OVERFLOW);
             if is_route {

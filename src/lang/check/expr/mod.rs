@@ -12,7 +12,7 @@ pub mod reduce;
 use super::prelude::*;
 use super::value::Key;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
-use crate::lang::resolve::builtin::{self, Builtin};
+use crate::lang::resolve::builtin::{self, Builtin, Function};
 use crate::lang::syntax::{Def, DefBody, Expr, ExprKind, Name};
 
 impl<'a> Checker<'a> {
@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
                 let offsets = self.expr(offset)?;
                 self.cases(&offsets, span, &mut |this, case| {
                     let offset = this.as_offset(case, offset.span)?;
-                    this.shifted(value, offset)
+                    this.shifted(value, offset, span)
                 })
             }
             ExprKind::Index(value, index) => {
@@ -103,7 +103,15 @@ impl<'a> Checker<'a> {
                 );
             }
             Builtin::Reduce(_) | Builtin::Query(_) | Builtin::Function(_) => {
-                let hint = format!("write `{}(…)`, with no space before the `(`", name.text);
+                let hint = match builtin {
+                    Builtin::Function(Function::Left) => {
+                        "`left(d)` turns a direction, and `W` is to the left".into()
+                    }
+                    Builtin::Function(Function::Right) => {
+                        "`right(d)` turns a direction, and `E` is to the right".into()
+                    }
+                    _ => format!("write `{}(…)`, with no space before the `(`", name.text),
+                };
                 return Err(self.advise(name.span, format!("`{}` is a function", name.text), hint));
             }
         })
@@ -154,10 +162,13 @@ impl<'a> Checker<'a> {
         self.nodes.shift(node, offset, &self.grid.shape)
     }
 
-    fn shifted(&mut self, value: &'a Expr, offset: Point) -> Lowered<Value> {
+    fn shifted(&mut self, value: &'a Expr, offset: Point, span: Span) -> Lowered<Value> {
         let mark = self.pending.len();
         let term = self.unasked(|this| this.term(value))?;
-        self.read_elsewhere(term, mark, |this, node| this.shift(node, offset)).map(Value::Term)
+        let shifted = self.read_elsewhere(term, mark, |this, node| this.shift(node, offset))?;
+        self.guard_scalars(mark, |this| this.shift(NodeId::TRUE, offset));
+        self.watch_shift(term, offset, shifted, span);
+        Ok(shifted.into())
     }
 
     /// A term as `read` finds it at some other cell, where nothing is absent off the grid.

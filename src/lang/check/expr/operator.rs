@@ -22,7 +22,14 @@ impl<'a> Checker<'a> {
             return Ok(Term::bool(self.logic(operator == Operator::And, left, right)?).into());
         }
         let (a, b) = (self.expr(left), self.expr(right));
-        self.operate(operator, (&a?, left.span), (&b?, right.span), span)
+        let (a, b) = (a?, b?);
+        let result = self.operate(operator, (&a, left.span), (&b, right.span), span)?;
+        if let (Operator::Equal | Operator::Unequal | Operator::In, Value::Term(test)) = (operator, &result) {
+            for (value, other) in [(&a, &b), (&b, &a)] {
+                self.watch_test(value, Some(other), (test.node, operator != Operator::Unequal), span);
+            }
+        }
+        Ok(result)
     }
 
     /// The right operand counts only where the left one does not decide, and is not expanded if that is nowhere.

@@ -254,6 +254,14 @@ impl<'a> Checker<'a> {
         self.carry(mark, |this, value| {
             Ok(this.window(Reducer::Any, Part { value, keep: NodeId::TRUE }, neighbourhood, span)?.value)
         })?;
+        if self.grid.shape.can_leave(neighbourhood.radius()) {
+            let any = || Node::Window {
+                reduction: Reduction::ANY,
+                value: NodeId::TRUE,
+                neighbourhood: neighbourhood.clone(),
+            };
+            self.guard_scalars(mark, |this| this.nodes.add(any()));
+        }
         let total = self.window(reducer, part, neighbourhood, span)?;
         Ok(self.finish(reducer, total))
     }
@@ -321,6 +329,7 @@ impl<'a> Checker<'a> {
             (0..AXES).any(|axis| step[axis] != 0 && self.grid.shape.edges[axis] == Edge::Endless);
         let ray = |reduction, value, overflows| Node::Ray { reduction, value, stop, step, overflows };
         let total = self.scan(reducer, part, mark, (false, is_endless), span, ray)?;
+        self.guard_scalars(mark, |this| this.shift(NodeId::TRUE, step));
         Ok(self.finish(reducer, total))
     }
 

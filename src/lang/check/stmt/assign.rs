@@ -216,7 +216,9 @@ impl<'a> Checker<'a> {
             let value = this.absent_where_failing(value);
             this.trace_statement(span, Event::Value);
             Ok((this.store(&value, Storing { role, ..Storing::scratch(&name.text, span) })?, Home::Stored))
-        })
+        })?;
+        self.note_let(name, value);
+        Ok(())
     }
 
     /// The value of an expression, in which an order gives way to its items as they are rotated now.

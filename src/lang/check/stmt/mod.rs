@@ -194,9 +194,7 @@ impl<'a> Checker<'a> {
             _ if name.is_some_and(|name| self.names.target(name) == Target::Unknown) => {
                 return Err(Stop::Failed);
             }
-            (Some((id, Kind::Rule(_))), _) => {
-                format!("write `run {}`", self.names.declarations[id].name.text)
-            }
+            (Some((id, Kind::Rule(_))), _) => self.how_to_run(&self.names.declarations[id].name.text),
             (_, ExprKind::Binary(Operator::Equal, ..)) => "one `=` assigns".into(),
             _ => "assign it, or print it with `report name = …`".into(),
         };

@@ -12,11 +12,11 @@ impl<'a> Checker<'a> {
         let slot = &self.out.slots[layer.index()];
         let (blank, load) = (slot.blank(), self.nodes.load(layer, slot.range));
         let is_blank = self.nodes.with_constant(Op::Eq, load, blank);
-        let mut movers = self.nodes.not(is_blank);
+        let (mut movers, mut passes) = (self.nodes.not(is_blank), NodeId::TRUE);
         if let Some(filter) = &movement.filter {
             let holds = self.guarded(movers, |this| this.condition(filter))?;
             self.observe(filter.span, holds, NodeId::TRUE);
-            movers = self.nodes.and(movers, holds);
+            (movers, passes) = (self.nodes.and(movers, holds), holds);
         }
         let (choices, rotation) = self.guarded(movers, |this| this.choices(&movement.by))?;
         let mut whole = |mask: &'a Option<Expr>| {
@@ -43,6 +43,7 @@ impl<'a> Checker<'a> {
                 collision,
                 span,
             };
+            self.watch_move(&action, passes, span);
             self.trace_move(movement, &action);
             self.flush(true);
             self.write(Action::Move(Box::new(action)));

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 use crate::lang::check::decl::grid::KnownGrid;
+use crate::lang::check::decl::regrid::Regrids;
 use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::emit::store::Storing;
 use crate::lang::check::expr::chance::Draws;
@@ -17,10 +18,9 @@ use crate::lang::syntax::{self, Binder, Expr, StmtKind};
 /// What the script has done so far.
 #[derive(Default)]
 pub struct Script {
-    pub expansions: FxHashMap<(usize, KnownGrid), Expansion>,
+    pub expansions: FxHashMap<(usize, KnownGrid, Vec<NodeId>), Expansion>,
     reports: FxHashMap<String, Span>,
-    /// How often the enclosing trials have restated the grid.
-    pub restatements: usize,
+    pub regrids: Regrids,
     /// Whether the rule being expanded has read `step` or chance.
     pub reads_time: bool,
     /// Whether any statement has run a rule or reported.
@@ -38,7 +38,8 @@ impl<'a> Checker<'a> {
     pub fn rule(&mut self, id: usize, span: Span) -> Lowered<Expansion> {
         let declaration = self.names.declarations[id];
         let Kind::Rule(body) = declaration.kind else { return Err(Stop::Failed) };
-        if let Some(&expansion) = self.script.expansions.get(&(id, self.grid)) {
+        let key = (id, self.grid, self.script.regrids.key());
+        if let Some(&expansion) = self.script.expansions.get(&key) {
             return Ok(expansion);
         }
         let draws = std::mem::replace(&mut self.draws, Draws::of(&declaration.name.text));
@@ -55,7 +56,7 @@ impl<'a> Checker<'a> {
             span: declaration.name.span,
             body: lowered?.0,
         });
-        self.script.expansions.insert((id, self.grid), expansion);
+        self.script.expansions.insert(key, expansion);
         Ok(expansion)
     }
 
@@ -63,11 +64,33 @@ impl<'a> Checker<'a> {
     fn in_script(&mut self, word: &str, span: Span) -> Lowered<()> {
         let (place, hint) = match self.context.within {
             Within::Script => return Ok(()),
-            Within::Rule => ("a rule", "a rule is one step; `settle { … }` repeats a block within it"),
+            Within::Rule => (
+                "a rule",
+                match word {
+                    "report" => "keep the value in a top-level `var`, and report that after the `run`",
+                    "show" => "show between steps, as in `for k in 1..10 { run r; show }`",
+                    "run" => {
+                        "a rule is one step; share statements with `def name { … }`, and repeat them with `for` or `settle`"
+                    }
+                    _ => {
+                        "a rule is one step; do this between runs, and keep the result in a top-level `var` or a layer"
+                    }
+                },
+            ),
             Within::Drawing => ("`draw`", "store the result with a top-level `let`, and draw that"),
             Within::Declaration => ("a declaration", "a declaration is settled before the run"),
         };
         Err(self.advise(span, format!("`{word}` is not allowed in {place}"), hint))
+    }
+
+    /// The hint for a rule that is used as if it were a def.
+    pub fn how_to_run(&self, name: &str) -> String {
+        match self.context.within == Within::Script && self.context.masks.is_empty() {
+            true => format!("write `run {name}`, as a statement of its own"),
+            false => format!(
+                "a rule cannot be run here; to use its statements, declare it as `def {name} {{ … }}`"
+            ),
+        }
     }
 
     /// Fails where output would be limited by a mask or would have no order.
@@ -92,7 +115,13 @@ impl<'a> Checker<'a> {
         });
         let until = match &run.until {
             syntax::Until::Once => Until::Times(NodeId::TRUE),
-            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Stable)) => Until::Stable,
+            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Stable)) => {
+                let rule = expansion?.rule.index();
+                let body = std::mem::take(&mut self.out.rules[rule].body);
+                self.watch_loop(&body, 0, "until stable", span);
+                self.out.rules[rule].body = body;
+                Until::Stable
+            }
             syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Repeat)) => {
                 if expansion?.reads_time {
                     let message =
@@ -177,7 +206,9 @@ impl<'a> Checker<'a> {
     }
 
     pub fn settle(&mut self, body: &'a syntax::Block, span: Span) -> Lowered<()> {
+        let outer = self.out.vars.len();
         let (pass, body) = self.passes(|this| this.controlled(|this| this.block(body)))?;
+        self.watch_loop(&body, outer, "settle", span);
         self.out.push(Stmt::Settle { body, pass, span });
         Ok(())
     }
@@ -299,7 +330,7 @@ impl<'a> Checker<'a> {
         let Context { call, is_conditional, is_parallel, .. } = self.context;
         let context =
             Context { call, is_conditional, is_parallel, can_restate_grid: true, ..Context::default() };
-        let (grid, restatements) = (self.grid, self.script.restatements);
+        let (grid, restatements) = (self.grid, self.script.regrids.kept.len());
         let mut trial = Trial { body: Vec::new(), result_vars: Vec::new(), result_slots: Vec::new() };
         let body = |this: &mut Self| {
             this.enter_trial(seed, span)?;
@@ -307,7 +338,8 @@ impl<'a> Checker<'a> {
             value.map(|value| this.trial_result(value, &mut trial, restatements)).transpose()
         };
         let lowered = self.in_context(context, |this| this.nested(|this| this.scope(body)));
-        (self.grid, self.script.restatements) = (grid, restatements);
+        self.grid = grid;
+        self.script.regrids.kept.truncate(restatements);
         let (body, value) = lowered?;
         self.out.scratch.extend(&trial.result_slots);
         self.pending.push(Pending::Stmt(Stmt::Trial(Trial { body, ..trial })));
@@ -339,7 +371,7 @@ impl<'a> Checker<'a> {
             self.store(&result, Storing { copies: true, ..Storing::scratch("trial", value.span) })?;
         trial.result_slots = (slots..self.out.slots.len() as u32).map(SlotId).collect();
         trial.result_vars = (vars..self.out.vars.len() as u32).map(VarId).collect();
-        if self.script.restatements != restatements && !trial.result_slots.is_empty() {
+        if self.script.regrids.kept.len() != restatements && !trial.result_slots.is_empty() {
             let hint = "reduce it to one value, as with `count(…)`";
             let message = "a trial that restates the grid cannot give a value at every cell";
             return Err(self.advise(value.span, message, hint));
