@@ -99,6 +99,9 @@ fn start_up(criterion: &mut Criterion) {
     for (name, text, input, population) in samples {
         criterion
             .bench_function(&format!("parse/{name}"), |bencher| bencher.iter(|| Rules::parse(text).unwrap()));
+        criterion.bench_function(&format!("diagnose/{name}"), |bencher| {
+            bencher.iter(|| assert_eq!(cellrule::tools::check(text), r#"{"diagnostics":[]}"#));
+        });
         let rules = Rules::parse(text).unwrap();
         criterion.bench_function(&format!("lower/{name}"), |bencher| {
             bencher.iter(|| {

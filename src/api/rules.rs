@@ -72,7 +72,7 @@ impl Rules {
 
     /// The same rules, with or without a note before each statement. Their slots and variables are the same.
     pub(crate) fn traced(&self, trace: bool) -> Result<Self, Error> {
-        self.again(check::Options { settings: self.settings.clone(), lint: false, trace })
+        self.again(check::Options { settings: self.settings.clone(), trace, ..Default::default() })
     }
 
     fn again(&self, options: check::Options) -> Result<Self, Error> {

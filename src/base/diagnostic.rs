@@ -60,7 +60,8 @@ pub struct Diagnostic {
 }
 
 /// The kind of a diagnostic, which stays the same when its message is reworded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Code {
     /// None of the others. An error's [`ErrorKind`](crate::ErrorKind) still says which part of a job it is about.
     General,
@@ -101,7 +102,7 @@ pub struct Place {
     pub span: Option<Span>,
     excerpt: String,
     marked: Range<usize>,
-    label: String,
+    pub label: String,
 }
 
 impl Place {

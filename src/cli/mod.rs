@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::commands::{check, completions, diff, explain, fmt, run, shipped, test, watch};
+use self::commands::{check, completions, diff, explain, fmt, lsp, run, shipped, test, watch};
 use self::support::terminal;
 use crate::base::{Error, ErrorKind, escape, shorten};
 
@@ -55,6 +55,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Print the errors and warnings of rule files, without running them
     Check(check::Arguments),
+    /// Serve an editor, as a language server
+    Lsp(lsp::Arguments),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Arguments),
 }
@@ -74,6 +76,11 @@ impl Exit {
     /// Prints an error, and gives the exit that goes with it.
     fn with(error: &Error) -> Self {
         terminal::explain(&error.diagnostics);
+        Self::after(error)
+    }
+
+    /// The exit that goes with an error.
+    fn after(error: &Error) -> Self {
         if matches!(error.kind(), ErrorKind::Run | ErrorKind::Limit) { Self::Failure } else { Self::Trouble }
     }
 
@@ -100,6 +107,7 @@ pub fn main() -> ExitCode {
         Ok(Command::Explain(arguments)) => explain::run(&arguments),
         Ok(Command::Diff(arguments)) => diff::run(&arguments),
         Ok(Command::Check(arguments)) => check::run(&arguments),
+        Ok(Command::Lsp(arguments)) => lsp::run(&arguments),
         Ok(Command::Completions(arguments)) => completions::run(&arguments),
         Err(refusal) => refuse(refusal),
     };

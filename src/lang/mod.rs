@@ -3,7 +3,7 @@
 pub mod check;
 mod faults;
 pub mod fmt;
-mod resolve;
+pub mod resolve;
 pub mod syntax;
 
 use crate::base::diagnostic::{Diagnostic, Source};
@@ -11,6 +11,7 @@ use faults::Faults;
 use resolve::names::Names;
 
 /// All that can be known of a rule file without running it.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Analysis {
     /// The statements that parse.
     pub file: syntax::File,
@@ -21,19 +22,20 @@ pub struct Analysis {
 /// Reads a text whose lines end in `\n`. If it has syntax errors, the rest of it is checked only for its names.
 pub fn analyse(source: &Source, options: &check::Options) -> Analysis {
     let mut faults = Faults::new(source);
-    let mut analysis = Analysis { file: syntax::sound_part(&mut faults, 0), checked: Err(Vec::new()) };
-    analysis.checked = if faults.is_empty() {
-        check::check(source, &analysis.file, options)
+    let file = syntax::sound_part(&mut faults, 0);
+    let checked = if faults.is_empty() {
+        check::check(source, &file, options)
     } else {
-        analysis.names(&mut faults);
+        Names::of(&file, file.names, &mut faults);
         Err(faults.sorted())
     };
-    analysis
+    Analysis { file, checked }
 }
 
+#[cfg(feature = "cli")]
 impl Analysis {
     /// What each name in the tree stands for.
-    pub fn names(&self, faults: &mut Faults) -> Names<'_> {
-        Names::of(&self.file, self.file.names, faults)
+    pub fn names(&self, source: &Source) -> Names<'_> {
+        Names::of(&self.file, self.file.names, &mut Faults::new(source))
     }
 }

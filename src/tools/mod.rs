@@ -10,9 +10,13 @@
 //! # Ok::<(), cellrule::Error>(())
 //! ```
 
+pub(crate) mod check;
 pub(crate) mod example;
 pub(crate) mod explain;
+#[cfg(feature = "cli")]
+pub(crate) mod lsp;
 
+pub use self::check::check;
 pub use self::example::{test_examples, update_examples};
 pub use self::explain::{Question, explain};
 use crate::base::{Error, Source};

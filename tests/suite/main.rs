@@ -16,6 +16,7 @@ mod hints;
 mod language;
 mod layout;
 mod library_tools;
+mod lsp;
 mod output_files;
 mod patterns;
 mod pictures;

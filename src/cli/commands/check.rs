@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::api::{Options, Rules, World};
+use serde_json::json;
+
 use crate::base::Error;
 use crate::cli::Exit;
-use crate::cli::support::{arguments, rule_files, terminal};
+use crate::cli::support::{arguments, remedy, rule_files, terminal};
 use crate::lang::{analyse, check};
-use crate::tools::example;
+use crate::tools::check::{to_json, verdict, warnings};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -20,18 +21,34 @@ pub struct Arguments {
     /// Set a `param` of the rules (may be repeated)
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = arguments::setting)]
     settings: Vec<(String, String)>,
+    /// Print them as one JSON object
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let options = check::Options { settings: arguments.settings.clone(), lint: true, ..Default::default() };
-    Ok(rule_files::each(&arguments.rules, |_, source| {
-        let checked = analyse(&source, &options).checked.map_err(Error::rules)?;
-        terminal::explain(&checked.warnings);
-        example::read(&source)?;
-        // An `input` block is read only when a world is made from it.
-        if checked.program.input.is_some() {
-            World::from_grid(&Rules::compile(source, options.settings.clone())?, None, &Options::default())?;
+    let (mut worst, mut all) = (Exit::Success, Vec::new());
+    for file in rule_files::sources(&arguments.rules) {
+        let (source, mut found, outcome) = match file {
+            Ok((_, source)) => {
+                let analysis = analyse(&source, &options);
+                let outcome = verdict(&source, &analysis, &options.settings);
+                (Some(source), warnings(&analysis).to_vec(), outcome)
+            }
+            Err(error) => (None, Vec::new(), Err(error)),
+        };
+        if let Err(error) = outcome {
+            worst = worst.max(Exit::after(&error));
+            found.extend(error.diagnostics);
         }
-        Ok(Exit::Success)
-    }))
+        match arguments.json {
+            true => all.extend(found.iter().map(|found| to_json(found, source.as_ref(), remedy::word))),
+            false => terminal::explain(&found),
+        }
+    }
+    if arguments.json {
+        terminal::print_text(format_args!("{}\n", json!({ "diagnostics": all })))?;
+    }
+    Ok(worst)
 }

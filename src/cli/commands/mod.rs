@@ -5,6 +5,7 @@ pub mod completions;
 pub mod diff;
 pub mod explain;
 pub mod fmt;
+pub mod lsp;
 pub mod run;
 pub mod shipped;
 pub mod test;

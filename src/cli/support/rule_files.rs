@@ -12,15 +12,15 @@ use crate::cli::Exit;
 
 /// Does a job for each rule file that the arguments name, whatever becomes of the others. The worst exit counts.
 pub fn each(arguments: &[PathBuf], mut job: impl FnMut(&Path, Source) -> Result<Exit, Error>) -> Exit {
-    let mut worst = Exit::Success;
-    for argument in arguments {
-        let paths = if argument.is_dir() { in_folder(argument) } else { vec![Ok(argument.clone())] };
-        for path in paths {
-            let outcome = path.and_then(|path| job(&path, read(&path)?));
-            worst = worst.max(outcome.unwrap_or_else(|error| Exit::with(&error)));
-        }
-    }
-    worst
+    let outcomes = sources(arguments).map(|file| file.and_then(|(path, source)| job(&path, source)));
+    outcomes.map(|outcome| outcome.unwrap_or_else(|error| Exit::with(&error))).fold(Exit::Success, Exit::max)
+}
+
+/// Reads the rule files that the arguments name, one at a time.
+pub fn sources(arguments: &[PathBuf]) -> impl Iterator<Item = Result<(PathBuf, Source), Error>> {
+    let paths =
+        arguments.iter().flat_map(|it| if it.is_dir() { in_folder(it) } else { vec![Ok(it.clone())] });
+    paths.map(|path| path.and_then(|path| read(&path).map(|source| (path, source))))
 }
 
 fn read(path: &Path) -> Result<Source, Error> {

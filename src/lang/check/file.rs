@@ -38,6 +38,7 @@ impl<'a> Checker<'a> {
         // Without a grid, nothing else can be trusted.
         let Ok(size) = size else { return Err(self.faults.sorted()) };
         (0..self.bindings.states.len()).for_each(|id| self.declare(id));
+        (0..self.bindings.states.len()).for_each(|id| self.describe(id));
         match sections.legend.map(|legend| &legend.kind) {
             Some(StmtKind::Legend(symbols)) if !symbols.is_empty() => self.declare_legend(symbols),
             _ => self.default_legend(),
@@ -86,7 +87,7 @@ impl<'a> Checker<'a> {
         if warnings.iter().any(|warning| !warning.is_warning) {
             return Err(warnings);
         }
-        Ok(Checked { program, warnings })
+        Ok(Checked { program, warnings, descriptions: self.descriptions.unwrap_or_default() })
     }
 
     /// Finds the sections, and gives each enum its type so that any declaration can name its values.

@@ -32,6 +32,9 @@ use crate::ir::{Nodes, Program};
 use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Names;
 use crate::lang::syntax;
+use analysis::describe::Descriptions;
+#[cfg(feature = "cli")]
+pub use analysis::describe::MOST_DESCRIBED;
 use analysis::trace::Trace;
 use decl::Setting;
 use decl::declared::Declared;
@@ -52,11 +55,15 @@ pub struct Options {
     pub lint: bool,
     /// Whether to put a note before each statement.
     pub trace: bool,
+    /// Whether to put each name's values in words.
+    pub describe: bool,
 }
 
 pub struct Checked {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub descriptions: Descriptions,
 }
 
 pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<Checked, Vec<Diagnostic>> {
@@ -70,6 +77,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
         fuel: Fuel::default(),
         settings: &settings,
         lints: options.lint.then(Default::default),
+        descriptions: options.describe.then(Default::default),
         hazards: Default::default(),
         trace: options.trace.then(|| Trace { source: Arc::new(source.clone()), parts: Vec::new() }),
         bindings: Bindings::new(names.declarations.len()),
@@ -91,6 +99,7 @@ struct Checker<'a> {
     fuel: Fuel,
     settings: &'a [Setting<'a>],
     lints: Option<analysis::lint::Lints>,
+    descriptions: Option<Descriptions>,
     hazards: analysis::hazard::Hazards,
     trace: Option<Trace>,
 

@@ -126,6 +126,7 @@ impl<'a> Checker<'a> {
             })
         });
         let hidden = std::mem::replace(&mut self.bindings.states[id], binding);
+        self.describe(id);
         if !self.names.declarations[id].is_global {
             self.bindings.hidden.push((id, hidden));
         }

@@ -14,6 +14,13 @@ const CLAUSE_ORDER: &str = "a move's clauses come in this order: where, by, into
 const BITS: &str =
     "there are no operators on bits: bit `k` of `n` is `n / 2 ^ k % 2`, and `n * 2 ^ k` shifts";
 
+/// The words of the grammar, some more than once.
+#[cfg(feature = "cli")]
+pub fn keywords<'a>() -> impl Iterator<Item = &'a str> {
+    let lists = [STATEMENTS, MOVE_CLAUSES, OTHER_CLAUSES, "first random to seed set shifted"];
+    lists.into_iter().flat_map(|words| words.split(' ')).chain(super::mistake::RESERVED)
+}
+
 /// A token that the grammar did not want, and what surrounds it.
 pub struct Slip<'t> {
     pub wanted: Rule,

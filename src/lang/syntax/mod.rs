@@ -12,6 +12,8 @@ pub mod token;
 mod tree;
 mod walk;
 
+#[cfg(feature = "cli")]
+pub use hints::keywords;
 use pest::Parser;
 pub use tree::*;
 pub use walk::Visitor;

@@ -1,5 +1,6 @@
 //! What is found out beside the program: warnings, notes for `explain`, and whether a condition can hold.
 
+pub mod describe;
 pub mod hazard;
 pub mod lint;
 mod satisfy;
