@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::base::{Error, quote};
-use crate::engine::planes::{Level, Tuning};
+use crate::engine::planes::{Level, Tier, Tuning};
 use crate::run::limits::Limits;
 
 /// Which engine runs a world. Both give the same results.
@@ -76,6 +76,11 @@ impl Options {
             Error::usage(format!("CA_SIMD is {}, and this CPU has no such kernels", quote(name)))
                 .with_hint(format!("it has {}", names.join(", ")))
         };
-        self.tuning.map_or_else(|| Level::chosen().map(Tuning::new).map_err(unknown), Ok)
+        let no_tier = |name: String| {
+            Error::usage(format!("CA_TIER is {}, and there is no such tier", quote(&name)))
+                .with_hint("it may be `tape` or `native`")
+        };
+        let chosen = || Ok(Tuning::new(Level::chosen().map_err(unknown)?, Tier::chosen().map_err(no_tier)?));
+        self.tuning.map_or_else(chosen, Ok)
     }
 }

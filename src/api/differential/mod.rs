@@ -1,6 +1,6 @@
 //! The differential test: random rule files and inputs give the same states, reports and errors on both engines.
 //!
-//! Each case runs on every set of kernels that the CPU has, on one to three threads, and with the plane engine's
+//! Each case runs on every set of kernels that the CPU has, as a tape and as native code, on one to three threads, and with the plane engine's
 //! thresholds shrunk so that small worlds take the paths of large ones. `PROPTEST_CASES` and `PROPTEST_RNG_SEED`
 //! make it a longer or another campaign.
 
@@ -13,7 +13,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use self::dice::Dice;
 use crate::base::diagnostic::Code;
-use crate::engine::planes::{Level, Tuning};
+use crate::engine::planes::{Level, Tier, Tuning};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Role, RuleId, SlotId, VarId};
 use crate::run::Machine;
@@ -67,7 +67,7 @@ fn history(rules: &Rules, input: &str, steps: usize, options: &Options) -> (Vec<
 }
 
 fn variations() -> Vec<Options> {
-    let tunings: Vec<Tuning> = Level::available().map(|(_, level)| Tuning::new(level)).collect();
+    let tunings: Vec<Tuning> = Level::available().map(|(_, level)| Tuning::new(level, Tier::Tape)).collect();
     let levels = || tunings.iter().copied();
     let shrunk = levels().cycle().zip([(2, 0), (3, u64::MAX), (1, 0), (1, u64::MAX)]).map(
         |(tuning, (threads, dense_cells))| {
@@ -86,7 +86,10 @@ fn variations() -> Vec<Options> {
             )
         },
     );
-    let all = levels().take(1).map(|tuning| (tuning, 1)).chain(shrunk);
+    let tapes = levels().take(1).map(|tuning| (tuning, 1)).chain(shrunk);
+    let compiled = tapes.clone().filter(|(tuning, _)| tuning.level.x86_vectors().is_some());
+    let all =
+        tapes.chain(compiled.map(|(tuning, threads)| (Tuning { tier: Tier::Native, ..tuning }, threads)));
     all.map(|(tuning, threads)| Options { tuning: Some(tuning), ..Options::default().threads(threads) })
         .collect()
 }
@@ -187,6 +190,8 @@ fn leaps_agree_with_single_steps() {
         ("box wrapping x", 7, 500, "move a by first d in [S, E] with not b@d on collision first"),
         ("torus(endless, 700)", 2, 700, life),
         ("plane", 4, 700, life),
+        ("torus", 512, 90, life),
+        ("box", 576, 90, &slower),
     ] {
         let input: String =
             (0..height).flat_map(|y| (0..width).map(move |x| soup(x, y)).chain(['\n'])).collect();

@@ -3,17 +3,28 @@
 //! A back end links a netlist to the shape of a space, which gives a [`Routine`] that computes any run of words.
 //! [`sweep`] takes a routine over the rows that need it, on any number of threads, and returns what changed.
 
+#[cfg(target_arch = "x86_64")]
+mod native;
 pub mod sweep;
 pub mod tape;
 mod tuning;
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+
 use self::tape::link::Tape;
 pub use self::tape::simd::{CHUNK_WORDS, Level};
-pub use self::tuning::Tuning;
+pub use self::tuning::{Tier, Tuning};
 use super::circuit::gates::Source;
 use super::circuit::netlist::Netlist;
 use super::store::atlas::TILE_WORDS;
 use super::store::space::Form;
+
+/// Compiling takes as long as a tape does for so many words times instructions, and then for so many more words.
+const COMPILING_WORK: (usize, usize) = (1_000_000, 12_000);
+/// Starting an instruction takes as long as running it on so many words.
+const DISPATCH_WORDS: usize = 32;
 
 /// What one of a netlist's sources reads.
 #[derive(Clone, Copy)]
@@ -35,27 +46,43 @@ pub trait Routine: Send + Sync {
     /// The working memory that a run needs.
     fn scratch_words(&self) -> usize;
 
+    /// How many words, in whole rows, it is best given at a time.
+    fn block_words(&self) -> usize;
+
     /// Writes each output to its plane, and nothing beyond the stretch. What it leaves in padding means nothing.
     fn run(&self, supplies: &[Supply], planes: &mut [&mut [u64]], stretch: Stretch, scratch: &mut [u64]);
 }
 
-/// A netlist that is ready to run in one space.
+/// A netlist that is ready to run in one space. It starts as a tape, and is compiled once that has done enough work.
 pub struct Linked {
-    tape: Tape,
+    tape: Arc<Tape>,
+    netlist: Arc<Netlist>,
     /// How many cells to the side, and up or down, it reads.
     reach: [usize; 2],
+    /// The words that the tape has yet to cover first.
+    patience: AtomicUsize,
+    native: OnceLock<Option<Box<dyn Routine>>>,
 }
 
 impl Linked {
-    pub fn new(netlist: &Netlist, form: &Form, tuning: &Tuning) -> Self {
-        let reach = [netlist.reach[0] as usize, netlist.reach[1] as usize];
+    pub fn new(netlist: &Arc<Netlist>, form: &Form, tuning: &Tuning) -> Self {
+        let column_words = (6 * (TILE_WORDS + 2 * netlist.reach[1] as usize)).next_multiple_of(16) + 8;
         let tape = match form {
             Form::Dense(layout) => Tape::dense(netlist, layout, tuning),
-            Form::Tiled(_) => {
-                Tape::strips(netlist, (6 * (TILE_WORDS + 2 * reach[1])).next_multiple_of(16) + 8, tuning)
-            }
+            Form::Tiled(_) => Tape::strips(netlist, column_words, tuning),
         };
-        Self { tape, reach }
+        Self::over(netlist, tape, tuning)
+    }
+
+    /// From the netlist's tape, for words that are laid out in any way.
+    pub fn over(netlist: &Arc<Netlist>, tape: Tape, tuning: &Tuning) -> Self {
+        let patience = match tuning.tier {
+            Tier::Tape => usize::MAX,
+            Tier::Native => 0,
+            Tier::Either => COMPILING_WORK.0 / (tape.instruction_count + 1) + COMPILING_WORK.1,
+        };
+        let (reach, native) = ([netlist.reach[0] as usize, netlist.reach[1] as usize], OnceLock::new());
+        Self { tape: Arc::new(tape), netlist: netlist.clone(), reach, patience: patience.into(), native }
     }
 
     /// What each supply must be.
@@ -64,7 +91,24 @@ impl Linked {
     }
 
     /// The routine with which to compute so many more words.
-    pub fn routine(&self, _words: usize) -> &dyn Routine {
-        &self.tape
+    #[inline]
+    pub fn routine(&self, words: usize) -> &dyn Routine {
+        if let Some(left) = self.patience.load(Relaxed).checked_sub(words + DISPATCH_WORDS) {
+            self.patience.store(left, Relaxed);
+            return &*self.tape;
+        }
+        self.patience.store(0, Relaxed);
+        self.native.get_or_init(|| self.compile()).as_deref().unwrap_or(&*self.tape)
+    }
+
+    #[cold]
+    fn compile(&self) -> Option<Box<dyn Routine>> {
+        cfg_select! {
+            target_arch = "x86_64" => Some(Box::new(native::Native::new(&self.netlist, &self.tape)?)),
+            _ => {
+                let _ = &self.netlist;
+                None
+            }
+        }
     }
 }

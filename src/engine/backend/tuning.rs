@@ -2,9 +2,31 @@
 
 use super::Level;
 
+/// Which back end runs a netlist. A tape serves wherever native code cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Tape,
+    Native,
+    /// A tape at first, and native code once that will repay compiling it.
+    Either,
+}
+
+impl Tier {
+    /// The tier that `CA_TIER` names. The error is a name that is none.
+    pub fn chosen() -> Result<Self, String> {
+        match &*std::env::var_os("CA_TIER").unwrap_or_default().to_string_lossy() {
+            "" => Ok(Self::Either),
+            "tape" => Ok(Self::Tape),
+            "native" => Ok(Self::Native),
+            other => Err(other.into()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     pub level: Level,
+    pub tier: Tier,
     /// The words that a block's slots, feeds and outputs aim to take together.
     pub cache_words: usize,
     /// With fewer words than this in a block, dispatch would cost more than the cache saves.
@@ -13,7 +35,7 @@ pub struct Tuning {
     pub shared_work: usize,
     /// A dense space of no more words than this is one block, and what changes in it is not worth listing.
     pub small_words: usize,
-    /// From this many words in a row, a block holds only a few rows.
+    /// From this many words in a row, a block of a tape holds only a few rows.
     pub long_row_words: usize,
     /// Steps are taken several at once only on planes of more words than this.
     pub leap_words: usize,
@@ -23,14 +45,16 @@ pub struct Tuning {
 
 impl Tuning {
     /// As measured on Zen 5 and Skylake: two thirds of the first-level cache, and about 50 µs of work for a thread.
-    pub fn new(level: Level) -> Self {
+    pub fn new(level: Level, tier: Tier) -> Self {
+        let is_compiled = tier != Tier::Tape && level.x86_vectors().is_some();
         Self {
             level,
+            tier,
             cache_words: if level.has_large_cache() { 4096 } else { 2560 },
             smallest_block_words: 192,
             shared_work: 1_000_000,
             small_words: 768,
-            long_row_words: 48,
+            long_row_words: if is_compiled { usize::MAX } else { 48 },
             leap_words: 8192,
             dense_cells: 1 << 16,
         }

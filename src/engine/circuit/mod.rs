@@ -9,5 +9,5 @@ pub mod plan;
 pub mod task;
 #[cfg(test)]
 mod tests;
-mod truth;
+pub mod truth;
 mod window;

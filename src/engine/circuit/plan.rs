@@ -2,6 +2,8 @@
 //!
 //! Ranges, backgrounds, rotations and most scalars are built in, so each gets a plan of its own, on demand.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::gates::{Source, Wire};
@@ -52,7 +54,7 @@ pub enum Purpose {
 pub struct Plan {
     pub given: Vec<Given>,
     /// Its outputs are the planes of these fields, in order.
-    pub netlist: Netlist,
+    pub netlist: Arc<Netlist>,
     pub outputs: Vec<PlannedField>,
     /// On an endless grid, where outputs may differ from their backgrounds though no input does.
     pub rect: Rect,
@@ -197,7 +199,13 @@ impl Plan {
             }
         }
         let outputs = results.into_iter().map(|(output, _)| output).collect();
-        Ok(Self { given, netlist: Netlist::new(circuit, &wires), outputs, rect: backgrounds.rect, dropped })
+        Ok(Self {
+            given,
+            netlist: Netlist::new(circuit, &wires).into(),
+            outputs,
+            rect: backgrounds.rect,
+            dropped,
+        })
     }
 }
 

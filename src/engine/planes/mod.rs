@@ -23,7 +23,7 @@ use self::kernel::Kernel;
 use self::memo::Memo;
 use self::query::search::Findings;
 use self::state::State;
-pub use super::backend::{Level, Tuning};
+pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
 use super::store::space::Needs;
 use super::{FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars};

@@ -8,13 +8,10 @@ use crate::engine::store::field::Patch;
 use crate::engine::store::layout::Layout;
 use crate::grid::sheet::bit_span;
 
-/// Where changes are not listed, so many blocks share the work around them.
-pub const BLOCKS_AT_ONCE: usize = 8;
-
 #[inline]
 pub(super) fn sweep(sweep: &Sweep, layout: &Layout, Share { work, planes, start, scratch }: Share) {
     let (Sweep { job, routine, .. }, Scratch { routine: scratch, results, patches, .. }) = (sweep, scratch);
-    let most = job.linked.tape.block_words * if job.is_tracked { 1 } else { BLOCKS_AT_ONCE };
+    let most = if job.is_tracked { job.linked.tape.block_words } else { routine.block_words() };
     for range in work {
         let mut from = range.start;
         while from < range.end {

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Job, Scratch, Share, Sweep, Workers, dense};
+use super::{Job, Scratch, Share, Sweep, Workers};
 use crate::base::memory::OutOfMemory;
 use crate::engine::LEAP_STEPS;
 use crate::engine::backend::{Linked, Supply};
@@ -109,8 +109,7 @@ impl Leap<'_> {
 
     /// Takes every step across one stretch, less its wedges. `sets` holds just its `words`.
     fn cross(&self, sweep: Sweep, lag: usize, words: Range<usize>, sets: &mut Sets, scratch: &mut Scratch) {
-        let (block, [mut from, mut to]) =
-            (dense::BLOCKS_AT_ONCE * self.linked.tape.block_words, sets.each_mut());
+        let (block, [mut from, mut to]) = (sweep.routine.block_words(), sets.each_mut());
         for front in (0..words.len()).step_by(block) {
             for step in 1..=STEPS {
                 let behind = |at: usize| at.min(words.len()).saturating_sub(step * lag).max(step * lag);

@@ -13,7 +13,10 @@ use crate::engine::store::layout::{Layout, bit, set_bit};
 use crate::grid::geometry::{AXES, Point, Rect};
 
 pub struct Tape {
-    level: Level,
+    pub level: Level,
+    pub steps: Steps,
+    /// If it is for a dense one.
+    pub layout: Option<Arc<Layout>>,
     stages: Vec<Stage>,
     /// What each feed must be.
     pub sources: Vec<Source>,
@@ -74,7 +77,7 @@ fn rows(steps: Steps, offset: Point) -> isize {
 }
 
 /// The first and the last word that hold offsets in `rect`, from any cell of a word.
-fn extent(steps: Steps, rect: &Rect) -> (isize, isize) {
+pub fn extent(steps: Steps, rect: &Rect) -> (isize, isize) {
     let last = rect.high.map(|c| c - 1);
     (
         (rect.low[0] >> 6) as isize * steps[0] + rows(steps, rect.low),
@@ -147,6 +150,8 @@ impl Tape {
         );
         Self {
             level,
+            steps,
+            layout: layout.cloned(),
             constant_words: if has_scalars { margins.0 + block_words + margins.1 } else { 0 },
             outputs: netlist
                 .outputs

@@ -9,9 +9,16 @@ use self::link::Tape;
 use self::simd::{CHUNK_WORDS, MOST_SINKS};
 use super::{Routine, Stretch, Supply};
 
+/// So many blocks share the work around them.
+const BLOCKS_AT_ONCE: usize = 8;
+
 impl Routine for Tape {
     fn scratch_words(&self) -> usize {
         self.slot_words + 2 * self.constant_words
+    }
+
+    fn block_words(&self) -> usize {
+        BLOCKS_AT_ONCE * self.block_words
     }
 
     fn run(&self, supplies: &[Supply], planes: &mut [&mut [u64]], stretch: Stretch, scratch: &mut [u64]) {

@@ -1,4 +1,4 @@
-//! The vector kernels, and the only `unsafe` code in the crate.
+//! The tape's vector loops, which are `unsafe` code.
 //!
 //! Two facts make it sound. A [`Level`] exists only if the CPU has its instructions. And [`Code`] records how far
 //! its instructions reach into each buffer, which [`Code::run`] checks before it touches any. Instructions work on
@@ -88,6 +88,19 @@ impl Level {
             #[cfg(target_arch = "aarch64")]
             InstructionSet::Neon => true,
             _ => false,
+        }
+    }
+
+    /// The words in a vector, and whether there is a shift across two words; if this is AVX2 or AVX-512.
+    pub fn x86_vectors(self) -> Option<(usize, bool)> {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512Funnel => Some((8, true)),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => Some((8, false)),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => Some((4, false)),
+            _ => None,
         }
     }
 
