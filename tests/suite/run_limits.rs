@@ -129,3 +129,22 @@ fn max_passes_counts_every_loop_and_no_step() {
         Rules::parse(settling).unwrap().world_with(None, &Options::default().max_passes(4)).unwrap();
     assert_eq!(world.step(1).unwrap_err().remedy(), Some(&cellrule::Remedy::RaisePasses));
 }
+
+#[test]
+fn a_library_users_memory_covers_groups_searches_and_circuits() {
+    let products: Vec<_> = (1..9).map(|by| format!("(n@({by}, 0) * n@(0, {by})) % 60001")).collect();
+    let cases = [
+        ("box(256, 256)\nlayer a\nreport r = max(sum(x per x + 256 * y))".to_owned(), 2 << 20),
+        ("box(256, 256)\nlayer a\ngraph g { edge E }\nreport r = count(reach(g, x > 0))".to_owned(), 1 << 20),
+        (
+            format!("torus(9, 9)\nlayer n: 0..60000\nn = x * 7000\nreport r = sum({})", products.join(" + ")),
+            1 << 20,
+        ),
+    ];
+    for (text, bytes) in cases {
+        let rules = Rules::parse(&format!("grid {text}")).unwrap();
+        let run = |bytes| rules.world_with(None, &Options::default().max_memory(bytes))?.run();
+        assert_eq!(run(bytes).unwrap_err().remedy(), Some(&cellrule::Remedy::RaiseMemory), "{text}");
+        assert!(run(16 * bytes).is_ok(), "{text}");
+    }
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Argument;
+use crate::base::Claim;
 use crate::engine::backend::{Linked, Supply};
 use crate::engine::circuit::gates::Source;
 use crate::engine::circuit::plan::{Given, Plan};
@@ -15,6 +16,8 @@ use crate::ir::Interval;
 /// After this many plans, a scalar that keeps changing is fed to the netlist instead of being built in.
 const EXACT_PLANS: usize = 6;
 const MOST_PLANS: usize = 64;
+/// About what an operation holds, in a netlist and linked.
+const OPERATION_BYTES: u64 = 256;
 
 #[derive(Default)]
 pub struct Plans {
@@ -27,6 +30,7 @@ pub struct Variant {
     pub plan: Plan,
     has_long_rows: bool,
     link: Option<Link>,
+    _claim: Claim,
 }
 
 /// A plan as it runs in the present space.
@@ -99,7 +103,8 @@ impl Plans {
         if self.variants.len() == MOST_PLANS {
             self.variants.remove(0);
         }
-        self.variants.push(Variant { plan, has_long_rows, link: None });
+        let _claim = board.budget.claim(plan.netlist.operations.len() as u64 * OPERATION_BYTES)?;
+        self.variants.push(Variant { plan, has_long_rows, _claim, link: None });
         Ok(self.variants.len() - 1)
     }
 }

@@ -34,12 +34,18 @@ pub fn per(
     let (mut keys, values) = (unpacked(board, key)?, unpacked(board, value)?);
     let (keys, slack) = (&mut keys.values, key.slack.unwrap_or(ORIGIN));
     let mut totals: FxHashMap<i64, i128> = FxHashMap::default();
+    let (mut claim, mut fits) = (board.budget.reserve(), Ok(()));
     layout.each_word(occupied, |at, _, mask| {
-        for index in set_bits(mask).map(|bit| at * 64 + bit) {
+        // A full table moves to one of twice its size.
+        if totals.len() + 64 > totals.capacity() && fits.is_ok() {
+            fits = claim.grow_to(((totals.capacity() + 64) * size_of::<(i64, i128)>() * 7 / 2) as u64);
+        }
+        for index in set_bits(if fits.is_ok() { mask } else { 0 }).map(|bit| at * 64 + bit) {
             let total = totals.entry(keys[index]).or_insert(reduction.start.into());
             *total = reduction.join(*total, values.values[index].into());
         }
     });
+    fits?;
     for key in keys.iter_mut() {
         *key = scalar::folded(totals.get(key).copied().unwrap_or(reduction.start.into()), overflows);
     }

@@ -24,6 +24,9 @@ pub fn operands(nodes: &Nodes, search: &Search) -> Vec<NodeId> {
     masks.chain(varying).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+/// What a start takes in the queues of a search, and a vertex in the edges that a route is found among.
+const LISTED_BYTES: u64 = 32;
+
 /// `field` gives each of the [`operands`].
 pub fn run<'a>(
     board: &mut Board,
@@ -58,11 +61,15 @@ pub fn run<'a>(
     }
 
     let (mut reached, mut starts) = (Buffer::new(search.states * words, &board.budget)?, Vec::new());
+    let (mut lists, count) = (board.budget.reserve(), |plane: &[u64]| {
+        plane.iter().map(|word| u64::from(word.count_ones())).sum::<u64>()
+    });
     for (state, (&id, reached)) in search.start.iter().zip(reached.chunks_mut(words)).enumerate() {
         reached
             .iter_mut()
             .zip(field(id).plane(0).iter().zip(cells.plane(0)))
             .for_each(|(word, (start, cells))| *word = start & cells);
+        lists.grow_to((starts.len() as u64 + count(reached)) * LISTED_BYTES)?;
         starts.extend(bits_of(reached).map(|at| (state, at)));
     }
     let mut distances = Vec::new();
@@ -83,6 +90,7 @@ pub fn run<'a>(
         let mut lanes = Lanes::new(vertices, 0, &board.budget)?;
         graph.measure(starts, &mut reached, &mut lanes.values);
         if let Some(goal) = search.goal {
+            lists.grow_to(count(&reached) * LISTED_BYTES)?;
             findings[Finding::OnRoute as usize] =
                 bools(board, &graph.route(&reached, &lanes.values, field(goal)), area)?;
         }
