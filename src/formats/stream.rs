@@ -2,9 +2,9 @@
 //!
 //! The start of the text is read ahead, so that its format can be told before anyone commits to reading it.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
@@ -35,7 +35,7 @@ impl<'a> Stream<'a> {
         let mut stream = Self::start(Box::new(reader), name, budget)?;
         if stream.head.starts_with(&[0x1f, 0x8b]) {
             let packed = Cursor::new(stream.head).chain(stream.rest.unwrap_or_else(|| Box::new(io::empty())));
-            let decoder = MultiGzDecoder::new(packed.take(u64::MAX));
+            let decoder = Some(GzDecoder::new(BufReader::with_capacity(32 << 10, packed.take(u64::MAX))));
             let unpacker = Unpacker { decoder, unpacked: 0, budget: budget.clone(), name: name.into() };
             stream = Self { is_gzip: true, ..Self::start(Box::new(unpacker), name, budget)? };
         }
@@ -97,21 +97,38 @@ impl<'a> Stream<'a> {
 
 /// Unpacks gzip, and stops a small file from unpacking to an endless one.
 struct Unpacker<R> {
-    /// The `Take` has no real limit. It counts the packed bytes.
-    decoder: MultiGzDecoder<io::Take<R>>,
+    /// For the current member, if one is left. The `Take` has no real limit: it counts the packed bytes.
+    decoder: Option<GzDecoder<BufReader<io::Take<R>>>>,
     unpacked: u64,
     name: String,
     budget: Budget,
 }
 
 impl<R: Read> Unpacker<R> {
+    /// As in zlib, what follows a member is padding unless it starts another.
+    fn read_members(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(decoder) = &mut self.decoder {
+            let count = decoder.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_more = matches!(decoder.get_mut().fill_buf()?, [0x1f] | [0x1f, 0x8b, ..]);
+            self.decoder =
+                self.decoder.take().filter(|_| has_more).map(|ended| GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
+
     fn unpack(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
         let failed = |kind, why: String| Error::new(kind, format!("cannot unpack {}: {why}", self.name));
         let count = self.decoder.read(buffer).map_err(|cause| {
             failed(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
+        let count = self.read_members(buffer).map_err(|cause| {
+            Error::new(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
         })?;
         self.unpacked += count as u64;
-        let packed = u64::MAX - self.decoder.get_ref().limit();
+        let Some(decoder) = &self.decoder else { return Ok(count) };
+        let packed = u64::MAX - decoder.get_ref().get_ref().limit();
         let surplus = self.unpacked.saturating_sub(USUAL_PACKING * packed);
         let fits = self.budget.allows(surplus);
         fits.map_err(|why| failed(ErrorKind::Limit, why.to_string()).with_remedy(Remedy::RaiseMemory))?;

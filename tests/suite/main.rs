@@ -13,6 +13,7 @@ mod explain;
 mod fmt;
 mod hazards;
 mod hints;
+mod grids;
 mod language;
 mod layout;
 mod library_tools;

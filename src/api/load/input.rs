@@ -39,12 +39,12 @@ pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Resu
 
 /// The start of the text nearly always settles this, so a huge pattern is not read into memory.
 fn fits_legend(rules: &Rules, stream: &mut Stream) -> bool {
-    let legend: Vec<char> = rules.program.legend.iter().map(|entry| entry.glyph.character).collect();
-    let could_fit = |character: char| {
-        character.is_whitespace() || ",;".contains(character) || legend.contains(&character)
-    };
+    let legend = grid_text::Legend::of(&rules.program);
+    let could_fit =
+        |character: char| character.is_whitespace() || ",;\"".contains(character) || legend.has(character);
     stream.head().utf8_chunks().all(|chunk| chunk.valid().chars().all(could_fit))
-        && read_text(stream, ErrorKind::Input).is_ok_and(|text| grid_text::read(&text, &legend).is_ok())
+        && read_text(stream, ErrorKind::Input)
+            .is_ok_and(|text| grid_text::read(&text, 0..text.text.len(), &legend).is_ok())
 }
 
 /// The set-up is still to run.
@@ -63,7 +63,7 @@ pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Resul
             .at(&rules.source, program.grid_span, "this grid is used");
         warnings.insert(0, warning);
     }
-    let start = Start { states, size: [grid.size[0], grid.size[1]], is_framed: false, step };
+    let start = Start { states, numbers: None, size: [grid.size[0], grid.size[1]], is_framed: false, step };
     let mut world = World::from_states(rules, Some(start), options)?;
     world.warnings.append(&mut warnings);
     Ok(world)

@@ -18,6 +18,8 @@ use crate::run::Machine;
 pub struct Start {
     /// Each cell's position in the legend. Cells off the grid are dropped.
     pub states: Sheet,
+    /// Values for one layer. Those that differ from this sheet's background replace the legend's.
+    pub numbers: Option<(SlotId, Sheet)>,
     /// The input's width and height, which a grid takes unless the file states its own.
     pub size: [i64; 2],
     /// Whether the cells beyond `size` are blank, as around a grid's text. Around a pattern they have state 0.
@@ -28,11 +30,11 @@ pub struct Start {
 impl World {
     /// A world from a grid's text, or else from the file's `input` block, or else blank. The set-up is still to run.
     pub(crate) fn from_grid(rules: &Rules, text: Option<Source>, options: &Options) -> Result<Self, Error> {
-        let legend: Vec<char> = rules.program.legend.iter().map(|entry| entry.glyph.character).collect();
+        let legend = grid_text::Legend::of(&rules.program);
         let (source, mut picture) = match (text, &rules.program.input) {
             (Some(text), _) => {
-                let picture =
-                    grid_text::read(&text, &legend).map_err(|fault| Error::of(ErrorKind::Input, fault))?;
+                let picture = grid_text::read(&text, 0..text.text.len(), &legend)
+                    .map_err(|fault| Error::of(ErrorKind::Input, fault))?;
                 (Arc::new(text), picture)
             }
             (None, Some(rows)) => {
@@ -48,9 +50,10 @@ impl World {
                 format!("the input is {} by {} cells, which is more than the grid holds", size[0], size[1]);
             return Err(rules.about_grid(ErrorKind::Input, message));
         }
-        let start = Start { states: std::mem::take(&mut picture.states), size, is_framed: true, step: 0 };
-        let input = Input::Text(Arc::new((source, picture)));
-        Ok(Self { input, ..Self::from_states(rules, Some(start), options)? })
+        let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
+        let start = Start { states, numbers, size, is_framed: true, step: 0 };
+        let (warnings, input) = (std::mem::take(&mut picture.warnings), Input::Text(Arc::new((source, picture))));
+        Ok(Self { input, warnings, ..Self::from_states(rules, Some(start), options)? })
     }
 
     /// A world from a sheet of states, or else blank. The set-up is still to run.
@@ -64,6 +67,7 @@ impl World {
         }
         let mut named: Vec<SlotId> =
             program.legend.iter().flat_map(|entry| &entry.values).map(|&(slot, _)| slot).collect();
+        named.extend(start.numbers.as_ref().map(|(slot, _)| *slot));
         named.sort_unstable();
         named.dedup();
         for slot in named {
@@ -75,6 +79,9 @@ impl World {
             let mut sheet = start.states.translated(&table);
             if start.is_framed && sheet.background() != blank {
                 sheet = sheet.rebased(blank, &Rect::flat(0, 0, start.size[0], start.size[1]));
+            }
+            if let Some((_, numbers)) = start.numbers.take_if(|(numbered, _)| *numbered == slot) {
+                numbers.cells().for_each(|(cell, value)| sheet.set(cell, value));
             }
             world.store(slot, &sheet)?;
         }

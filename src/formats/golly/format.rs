@@ -26,6 +26,8 @@ impl Format {
     /// The format of a file that begins with `head`, and whose name suggests `named`. `is_whole` says that
     /// nothing follows.
     pub fn of(named: Option<Self>, head: &[u8], is_whole: bool) -> Option<Self> {
+        let mut head = head.to_vec();
+        blank_odd_spaces(&mut head);
         let lines = head.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
         let lines = lines.filter(|line| !line.is_empty());
         Self::of_mark(lines.clone(), is_whole).or_else(|| {
@@ -58,13 +60,39 @@ impl Format {
             _ if body.clone().find(|line| !line.starts_with(b"!")).is_some_and(is_rle_header) => {
                 Some(Self::Rle)
             }
-            _ if first.starts_with(b"#Life 1.") || first.starts_with(b"#P ") => Some(Self::Life),
-            _ if first.eq_ignore_ascii_case(b"#Life") => Some(Self::Life),
+            _ if is_life_mark(first) => Some(Self::Life),
             [b'!', ..] => Some(Self::Plaintext),
             [b'#', b'C' | b'N' | b'O', b' ', ..] if only_comments && !is_whole => Some(Self::Rle),
             _ if first.starts_with(b"#CXRLE") || is_rle_body(body, is_whole) => Some(Self::Rle),
             _ => None,
         }
+    }
+}
+
+/// `#Life` and a version if any, or a first block with no header.
+fn is_life_mark(line: &[u8]) -> bool {
+    let version = line.split_at_checked(5).filter(|(mark, _)| mark.eq_ignore_ascii_case(b"#Life"));
+    line.starts_with(b"#P ")
+        || version.is_some_and(|(_, rest)| matches!(rest.trim_ascii(), [] | [b'1', b'.', ..]))
+}
+
+/// Turns into plain spaces the other kinds, which come with text that is copied from a web page, and DOS's end of file.
+pub fn blank_odd_spaces(text: &mut [u8]) {
+    if text.is_ascii() && memchr::memchr(0x1a, text).is_none() {
+        return;
+    }
+    let mut at = 0;
+    while at < text.len() {
+        let length = match text[at..] {
+            [0xe2, 0x80, 0x80..=0x8b | 0xaf, ..] | [0xe3, 0x80, 0x80, ..] => 3,
+            [0xc2, 0xa0, ..] => 2,
+            [0x1a, ..] => 1,
+            // In Latin-1, unless it continues a character of UTF-8.
+            [0xa0, ..] => usize::from(at == 0 || text[at - 1].is_ascii()),
+            _ => 0,
+        };
+        text[at..at + length].fill(b' ');
+        at += length.max(1);
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Pattern {
     /// Each cell's state, on a background of 0.
     pub cells: Sheet,
     pub rule: Option<Excerpt>,
+    /// The rule with the words that follow it, since the name of a file may have spaces.
+    pub rule_and_words: String,
     pub generation: i64,
     /// Whether the file gives a position. If it does not, the top left of its data is at the origin.
     pub is_positioned: bool,

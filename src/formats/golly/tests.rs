@@ -45,6 +45,10 @@ fn every_format_gives_the_same_cells_however_it_is_saved() {
         "x=0,y=0\n.A $ 2.x$03A\n",
         "!Name: Glider\n.O\n2.*\noOO\n",
         "#Life 1.05\n#D A glider\n#N\n#P 1 0\n*\n\n.*\n#P 0 2\n***\n",
+        "x\u{a0}=\u{a0}3,\u{a0}y\u{2009}= 3\nbo$\u{a0}2bo$\u{200b}3o!\n",
+        "#CXRLE Pos=0,0 Gen=-4\nbo$2bo$3o!\n",
+        "!spaced\n  . O .\n  . . O\n  O\tO\tO ! the end\n",
+        "#Life1.05\nA glider\n#P1 0 its top\n*\n.*\n#Pattern ends\n#P0 2\n***\n",
         "#Life 1.06\n1 0\n2 1\n0 2\n 1\t2\n2 2\n",
         "[M2] (any text)\n$$$$$$$.*$\n..*$***$\n4 0 1 0 2\n",
         "[M2]\n1 0 0 0 1\n1 0 0 1 1\n1 1 0 1 0\n2 0 0 1 0\n2 2 3 0 0\n3 0 4 0 5\n",
@@ -59,6 +63,41 @@ fn every_format_gives_the_same_cells_however_it_is_saved() {
                 assert_eq!(live(&read_from("named.gz", &bytes[..]).unwrap().cells), GLIDER, "{text:?}");
             }
         }
+    }
+}
+
+#[test]
+fn a_gzip_may_have_several_members_and_then_padding() {
+    for padding in [&[][..], &[0; 700], b"\r\n"] {
+        let bytes = [&gzip(b"x = 3, y = 3\nbo$"), &gzip(b""), &gzip(b"2bo$3o!"), padding].concat();
+        assert_eq!(live(&read_from("a", &bytes[..]).unwrap().cells), GLIDER);
+    }
+}
+
+#[test]
+fn the_mark_that_ends_a_dos_file_is_a_blank() {
+    assert_eq!(live(&pattern("!a\r\n.O\r\n\u{1a}").cells), [(1, 0)]);
+}
+
+#[test]
+fn a_command_of_dblife_is_an_empty_row() {
+    assert_eq!(live(&pattern("! \"a\" (cells 3)\n1k1h@!\n2.O\n2O").cells), [(2, 1), (0, 2), (1, 2)]);
+}
+
+#[test]
+fn what_is_ignored_but_may_have_been_meant_is_told() {
+    for (text, warning) in [
+        ("#R B2/S\n2o!", "`#R` is a comment"),
+        ("x = 1, y = 1, rule = B3/S23 4\no!", "not taken as part of the rule"),
+        ("#CXRLE Gen=-4\no!", "starts at 0"),
+        ("[M2]\n#G -4\n*$", "starts at 0"),
+        ("!a\nOO O", "is not a dead cell"),
+        ("#Life 1.05\n#R 23/36\n#Name\n*", "back to Life"),
+    ] {
+        assert!(pattern(text).warnings[0].message.contains(warning), "{text}");
+    }
+    for text in ["#R -22 -57\n2o!", "#R B2/S\nx = 1, y = 1, rule = B2/S by me\no!", "!a\n. O"] {
+        assert_eq!(pattern(text).warnings, [], "{text}");
     }
 }
 
@@ -109,6 +148,19 @@ fn a_header_gives_its_rule_as_the_author_meant_it() {
         ("#r 23/36\nx = 1, y = 1\no!", "23/36"),
         ("#r 23/36\nx = 1, y = 1, rule = /2\no!", "/2"),
         ("#Life 1.05\n#R 23/36\n*", "23/36"),
+        ("#Life 1.05\n#R23/36\n#Rather a long comment\n*", "23/36"),
+        ("#rB2/S\n#random soup\no!", "B2/S"),
+        ("[M2]\n#RWireWorld\n1 0 0 0 1", "WireWorld"),
+        ("[M2]\n#R B36/S23 HighLife\n*$", "B36/S23"),
+        ("x = 1, y = 1, rule = B3/S23 4\no!", "B3/S23"),
+        ("x = 1, y = 1, rule = B3/S23 in a box\no!", "B3/S23"),
+        ("x = 1, y = 1, rule = B3/S23, a c/4 ship\no!", "B3/S23"),
+        ("x = 1, y = 1, rule = B2/S (Seeds)\no!", "B2/S"),
+        ("x = 1, y = 1, rule = B3 S23 :T9, 9\no!", "B3 S23 :T9, 9"),
+        ("x = 1, y = 1, rule = R2, C2, S6-9, 12, B7, NN by me\no!", "R2, C2, S6-9, 12, B7, NN"),
+        ("x = 1, y = 1, h = -1, rule = B2/S, color = (20,40,60)\no!", "B2/S"),
+        ("x = 1; y = 1; rule = B2/S;\no!", "B2/S"),
+        ("x = ?, y = 1 cell, rule B2/S\no!", "B2/S"),
     ] {
         assert_eq!(pattern(text).rule.unwrap().text(), rule);
     }
@@ -180,7 +232,7 @@ fn a_malformed_pattern_is_refused_with_its_place() {
     let texts = [
         ("a.rle", " \n"),
         ("a.rle", "#C nothing else\n"),
-        ("a.rle", "x = 3, y = two\n3o!"),
+        ("a.rle", "x = 3, y = 1, B36/S23\n3o!"),
         ("a.rle", "x = 3, y = 1, rul = B3/S23\n3o!"),
         ("a.rle", "x = 3, y = 1\n3 o!"),
         ("a.rle", "x = 3, y = 1\n0o!"),
@@ -222,7 +274,7 @@ fn any_contents() -> impl Strategy<Value = Contents> {
     let coordinate = || prop_oneof![8 => -70i64..70, 1 => -1_999_000_000i64..1_999_000_000];
     let run = (coordinate(), coordinate(), prop_oneof![1i64..4, 1i64..200], 0i64..256);
     let states = prop::sample::select(vec![2, 2, 3, 26, 256]);
-    (prop::collection::vec(run, 0..40), states, [-99i64..99, -99i64..99], 0..i64::MAX / 2).prop_map(
+    (prop::collection::vec(run, 0..40), states, [-99i64..99, -99i64..99], 0..=i64::MAX).prop_map(
         |(runs, states, centre, generation)| {
             let mut cells = Sheet::new(0);
             for (x, y, length, state) in runs {

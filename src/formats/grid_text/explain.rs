@@ -3,9 +3,11 @@
 //! A web page also has a character outside the legend, but saying so would not help. So the text as a whole is
 //! judged first, then its first lines, and only then the fault itself.
 
+use std::ops::Range;
+
 use super::layout::{RowLayout, Spelling, indent, most_common};
 use super::legend::Legend;
-use super::{GridFault, pack};
+use super::{GridFault, number, pack};
 use crate::base::Remedy;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::wording::{counted, did_you_mean, quote};
@@ -50,6 +52,11 @@ fn title(source: &Source, layout: &RowLayout, legend: &Legend) -> Option<Diagnos
     };
     let (usual_cells, usual_others) = counts(layout.rows[layout.rows.len().checked_sub(1)?]);
     let is_title = |row: Span| {
+        if let Spelling::Separated(_) = layout.spelling {
+            let cells = || layout.cells(text, row).map(|cell| &text[cell]).filter(|cell| !cell.is_empty());
+            let is_cell = |cell: &&str| number(cell).is_some() || cell.chars().all(|c| legend.has(c));
+            return 2 * cells().filter(is_cell).count() < cells().count().max(1);
+        }
         let (cells, others) = counts(row);
         let is_damaged_row = cells == usual_cells || cells + others == usual_cells + usual_others;
         let has_words = text[row.range()].chars().any(|c| !legend.has(c) && !" \t,;".contains(c));
@@ -58,7 +65,9 @@ fn title(source: &Source, layout: &RowLayout, legend: &Legend) -> Option<Diagnos
     };
     let rows = layout.rows.iter().take(TITLE_ROWS).take_while(|&&row| is_title(row)).count();
     let below = *layout.rows.get(rows).filter(|_| rows > 0)?;
-    pack(text, &RowLayout::find(text, indent(text, below).start as usize, legend), legend).ok()?;
+    let end = layout.rows.last()?.end as usize;
+    let end = text[end..].find('\n').map_or(text.len(), |newline| end + newline);
+    pack(text, &RowLayout::find(text, indent(text, below).start as usize..end, legend), legend).ok()?;
     let error = Diagnostic::error("there is a title above the grid")
         .at(source, layout.rows[0], "this is not a row of cells")
         .at(source, below, "the grid starts here");
@@ -74,10 +83,12 @@ pub(super) fn fault(source: &Source, layout: &RowLayout, legend: &Legend, fault:
         }
         GridFault::Empty => Diagnostic::error(format!("{} is empty", source.name))
             .with_hint("a grid has a line for each row, and a character for each cell"),
-        GridFault::NotInLegend(range) => {
-            let spelled = source.text[range.clone()].chars().next_back().unwrap_or_default();
-            not_in_legend(spelled, legend).at(source, Span::new(range), "")
+        GridFault::BadCell(cell) => {
+            bad_cell(&source.text[cell.clone()], layout, legend).at(source, Span::new(cell), "")
         }
+        GridFault::Numbered => Diagnostic::error("this row and the first column number the cells")
+            .at(source, layout.rows[0], "")
+            .with_hint("save the table without its header and its index"),
         GridFault::BlankRow(row) if layout.spelling != Spelling::Quoted => {
             Diagnostic::error("there is a blank line inside the grid")
                 .at(source, layout.rows[row], "")
@@ -90,19 +101,70 @@ pub(super) fn fault(source: &Source, layout: &RowLayout, legend: &Legend, fault:
                 .at(source, indent(&source.text, row).to(Span { end: row.start + 1, ..row }), "")
                 .with_hint("start every row in the same column, and write a character for each empty cell")
         }
-        GridFault::Gap(range) if range.is_empty() => {
-            Diagnostic::error("two cells have no separator between them")
-                .at(source, Span::new(range.start - 1..range.end + 1), "")
-                .with_hint("each cell is one character; separate all of the cells, or none")
+        GridFault::Gap(range) => {
+            Diagnostic::error("these spaces may separate two cells, or stand for blank ones")
+                .at(source, Span::new(range), "is a cell missing here?")
+                .with_hint("write a character for each cell, and one separator after it")
+                .with_hint(legend.listing())
         }
-        GridFault::Gap(range) => Diagnostic::error("these cells are not separated as the others are")
-            .at(source, Span::new(range), "is a cell missing here?")
-            .with_hint("write a character for each cell, and one separator after it")
-            .with_hint(legend.listing()),
         GridFault::TooLarge(shortage) => {
             Diagnostic::error(format!("{} is too large: {shortage}", source.name))
                 .with_hint("every row is padded with spaces to the length of the longest")
         }
+    }
+}
+
+/// Warnings for what was read in the likelier of two ways.
+pub(super) fn doubts(
+    source: &Source,
+    layout: &RowLayout,
+    gap: Option<Range<usize>>,
+    [width, height]: [i64; 2],
+) -> Vec<Diagnostic> {
+    let doubt = |reading: &str, span: Span| {
+        Diagnostic::warning(format!("{reading}, so the grid is {width} by {height}"))
+            .at(source, span, "")
+            .with_hint("to keep a blank cell, write the legend's character for it")
+    };
+    let gap = gap.map(|gap| doubt("spaces are taken to separate cells", Span::new(gap)));
+    let margin = layout.cut_margin.map(|row| doubt("the empty cells around the others are left out", row));
+    let line = layout.skipped_line.map(|line| doubt("an empty line is not a row", line));
+    gap.into_iter().chain(margin).chain(line).collect()
+}
+
+fn bad_cell(cell: &str, layout: &RowLayout, legend: &Legend) -> Diagnostic {
+    let Spelling::Separated(separators) = &layout.spelling else {
+        return not_in_legend(cell.chars().next().unwrap_or_default(), legend);
+    };
+    let error = |message: String, hint: &str| Diagnostic::error(message).with_hint(hint);
+    let is_numeral = cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
+    match (cell.chars().find(|&c| !legend.has(c)), &legend.numbers) {
+        _ if cell.is_empty() => {
+            error("this cell is empty, and the legend has no blank".into(), &legend.listing())
+        }
+        (_, Some(layer)) if number(cell).is_some() => error(
+            format!(
+                "{} is outside {}..{}, the range of {}",
+                quote(cell),
+                layer.range.low,
+                layer.range.high,
+                quote(&layer.name)
+            ),
+            "widen the layer's range; or, if each digit is a cell, separate all of them",
+        ),
+        _ if cell.contains(|c| separators.has(c)) => error(
+            format!("the row has two kinds of separator, so {} may be one cell or more", quote(cell)),
+            "separate all of the cells in one way, and write numbers with no fraction and no grouping",
+        ),
+        (Some(_), Some(_)) if is_numeral => error(
+            format!("{} is not a whole number", quote(cell)),
+            "write numbers with no fraction and no grouping",
+        ),
+        (Some(stranger), _) => not_in_legend(stranger, legend),
+        (None, _) => error(
+            "two cells have no separator between them".into(),
+            "each cell is one character; separate all of the cells, or none",
+        ),
     }
 }
 
@@ -126,7 +188,7 @@ fn ragged(source: &Source, layout: &RowLayout) -> Diagnostic {
     let cells = |count: usize| counted(count, "cell");
     let row = layout.rows[odd];
     let (kind, place) = match layout.cells(&source.text, row).nth(usual) {
-        Some((extra, _)) => ("long", Span::new(extra).to(row)),
+        Some(extra) => ("long", Span::new(extra).to(row)),
         None => ("short", Span { start: row.end, ..row }),
     };
     let hint = match odd {

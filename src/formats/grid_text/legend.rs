@@ -1,9 +1,11 @@
 //! A legend's characters, arranged for looking up, and the near misses that people type for them.
 
-use crate::base::wording::quote;
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
+
+use crate::base::wording::quote;
+use crate::ir::{Interval, LegendEntry, Program, SlotId, Type};
 
 /// In [`Legend::by_byte`], the bit that marks a byte which the table cannot answer for.
 pub const NO_BYTE: u8 = 0x80;
@@ -32,8 +34,11 @@ const LOOK_ALIKES: [&str; 18] = [
     "\\∖╲",
 ];
 
-pub struct Legend<'a> {
-    characters: &'a [char],
+pub struct Legend {
+    characters: Vec<char>,
+    /// The position of the entry that leaves every layer blank.
+    pub blank: Option<u32>,
+    pub numbers: Option<NumberLayer>,
     /// The positions below 128 of the ASCII characters.
     pub by_byte: [u8; 256],
     by_character: OnceCell<FxHashMap<char, u32>>,
@@ -41,8 +46,47 @@ pub struct Legend<'a> {
     pub depth: usize,
 }
 
-impl<'a> Legend<'a> {
-    pub fn new(characters: &'a [char]) -> Self {
+/// The layer whose value a digit is. A separated cell may hold any number in its range.
+#[derive(Clone, Debug)]
+pub struct NumberLayer {
+    pub slot: SlotId,
+    pub name: String,
+    pub range: Interval,
+    /// An entry that sets no other layer, and the value that it gives this one.
+    pub entry: (u32, i64),
+}
+
+impl NumberLayer {
+    fn of(program: &Program) -> Option<Self> {
+        let digit = |entry: &LegendEntry| entry.glyph.character.to_digit(10).map(i64::from);
+        let mut digits =
+            (0..).zip(&program.legend).filter_map(|(at, entry)| Some((at, entry, digit(entry)?)));
+        let (slot, entry) = match (digits.clone().next(), &program.legend[..]) {
+            (Some((at, first, digit)), _) => (first.values.first()?.0, (at, digit)),
+            // The default legend of a layer whose range holds no digit.
+            (None, [only]) if only.values.is_empty() => (SlotId(0), (0, program.slots.first()?.blank())),
+            _ => return None,
+        };
+        let layer = program.slot(slot);
+        (layer.ty == Type::Int && digits.all(|(_, entry, digit)| entry.values == [(slot, digit)]))
+            .then(|| Self { slot, name: layer.name.clone(), range: layer.range, entry })
+    }
+}
+
+impl Legend {
+    pub fn of(program: &Program) -> Self {
+        let is_blank = |entry: &LegendEntry| {
+            entry.values.iter().all(|&(slot, value)| program.slot(slot).blank() == value)
+        };
+        Self {
+            blank: program.legend.iter().position(is_blank).map(|position| position as u32),
+            numbers: NumberLayer::of(program),
+            ..Self::new(program.legend.iter().map(|entry| entry.glyph.character).collect())
+        }
+    }
+
+    /// A legend of these characters, none of which is a blank or a number.
+    pub fn new(characters: Vec<char>) -> Self {
         let mut by_byte = [NO_BYTE; 256];
         for (position, &character) in characters.iter().enumerate().take(usize::from(NO_BYTE)).rev() {
             if character.is_ascii() {
@@ -50,7 +94,7 @@ impl<'a> Legend<'a> {
             }
         }
         let depth = characters.len().next_power_of_two().ilog2() as usize;
-        Self { characters, by_byte, by_character: OnceCell::new(), depth }
+        Self { characters, blank: None, numbers: None, by_byte, by_character: OnceCell::new(), depth }
     }
 
     pub fn position(&self, character: char) -> Option<u32> {
@@ -63,6 +107,20 @@ impl<'a> Legend<'a> {
 
     pub fn has(&self, character: char) -> bool {
         self.position(character).is_some()
+    }
+
+    pub fn blank_character(&self) -> Option<char> {
+        self.blank.map(|position| self.characters[position as usize])
+    }
+
+    /// Whether no character draws an empty place: the blank is just the lowest of some amounts, or there is none.
+    pub fn is_blank_a_value(&self) -> bool {
+        self.blank_character().is_none_or(char::is_alphanumeric)
+    }
+
+    /// Whether a cell may be a number of more than one character.
+    pub fn has_long_numbers(&self) -> bool {
+        self.numbers.as_ref().is_some_and(|layer| layer.range.low < 0 || layer.range.high > 9)
     }
 
     /// The character in the legend that `character` was most likely meant to be.

@@ -6,6 +6,7 @@
 mod explain;
 mod layout;
 mod legend;
+mod separators;
 #[cfg(test)]
 mod tests;
 
@@ -15,9 +16,9 @@ use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::builder::SheetBuilder;
 use crate::grid::sheet::{Run, Sheet};
-use crate::ir::Row;
+use crate::ir::{Row, SlotId};
 use layout::{RowLayout, Spelling};
-use legend::Legend;
+pub use legend::Legend;
 
 /// The least that reading a row takes besides its text: its place, its width and its part of a tile, twice over.
 pub const ROW_BYTES: u64 = 36;
@@ -27,6 +28,10 @@ pub const ROW_BYTES: u64 = 36;
 pub struct TextGrid {
     /// Each cell's position in the legend, on a background of 0.
     pub states: Sheet,
+    /// The values that cells give a layer as numbers, where they differ from the sheet's background. They
+    /// replace what `states` gives that layer.
+    pub numbers: Option<(SlotId, Sheet)>,
+    pub warnings: Vec<Diagnostic>,
     pub width: i64,
     pub height: i64,
     layout: RowLayout,
@@ -36,61 +41,104 @@ pub struct TextGrid {
 #[derive(Debug)]
 enum GridFault {
     Empty,
-    NotInLegend(Range<usize>),
+    /// A cell that is no character of the legend, and no number that it takes.
+    BadCell(Range<usize>),
     BlankRow(usize),
     Indent(usize),
     Ragged,
-    /// What stands between two separated cells, where it is not one separator.
+    /// Spaces between two cells that may stand for another.
     Gap(Range<usize>),
+    /// The first row numbers the columns.
+    Numbered,
     TooLarge(OutOfMemory),
 }
 
-/// Reads a grid from a whole text, which has passed through [`crate::base::text`].
-pub fn read(source: &Source, legend: &[char]) -> Result<TextGrid, Diagnostic> {
-    let legend = Legend::new(legend);
-    scan(&source.text, RowLayout::find(&source.text, 0, &legend), &legend)
-        .map_err(|(fault, layout)| explain::file(source, &layout, &legend, fault))
+/// Reads a grid from the whole lines `block` of a text, which has passed through [`crate::base::text`].
+pub fn read(source: &Source, block: Range<usize>, legend: &Legend) -> Result<TextGrid, Diagnostic> {
+    let layout = RowLayout::find(&source.text, block, legend);
+    let cells =
+        pack(&source.text, &layout, legend).map_err(|fault| explain::file(source, &layout, legend, fault))?;
+    Ok(cells.into_grid(source, layout))
 }
 
 /// Reads the quoted rows of a block in the rule file `source`. Every character between the quotes is a cell.
-pub fn read_rows(source: &Source, rows: &[Row], legend: &[char]) -> Result<TextGrid, Diagnostic> {
-    let legend = Legend::new(legend);
-    let rows = rows.iter().map(|row| row.span).collect();
-    scan(&source.text, RowLayout { rows, spelling: Spelling::Quoted, odd_indent: None }, &legend)
-        .map_err(|(fault, layout)| explain::fault(source, &layout, &legend, fault))
+pub fn read_rows(source: &Source, rows: &[Row], legend: &Legend) -> Result<TextGrid, Diagnostic> {
+    let layout = RowLayout::new(rows.iter().map(|row| row.span).collect(), Spelling::Quoted);
+    let cells = pack(&source.text, &layout, legend)
+        .map_err(|fault| explain::fault(source, &layout, legend, fault))?;
+    Ok(cells.into_grid(source, layout))
 }
 
 impl TextGrid {
     /// The character of `source` that a cell came from, unless the cell is padding or lies outside the grid.
     pub fn span_of(&self, source: &Source, x: i64, y: i64) -> Option<Span> {
         let row = *self.layout.rows.get(usize::try_from(y).ok()?)?;
-        let (range, _) = self.layout.cells(&source.text, row).nth(usize::try_from(x).ok()?)?;
+        let range = self.layout.cells(&source.text, row).nth(usize::try_from(x).ok()?)?;
         Some(Span::new(range))
     }
 }
 
-fn scan(text: &str, layout: RowLayout, legend: &Legend) -> Result<TextGrid, (GridFault, RowLayout)> {
-    match pack(text, &layout, legend) {
-        Ok((states, width)) => Ok(TextGrid { states, width, height: layout.rows.len() as i64, layout }),
-        Err(fault) => Err((fault, layout)),
+/// What a layout's rows hold.
+struct Packed {
+    states: Sheet,
+    numbers: Option<(SlotId, Sheet)>,
+    width: i64,
+    /// A single space that was taken for a separator, though it might have been a blank.
+    doubtful_gap: Option<Range<usize>>,
+}
+
+impl Packed {
+    fn into_grid(self, source: &Source, layout: RowLayout) -> TextGrid {
+        let Self { states, numbers, width, doubtful_gap } = self;
+        let height = layout.rows.len() as i64;
+        let warnings = explain::doubts(source, &layout, doubtful_gap, [width, height]);
+        TextGrid { states, numbers, warnings, width, height, layout }
     }
 }
 
-/// The cells, and the width of the grid.
-fn pack(text: &str, layout: &RowLayout, legend: &Legend) -> Result<(Sheet, i64), GridFault> {
-    let mut builder = SheetBuilder::default();
+fn pack(text: &str, layout: &RowLayout, legend: &Legend) -> Result<Packed, GridFault> {
+    if is_numbered(text, layout) {
+        return Err(GridFault::Numbered);
+    }
+    let (mut builder, mut numbers) = (SheetBuilder::default(), None);
     let mut widths = Vec::with_capacity(layout.rows.len());
-    for (y, &row) in layout.rows.iter().enumerate() {
+    for (y, &row) in (0..).zip(&layout.rows) {
         let bytes = &text.as_bytes()[row.range()];
-        if layout.spelling == Spelling::Bare && pack_ascii(bytes, y as i64, legend, &mut builder) {
+        if layout.spelling == Spelling::Bare && pack_ascii(bytes, y, legend, &mut builder) {
             widths.push(bytes.len() as i64);
-        } else {
-            widths.push(pack_characters(layout.cells(text, row), y as i64, legend, &mut builder)?);
-            layout.check_gaps(text, row)?;
+            continue;
         }
+        let state = |(x, cell): (i64, Range<usize>)| {
+            let number = || {
+                let layer =
+                    legend.numbers.as_ref().filter(|_| matches!(layout.spelling, Spelling::Separated(_)))?;
+                let value = number(&text[cell.clone()]).filter(|&value| layer.range.contains(value))?;
+                numbers
+                    .get_or_insert_with(|| (layer.slot, Sheet::new(layer.entry.1)))
+                    .1
+                    .set([x, y, 0, 0], value);
+                Some(layer.entry.0)
+            };
+            let mut characters = text[cell.clone()].chars();
+            let state = match (characters.next(), characters.next()) {
+                (None, _) => legend.blank,
+                (Some(only), None) => legend.position(only),
+                _ => None,
+            };
+            state.or_else(number).ok_or(GridFault::BadCell(cell))
+        };
+        widths.push(pack_states((0..).zip(layout.cells(text, row)).map(state), y, legend, &mut builder)?);
     }
     let width = widths.iter().copied().max().filter(|&width| width > 0).ok_or(GridFault::Empty)?;
-    if let Some(row) = layout.odd_indent {
+    // Numbers of several digits are lined up with spaces.
+    let gap = if numbers.is_some() { None } else { layout.even_gap(text)? };
+    let doubtful_gap = gap.filter(|_| !legend.is_blank_a_value() && !layout.has_blank(text, legend));
+    if let Some(wide) = doubtful_gap.clone().filter(|gap| text[gap.clone()].chars().nth(1).is_some()) {
+        return Err(GridFault::Gap(wide));
+    }
+    let is_aligned =
+        |&row: &usize| numbers.is_some() && !text[layout.rows[row].range()].contains([',', ';', '\t']);
+    if let Some(row) = layout.odd_indent.filter(|row| !is_aligned(row)) {
         return Err(GridFault::Indent(row));
     }
     let mut states = builder.finish();
@@ -104,7 +152,30 @@ fn pack(text: &str, layout: &RowLayout, legend: &Legend) -> Result<(Sheet, i64),
             states.fill(Run { start: [x, y, 0, 0], length: width - x, value: i64::from(space) });
         }
     }
-    Ok((states, width))
+    Ok(Packed { states, numbers, width, doubtful_gap })
+}
+
+/// A whole number, which may be written with a fraction of zero, as in `12.0` or `1.2e+01`. `1.000` is none, since
+/// it may be a thousand.
+fn number(cell: &str) -> Option<i64> {
+    let is_grouped = cell.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);
+    let exact = |value: &f64| value.fract() == 0.0 && value.abs() < 2f64.powi(53) && !is_grouped;
+    let cell = cell.replacen('\u{2212}', "-", 1);
+    cell.parse().ok().or_else(|| cell.parse().ok().filter(exact).map(|value| value as i64))
+}
+
+/// Whether a table has an empty corner, with the columns counted off beside it and the rows below it.
+fn is_numbered(text: &str, layout: &RowLayout) -> bool {
+    let counts = |cells: &mut dyn Iterator<Item = Range<usize>>| {
+        let has_corner = cells.next().is_some_and(|corner| corner.is_empty());
+        let numbers: Option<Vec<i64>> =
+            cells.map(|cell| text[cell].parse().ok().filter(|_| has_corner)).collect();
+        numbers.is_some_and(|all| {
+            all.len() > 1 && (0..2).any(|first| all.iter().copied().eq(first..first + all.len() as i64))
+        })
+    };
+    layout.rows.first().is_some_and(|&top| counts(&mut layout.cells(text, top)))
+        && counts(&mut layout.rows.iter().filter_map(|&row| layout.cells(text, row).next()))
 }
 
 /// Packs a row if each of its bytes is a cell. Otherwise it stops, having packed only cells that are right.
@@ -136,15 +207,15 @@ fn pack_ascii(row: &[u8], y: i64, legend: &Legend, builder: &mut SheetBuilder) -
 }
 
 /// Packs any row, and gives its width.
-fn pack_characters(
-    cells: impl Iterator<Item = (Range<usize>, char)>,
+fn pack_states(
+    states: impl Iterator<Item = Result<u32, GridFault>>,
     y: i64,
     legend: &Legend,
     builder: &mut SheetBuilder,
 ) -> Result<i64, GridFault> {
     let (mut x, mut words) = (0, vec![0; legend.depth]);
-    for (range, character) in cells {
-        let state = legend.position(character).ok_or(GridFault::NotInLegend(range))?;
+    for state in states {
+        let state = state?;
         words.iter_mut().zip(0..).for_each(|(word, bit)| *word |= u64::from(state >> bit & 1) << (x & 63));
         x += 1;
         if x & 63 == 0 {

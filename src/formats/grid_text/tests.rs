@@ -9,9 +9,15 @@ fn drawn(picture: &TextGrid, legend: &[char]) -> String {
     (0..picture.height).map(row).collect::<Vec<String>>().join("\n")
 }
 
+fn whole(source: &Source, legend: &[char]) -> Result<TextGrid, Diagnostic> {
+    let mut legend = Legend::new(legend.to_vec());
+    legend.blank = legend.position('.');
+    read(source, 0..source.text.len(), &legend)
+}
+
 fn reread(text: &str, legend: &str) -> String {
     let legend: Vec<char> = legend.chars().collect();
-    read(&source(text), &legend).map_or_else(|error| error.to_string(), |picture| drawn(&picture, &legend))
+    whole(&source(text), &legend).map_or_else(|error| error.to_string(), |picture| drawn(&picture, &legend))
 }
 
 #[test]
@@ -26,9 +32,55 @@ fn margins_and_separators_give_the_clean_grid() {
         "#\t.\t.\n.\t#\t.\n",
         "#, ., .,\n.,#,.\n",
         ";;;\n;#;.;.\n;.;#;.\n;;;\n",
+        "#,.,.\n.,#,.\n,,\n",
+        "#,.,.\n \n.,#,.\n",
+        "sep=;\n#;.;.\n.;#;.\n",
+        "\"#\",\".\",\".\"\n\".\", \"#\", \".\"\n",
+        "\"#..\"\n\".#.\"\n",
+        "#..,,\n.#.,,\n",
+        "#,,\n,#,\n",
+        "#\t\t\n\t#\t\n",
+        "\"#\";\"\";\"\"\n\"\";\"#\";.\n",
+        "\t\t# . .\n\t\t. # .\n",
     ] {
         assert_eq!(reread(text, ".#"), "#..\n.#.", "{text:?}");
     }
+}
+
+#[test]
+fn a_sheet_that_leaves_its_blanks_empty_keeps_its_size() {
+    for delimiter in [",", ";", "\t", " , "] {
+        for clean in [".....\n..#..\n..#..\n.....", "###\n...\n###", "###\n...", "...\n...", "#.\n.#", "..#"]
+        {
+            let row = |row: &str| row.chars().map(String::from).collect::<Vec<_>>().join(delimiter);
+            let sheet = clean.lines().map(row).collect::<Vec<_>>().join("\n").replace('.', "");
+            assert!(reread(&sheet, "#.") == clean || sheet.trim().is_empty(), "{sheet:?}");
+        }
+    }
+}
+
+#[test]
+fn a_reading_that_could_be_another_is_told() {
+    let warnings = |text| whole(&source(text), &['.', '#']).unwrap().warnings;
+    for (text, size) in [("# #\n# #", "2 by 2"), (",#,\n,#,", "1 by 2"), ("#,.,#\n,,", "3 by 1"), ("#,.\n\n.,.", "2 by 2")] {
+        assert!(warnings(text)[0].message.ends_with(size), "{text:?}");
+    }
+    for text in ["# .\n# #", "#,.,\n#,#,", ",,\n,#,"] {
+        assert_eq!(warnings(text), [], "{text:?}");
+    }
+}
+
+#[test]
+fn a_block_is_read_apart_from_the_lines_around_it() {
+    let (source, legend) = (source("one:\n#,,\n,#,\n\ntwo"), Legend::new(vec!['#', '.']));
+    let mut with_blank = Legend::new(vec!['#', '.']);
+    with_blank.blank = Some(1);
+    assert_eq!(drawn(&read(&source, 5..13, &with_blank).unwrap(), &['#', '.']), "#..\n.#.");
+    let error = read(&source, 5..13, &legend).unwrap_err();
+    assert_eq!(
+        (&*error.message, error.places[0].line),
+        ("this cell is empty, and the legend has no blank", 2)
+    );
 }
 
 #[test]
@@ -45,14 +97,14 @@ fn cells_keep_their_places_at_every_width_and_depth() {
         let legend = &all[..states];
         let row = |y: usize| (0..width).map(|x| legend[(x * x + 7 * y) % states]).collect();
         let text = (0..70).map(row).collect::<Vec<String>>().join("\n");
-        assert_eq!(drawn(&read(&source(&text), legend).unwrap(), legend), text);
+        assert_eq!(drawn(&whole(&source(&text), legend).unwrap(), legend), text);
     }
 }
 
 #[test]
 fn a_cell_leads_back_to_its_character() {
     let source = source("\n  ., ., .\n  ., é, .\n");
-    let picture = read(&source, &['.', 'é']).unwrap();
+    let picture = whole(&source, &['.', 'é']).unwrap();
     assert_eq!(&source.text[picture.span_of(&source, 1, 1).unwrap().range()], "é");
     assert_eq!([picture.span_of(&source, 3, 0), picture.span_of(&source, 0, -1)], [None, None]);
 }
@@ -62,10 +114,13 @@ fn quoted_rows_resolve_escapes_and_trim_nothing() {
     let source = source(r#""\\.\"" " .." "#);
     let rows = [1..6, 9..12].map(|range| Row { span: Span::new(range) });
     let legend = ['.', '\\', '"'];
-    let picture = read_rows(&source, &rows[..1], &legend).unwrap();
+    let picture = read_rows(&source, &rows[..1], &Legend::new(legend.to_vec())).unwrap();
     assert_eq!(drawn(&picture, &legend), r#"\.""#);
-    assert_eq!(picture.span_of(&source, 2, 0), Some(Span::new(4..6)));
-    assert_eq!(read_rows(&source, &rows, &legend).unwrap_err().message, "a space is not in the legend");
+    assert_eq!(picture.span_of(&source, 2, 0), Some(Span::new(5..6)));
+    assert_eq!(
+        read_rows(&source, &rows, &Legend::new(legend.to_vec())).unwrap_err().message,
+        "a space is not in the legend"
+    );
 }
 
 #[test]
@@ -83,7 +138,10 @@ fn what_is_ambiguous_is_refused_with_cause_place_and_hint() {
         "...\n...\n.",
         "...\n\n...\n",
         "...\n ...\n...\n",
-        ".,.,.\n.,,.\n",
+        "#  #\n#  #\n",
+        ". . .\n.   .\n",
+        ".,#;.,#\n.,#;.,#\n",
+        "#,,#\n#,\n",
         ". . .\n. ..\n",
         "<!DOCTYPE html>\n<html>\n",
         "Puzzle inputs differ by user.  Please log in to get your puzzle input.\n",

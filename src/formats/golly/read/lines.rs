@@ -11,6 +11,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::memory::Budget;
 use crate::base::wording::quote;
 use crate::formats::excerpt::Excerpt;
+use crate::formats::golly::format::blank_odd_spaces;
 use crate::formats::stream::Stream;
 use crate::grid::geometry::MAX_COORDINATE;
 
@@ -31,7 +32,8 @@ pub struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(stream: Stream<'a>) -> Self {
+    pub fn new(mut stream: Stream<'a>) -> Self {
+        blank_odd_spaces(&mut stream.head);
         Self { stream, piece: 0..0, next: 0, number: 0, earlier_bytes: 0, is_cut: false }
     }
 
@@ -75,6 +77,7 @@ impl<'a> Lines<'a> {
             self.stream.head.drain(..self.next);
             (self.piece, self.next) = (0..0, 0);
             self.stream.read_more(4 * wanted)?;
+            blank_odd_spaces(&mut self.stream.head);
         }
         let rest = &self.stream.head[self.next..];
         if rest.is_empty() {
@@ -147,6 +150,10 @@ impl<'a> Lines<'a> {
         Error::of(ErrorKind::Input, Diagnostic::error(message).with_place(self.place(part)))
     }
 
+    pub fn warning(&self, part: &[u8], message: &str) -> Diagnostic {
+        Diagnostic::warning(message).with_place(self.place(part))
+    }
+
     /// The error for the character that `rest` starts with.
     pub fn stray(&self, rest: &[u8], format: &str) -> Error {
         let character = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
@@ -170,11 +177,13 @@ impl<'a> Lines<'a> {
         Ok(if part[0] == b'-' { -size } else { size })
     }
 
-    /// Two coordinates, with blanks or a comma between them.
+    /// Two coordinates, with blanks or a comma between them. Words may follow, but not a third number.
     pub fn point(&self, part: &[u8]) -> Result<[i64; 2], Error> {
         let is_gap = |byte: &u8| byte.is_ascii_whitespace() || *byte == b',';
         let mut numbers = part.split(is_gap).filter(|word| !word.is_empty());
-        let (Some(x), Some(y), None) = (numbers.next(), numbers.next(), numbers.next()) else {
+        let (Some(x), Some(y), None) =
+            (numbers.next(), numbers.next(), numbers.next().filter(|word| starts_number(word)))
+        else {
             return Err(self.error(part, "expected two coordinates, x and y"));
         };
         let coordinate = |word, what| match self.integer(word, what)? {
@@ -183,21 +192,10 @@ impl<'a> Lines<'a> {
         };
         Ok([coordinate(x, "x")?, coordinate(y, "y")?])
     }
+}
 
-    /// A generation, whose digits may be grouped by commas.
-    pub fn generation(&self, part: &[u8]) -> Result<i64, Error> {
-        // Half of the range is left for the steps to come.
-        const MAX_GENERATION: i64 = i64::MAX / 2;
-        let digits = || part.iter().filter(|&&byte| byte != b',');
-        if digits().next().is_none() || !digits().all(u8::is_ascii_digit) {
-            return Err(self.error(part, "expected a generation of 0 or more"));
-        }
-        Some(digits().fold(0, |size, &digit| with_digit(size, digit)))
-            .filter(|&generation| generation <= MAX_GENERATION)
-            .ok_or_else(|| {
-                self.error(part, format!("this generation is past the maximum of {MAX_GENERATION}"))
-            })
-    }
+pub fn starts_number(text: &[u8]) -> bool {
+    matches!(text, [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..])
 }
 
 /// A number with one more decimal digit, saturating.

@@ -3,7 +3,8 @@
 //! A short file can describe more cells than any machine holds, so each node is measured as it is read and the
 //! tree is expanded only if the root fits.
 
-use super::lines::{Lines, words};
+use super::facts::is_rule;
+use super::lines::{Lines, starts_number, words};
 use super::pen::{Overflow, check_reach};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
@@ -48,9 +49,9 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     let mut tree = Tree(vec![TreeNode { level: 0, content: Content::Children([0; 4]), squares: 0 }]);
     while lines.next_filled()? {
         match lines.text() {
-            [b'#', b'R', b' ' | b'\t', rule @ ..] => pattern.rule = Some(lines.excerpt(rule.trim_ascii())),
-            [b'#', b'G', b' ' | b'\t', number @ ..] => {
-                pattern.generation = lines.generation(number.trim_ascii())?
+            [b'#', b'R', rule @ ..] if is_rule(rule) => pattern.read_rule(lines, rule),
+            [b'#', b'G', number @ ..] if !number.first().is_some_and(u8::is_ascii_alphabetic) => {
+                pattern.read_generation(lines, number)?
             }
             line @ [b'#', ..] => {
                 if let Some(Ok([width, height])) =
@@ -97,7 +98,7 @@ impl Tree {
         let line = lines.whole()?;
         let mut numbers = words(line);
         let ([Some(level), Some(nw), Some(ne), Some(sw), Some(se)], None) =
-            (std::array::from_fn(|_| numbers.next()), numbers.next())
+            (std::array::from_fn(|_| numbers.next()), numbers.next().filter(|word| starts_number(word)))
         else {
             return Err(lines.error(line, "expected five numbers").with_hint(LINES_HINT));
         };

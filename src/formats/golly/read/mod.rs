@@ -1,5 +1,6 @@
 //! A [`Stream`] goes in and a [`Pattern`] comes out. The text is never held whole.
 
+mod facts;
 mod lines;
 mod macrocell;
 mod pen;

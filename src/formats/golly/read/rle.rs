@@ -1,23 +1,27 @@
 //! Run-length encoded patterns: comments, a header such as `x = 3, y = 1, rule = B3/S23`, then items up to a `!`.
 
-use super::lines::{Lines, with_digit, words};
+use super::facts::is_rule;
+use super::lines::{Lines, starts_number, with_digit, words};
 use super::pen::{Alphabet, Pen};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
-use crate::base::wording::quote;
+use crate::base::wording::{nearest, quote};
 use crate::formats::golly::format::is_rle_header;
+use crate::formats::rulestring::Rulestring;
 use crate::formats::{MAX_STATES, golly::Pattern};
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
 
 static TWO_STATES: Alphabet = Alphabet::new(b"b.", b"oA");
 /// `A` to `X` are this many states, and each prefix from `p` on adds as many again.
 const LETTERS: usize = 24;
+const HEADER_HINT: &str = "a header reads `x = 3, y = 2, rule = B3/S23`";
 const ITEMS_HINT: &str =
     "an item is a count and then `b` (dead), `o` (alive), `A` to `X` (states) or `$` (end of row)";
 
 pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     let mut header = RleHeader::default();
     let has_body = header.read(lines, pattern)?;
+    pattern.warnings.extend(header.ignored_rule.filter(|_| pattern.rule.is_none()));
     let ([x, y], [width, height]) = (header.position, header.size);
     pattern.frame = Rect::flat(x, y, width, height);
     let mut body = RleBody { pen: Pen::new(lines.budget(), header.position), prefix: None, pattern };
@@ -36,6 +40,8 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
 struct RleHeader {
     position: [i64; 2],
     size: [i64; 2],
+    /// The warning for a line that may have been meant to name the rule.
+    ignored_rule: Option<Diagnostic>,
 }
 
 impl RleHeader {
@@ -47,13 +53,18 @@ impl RleHeader {
             is_top &= line.starts_with(b"#CXRLE");
             match line {
                 _ if is_top => self.read_extension(lines, pattern)?,
-                _ if line.starts_with(b"#CXRLE") && pattern.warnings.is_empty() => pattern.warnings.push(
-                    Diagnostic::warning("this position and generation are ignored, as they are in Golly")
-                        .with_place(lines.place(line))
+                _ if line.starts_with(b"#CXRLE") => pattern.warn(
+                    lines
+                        .warning(line, "this position and generation are ignored, as they are in Golly")
                         .with_hint("`#CXRLE` counts only on the first line"),
                 ),
-                [b'#', b'r', b' ' | b'\t', rule @ ..] if !has_header => {
-                    pattern.rule = Some(lines.excerpt(rule.trim_ascii()));
+                [b'#', b'r', rule @ ..] if !has_header && is_rule(rule) => pattern.read_rule(lines, rule),
+                // In XLife this gives a position.
+                [b'#', b'R', rule @ ..] if is_rule(rule) && lines.point(rule).is_err() => {
+                    let warning =
+                        lines.warning(line, "`#R` is a comment in RLE, so the pattern runs as Life");
+                    self.ignored_rule =
+                        Some(warning.with_hint("name the rule in the header: `x = 0, y = 0, rule = …`"));
                 }
                 [b'#', ..] => {}
                 [b'!', _, ..] if !has_header => {}
@@ -88,7 +99,7 @@ impl RleHeader {
             (self.position, pattern.is_positioned) = (lines.point(position)?, true);
         }
         if let Some(generation) = value(b"Gen") {
-            pattern.generation = lines.generation(generation)?;
+            pattern.read_generation(lines, generation)?;
         }
         Ok(())
     }
@@ -102,18 +113,30 @@ impl RleHeader {
             let after = &rest[value_start..];
             let value_end = next_key(after).map_or(after.len(), |(key, _)| key.start);
             let value = after[..value_end].trim_ascii();
-            let value = value.strip_suffix(b",").unwrap_or(value).trim_ascii();
-            match &rest[key.clone()].to_ascii_lowercase()[..] {
-                b"rule" => pattern.rule = (!value.is_empty()).then(|| lines.excerpt(value)),
-                b"x" => self.size[0] = side(lines, value, "the width")?,
-                b"y" => self.size[1] = side(lines, value, "the height")?,
-                other => {
-                    let message =
-                        format!("an RLE header has no field {}", quote(&String::from_utf8_lossy(other)));
-                    return Err(lines
-                        .error(&rest[key], message)
-                        .with_hint("its fields are `x`, `y` and `rule`"));
+            let name = String::from_utf8_lossy(&rest[key.clone()]).to_lowercase();
+            let names_rule = |text: &[u8]| {
+                words(text).any(|word| Rulestring::parse(&String::from_utf8_lossy(word)).is_ok())
+            };
+            match name.as_str() {
+                "rule" => pattern.read_rule(lines, value),
+                "x" | "y" => {
+                    let (cells, remark) = side(value);
+                    self.size[usize::from(name == "y")] = cells;
+                    if let Some(at) = remark.windows(4).position(|word| word.eq_ignore_ascii_case(b"rule")) {
+                        let rule = remark[at + 4..].trim_ascii();
+                        pattern.read_rule(lines, rule.strip_prefix(b":").unwrap_or(rule));
+                    } else if names_rule(remark) || remark.contains(&b'!') {
+                        return Err(lines.error(remark, "this is not part of a size").with_hint(HEADER_HINT));
+                    }
                 }
+                // Other programs add fields of their own, but a slip for `rule` would change the result.
+                _ if nearest(&name, ["rule"]).is_some()
+                    || (!line.windows(4).any(|word| word == b"rule") && names_rule(value)) =>
+                {
+                    let message = format!("an RLE header has no field {}", quote(&name));
+                    return Err(lines.error(&rest[key], message).with_hint(HEADER_HINT));
+                }
+                _ => {}
             }
             rest = &after[value_end..];
         }
@@ -130,12 +153,15 @@ fn next_key(text: &[u8]) -> Option<(std::ops::Range<usize>, usize)> {
     (!word.is_empty()).then_some((end - word.len()..end, equals + 1))
 }
 
-/// A size is only a hint, so one that no grid can have is dropped.
-fn side(lines: &Lines, value: &[u8], what: &str) -> Result<i64, Error> {
-    let cells = lines
-        .integer(value, what)
-        .map_err(|error| error.with_hint("a header reads `x = 3, y = 2, rule = B3/S23`"))?;
-    Ok(if (0..=2 * MAX_COORDINATE + 1).contains(&cells) { cells } else { 0 })
+/// A size, and what follows it. It is only a hint, so one that is no number or that no grid can have is 0.
+fn side(value: &[u8]) -> (i64, &[u8]) {
+    let value = value.strip_prefix(b"+").filter(|rest| starts_number(rest)).unwrap_or(value);
+    let (digits, remark) = value.split_at(value.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let cells = digits.iter().fold(0, |cells, &digit| with_digit(cells, digit));
+    (
+        if cells <= 2 * MAX_COORDINATE + 1 { cells } else { 0 },
+        remark.strip_prefix(b",").unwrap_or(remark).trim_ascii(),
+    )
 }
 
 struct RleBody<'p> {
