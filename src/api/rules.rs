@@ -17,20 +17,22 @@ pub struct Rules {
     pub(crate) source: Arc<Source>,
     /// What the source was generated from, if it was.
     pub(crate) rulestring: Option<String>,
+    /// Whether the rules say nothing of a grid, so that they take the one that a pattern names.
+    pub(crate) takes_grid: bool,
     pub(crate) program: Arc<Program>,
     /// The params that have been set, with their values.
     pub(crate) settings: Vec<(String, String)>,
 }
 
 impl Rules {
-    /// Checks the text of a rule file.
+    /// Checks the text of a rule file, or of a `.rule` table of Golly's.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::compile(Source::of("<rules>", text), Vec::new())
+        load::RuleText::of(Source::of("<rules>", text))?.compile(Vec::new())
     }
 
-    /// Reads and checks a rule file.
+    /// Reads and checks a rule file or a table.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::compile(load::read_rules(&mut load::open_file(path.as_ref(), &Budget::default())?)?, Vec::new())
+        load::read_rules(&mut load::open_file(path.as_ref(), &Budget::default())?)?.compile(Vec::new())
     }
 
     /// The rules that a rulestring states, such as `B36/S23` or `345/2/4:T80,40`.
@@ -76,12 +78,16 @@ impl Rules {
     }
 
     fn again(&self, options: check::Options) -> Result<Self, Error> {
-        Ok(Self { rulestring: self.rulestring.clone(), ..Self::check(self.source.clone(), options)? })
+        Ok(Self {
+            rulestring: self.rulestring.clone(),
+            takes_grid: self.takes_grid,
+            ..Self::check(self.source.clone(), options)?
+        })
     }
 
     fn check(source: Arc<Source>, options: check::Options) -> Result<Self, Error> {
         let program = Arc::new(analyse(&source, &options).checked.map_err(Error::rules)?.program);
-        Ok(Self { source, rulestring: None, program, settings: options.settings })
+        Ok(Self { source, rulestring: None, takes_grid: false, program, settings: options.settings })
     }
 
     /// The rulestring, or the rule file's name without its folder.

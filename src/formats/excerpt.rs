@@ -18,6 +18,11 @@ impl Excerpt {
         Self { file: name.to_owned(), line_number: 1, line: text.to_owned(), part: 0..text.len() }
     }
 
+    /// Another text that stands for this one, on the same line.
+    pub fn replaced(&self, text: &str) -> Self {
+        Self { line_number: self.line_number, ..Self::whole(&self.file, text) }
+    }
+
     pub fn text(&self) -> &str {
         &self.line[self.part.clone()]
     }

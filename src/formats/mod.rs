@@ -8,6 +8,7 @@ pub mod rulestring;
 pub mod save;
 pub mod sniff;
 pub mod stream;
+pub mod table;
 
 /// No pattern format has a way to write more states than this.
 pub const MAX_STATES: usize = 256;

@@ -11,7 +11,7 @@ use crate::base::memory::Budget;
 use crate::base::remedy::Remedy;
 use crate::base::text::{self, ByteOrder};
 
-const HEAD_BYTES: usize = 64 << 10;
+pub const HEAD_BYTES: usize = 64 << 10;
 /// Patterns of any size pack to more than this share of their length, unless they are one thing over and over.
 const USUAL_PACKING: u64 = 32;
 /// How much more than that a gzip may unpack to, unless a quarter of a stated limit on memory is more still. At
@@ -120,11 +120,10 @@ impl<R: Read> Unpacker<R> {
     }
 
     fn unpack(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
+        let outcome = self.read_members(buffer);
         let failed = |kind, why: String| Error::new(kind, format!("cannot unpack {}: {why}", self.name));
-        let count = self.decoder.read(buffer).map_err(|cause| {
+        let count = outcome.map_err(|cause| {
             failed(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
-        let count = self.read_members(buffer).map_err(|cause| {
-            Error::new(ErrorKind::Input, cause.to_string()).with_hint("the file is damaged, or was cut off")
         })?;
         self.unpacked += count as u64;
         let Some(decoder) = &self.decoder else { return Ok(count) };

@@ -86,7 +86,11 @@ impl Ca {
         stdin.write_all(&self.stdin).and_then(|()| stdin.rewind()).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_ca"));
         command.args(line.split_whitespace()).current_dir(&self.folder).stdin(stdin);
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(self.environment.clone());
+        command
+            .env_remove("CA_RULE_PATH")
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE")
+            .envs(self.environment.clone());
         command
     }
 }

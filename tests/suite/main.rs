@@ -30,5 +30,6 @@ mod run;
 mod run_limits;
 mod saves;
 mod shipped;
+mod tables;
 mod usage;
 mod worlds;

@@ -132,7 +132,7 @@ fn a_mistaken_argument_is_explained() {
         .file("empty.rules", "\n")
         .file("picture.txt", ".O.\n")
         .file("page.rle", "<!DOCTYPE html>\n")
-        .file("table.rle", GLIDER.replace("B3/S23", "LifeHistory:T9,9"))
+        .file("table.rle", GLIDER.replace("B3/S23", "Codd:T9,9"))
         .file("slip.rle", GLIDER.replace("B3/S23", "B3/S239"))
         .file("states.rle", "x = 2, y = 1\nAB!")
         .file("torus.rle", GLIDER.replace("B3/S23", "B3/S23:T9,9"));
@@ -145,7 +145,7 @@ fn a_mistaken_argument_is_explained() {
         "rules",
         "B3/S23 rules",
         "B3/S2x",
-        "LifeHistory",
+        "LifeSuper",
         "- -",
         "grid.txt rules/life.rules",
         "glider.rle B36/S23",

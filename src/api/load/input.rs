@@ -1,6 +1,6 @@
 //! Makes a world from an input. What fits the legend is a grid; the rest is a pattern only if it is marked as one.
 
-use super::read_text;
+use super::{RuleText, read_text};
 use crate::api::world::{Start, World};
 use crate::api::{Options, Rules};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind};
@@ -48,7 +48,13 @@ fn fits_legend(rules: &Rules, stream: &mut Stream) -> bool {
 }
 
 /// The set-up is still to run.
-pub fn from_pattern(rules: &Rules, pattern: Pattern, options: &Options) -> Result<World, Error> {
+pub fn from_pattern(rules: &Rules, mut pattern: Pattern, options: &Options) -> Result<World, Error> {
+    let bounds = pattern.rule.as_ref().and_then(|rule| Bounds::of_rule(rule.text()).ok()?);
+    if rules.takes_grid && bounds.is_some_and(|bounds| bounds.is_bounded()) {
+        let table = RuleText::generated(rules.short_name(), rules.source.text.clone());
+        let rules = table.on_grid(bounds).compile(Vec::new())?;
+        return from_pattern(&if options.is_traced { rules.traced(true)? } else { rules }, pattern, options);
+    }
     let (program, bad_input) = (&rules.program, |fault| Error::of(ErrorKind::Input, fault));
     pattern.check_states(program.legend.len()).map_err(bad_input)?;
     let (step, named) = (pattern.generation, pattern.rule.clone());

@@ -1,9 +1,10 @@
 //! Turns the RULES and INPUT arguments of a command into a world, and a world into a pattern file.
 //!
 //! `rules` decides what RULES names: a file, a shipped rule, a rulestring, or a pattern that names its own
-//! rule. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
+//! rule, which `named` finds. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
 
 mod input;
+mod named;
 mod output;
 mod rules;
 
@@ -15,7 +16,7 @@ use crate::api::{Options, Rules, World};
 use crate::base::{Budget, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
 use crate::formats::stream::Stream;
 use crate::run::Output;
-pub use {input::from_stream, input::from_text, output::PatternWriter, rules::*};
+pub use {input::from_stream, input::from_text, named::rulestring, output::PatternWriter, rules::*};
 
 pub struct Request<'a> {
     pub rules: &'a Path,

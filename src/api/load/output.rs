@@ -7,7 +7,7 @@ use crate::api::shipped::Shipped;
 use crate::api::{Rules, World};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, quote};
 use crate::formats::golly::{self, Contents, Writer};
-use crate::formats::rulestring::Rulestring;
+use crate::formats::rulestring::{Leaves, Rulestring};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Role, VarId};
 
@@ -35,6 +35,11 @@ impl PatternWriter {
 
     /// A warning, if a run from the pattern would not go on as this world would.
     pub fn loss(self, world: &World) -> Option<Diagnostic> {
+        if self.0.is_macrocell() && leaves(&world.rules).is_none() {
+            let message =
+                format!("Golly cannot open a macrocell file under {}", quote(&rule_name(&world.rules)));
+            return Some(Diagnostic::warning(message).with_hint("`ca` can; for Golly, write `.rle`"));
+        }
         let (program, vars) = (&world.rules.program, world.vars());
         let is_drawn =
             |&slot: &_| program.legend.iter().flat_map(|entry| &entry.values).any(|value| value.0 == slot);
@@ -65,6 +70,7 @@ impl PatternWriter {
             cells,
             centre: golly::centre(&grid),
             rule: rule_name(&world.rules),
+            has_state_leaves: leaves(&world.rules) == Some(Leaves::States),
             generation: world.steps() as i64,
             states: program.legend.len(),
         };
@@ -91,6 +97,12 @@ fn numbered_states(world: &World) -> Result<Sheet, Error> {
             Err(Error::new(ErrorKind::Run, message).with_hint(SAVE_HINT))
         }
     }
+}
+
+/// The leaves that Golly expects of a macrocell file, if it can open one. It takes any other name for a table's.
+fn leaves(rules: &Rules) -> Option<Leaves> {
+    let unparsed = if rules.rulestring.is_some() { Leaves::States } else { Leaves::Pictures };
+    Rulestring::parse(&rule_name(rules)).map_or(Some(unparsed), |rulestring| rulestring.leaves())
 }
 
 /// A rulestring, or a rule file's stem. The ending stays where the stem alone would name other rules.

@@ -52,7 +52,8 @@ impl World {
         }
         let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
         let start = Start { states, numbers, size, is_framed: true, step: 0 };
-        let (warnings, input) = (std::mem::take(&mut picture.warnings), Input::Text(Arc::new((source, picture))));
+        let (warnings, input) =
+            (std::mem::take(&mut picture.warnings), Input::Text(Arc::new((source, picture))));
         Ok(Self { input, warnings, ..Self::from_states(rules, Some(start), options)? })
     }
 

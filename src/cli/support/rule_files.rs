@@ -28,7 +28,7 @@ fn read(path: &Path) -> Result<Source, Error> {
         (_, Some(_)) if path != Path::new("-") && path.is_file() => {
             Err(Error::usage(format!("{} is a pattern, not a rule file", quote(&path.to_string_lossy()))))
         }
-        (text, _) => Ok(text.source()),
+        (text, _) => Ok(text.source),
     }
 }
 

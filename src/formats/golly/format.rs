@@ -12,7 +12,6 @@ pub enum Format {
     /// Life 1.05 and 1.06.
     Life,
     Macrocell,
-    /// Known only so that it can be refused by name.
     MCell,
 }
 

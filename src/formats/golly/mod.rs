@@ -1,4 +1,4 @@
-//! The pattern files of Golly and other Life programs: RLE, plaintext, Life 1.05 and 1.06, and macrocell.
+//! The pattern files of Golly and other Life programs: RLE, plaintext, Life 1.05 and 1.06, macrocell and MCell.
 //!
 //! `stream` opens a file and `format` tells what it holds. `read` turns it into a [`Pattern`], `placement` puts
 //! that on a grid, and `write` goes the other way. Nothing here knows what a rule means.
@@ -13,8 +13,9 @@ mod read;
 mod tests;
 mod write;
 
+use super::MAX_STATES;
 use super::excerpt::Excerpt;
-use crate::base::diagnostic::{Diagnostic, Place};
+use crate::base::diagnostic::{Diagnostic, Place, Source};
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::Sheet;
 pub use format::Format;
@@ -32,6 +33,10 @@ pub struct Pattern {
     pub rule: Option<Excerpt>,
     /// The rule with the words that follow it, since the name of a file may have spaces.
     pub rule_and_words: String,
+    /// Why the rule cannot be run, where the file shows that.
+    pub rule_error: Option<Diagnostic>,
+    /// The text of a `.rule` file that follows the cells.
+    pub table: Option<Source>,
     pub generation: i64,
     /// Whether the file gives a position. If it does not, the top left of its data is at the origin.
     pub is_positioned: bool,
@@ -40,14 +45,24 @@ pub struct Pattern {
     pub warnings: Vec<Diagnostic>,
     /// Each state that was higher than all before it, and where it stands.
     highest_states: Vec<(usize, Place)>,
+    /// Whether a state that the rule lacks becomes 1, as in MCell, and is no error.
+    lowers_states: bool,
 }
 
 impl Pattern {
     /// Tests that a rule with so many states has every state that the pattern uses.
-    pub fn check_states(&self, states: usize) -> Result<(), Diagnostic> {
+    pub fn check_states(&mut self, states: usize) -> Result<(), Diagnostic> {
         let Some((state, place)) = self.highest_states.iter().find(|(state, _)| *state >= states) else {
             return Ok(());
         };
+        if self.lowers_states && states >= 2 {
+            let warning =
+                Diagnostic::warning(format!("the rule has no state {state}, so such cells start in state 1"));
+            self.warnings.push(warning.with_place(place.clone()));
+            let lowered = (0..MAX_STATES).map(|state| if state < states { state as i64 } else { 1 });
+            self.cells = self.cells.translated(&lowered.collect::<Vec<_>>());
+            return Ok(());
+        }
         let hint = match states {
             0 => "the rule file has no `legend`, which is what numbers the states".to_owned(),
             _ => format!("the rule's states are numbered 0 to {}", states - 1),

@@ -49,6 +49,7 @@ fn every_format_gives_the_same_cells_however_it_is_saved() {
         "#CXRLE Pos=0,0 Gen=-4\nbo$2bo$3o!\n",
         "!spaced\n  . O .\n  . . O\n  O\tO\tO ! the end\n",
         "#Life1.05\nA glider\n#P1 0 its top\n*\n.*\n#Pattern ends\n#P0 2\n***\n",
+        "#MCell 4.20\n#GAME Life\n#RULE 23/3\n#D A glider\n#L .A$2\n#L .A$3A\n",
         "#Life 1.06\n1 0\n2 1\n0 2\n 1\t2\n2 2\n",
         "[M2] (any text)\n$$$$$$$.*$\n..*$***$\n4 0 1 0 2\n",
         "[M2]\n1 0 0 0 1\n1 0 0 1 1\n1 1 0 1 0\n2 0 0 1 0\n2 2 3 0 0\n3 0 4 0 5\n",
@@ -77,6 +78,15 @@ fn a_gzip_may_have_several_members_and_then_padding() {
 #[test]
 fn the_mark_that_ends_a_dos_file_is_a_blank() {
     assert_eq!(live(&pattern("!a\r\n.O\r\n\u{1a}").cells), [(1, 0)]);
+}
+
+#[test]
+fn an_mcell_board_bounds_the_rule_and_centres_the_cells() {
+    let board = pattern("#MCell 4\n#GAME Generations\n#RULE /2/40\n#BOARD 7x4\n#WRAP 1\n#L 2aA");
+    assert_eq!(board.rule.unwrap().text(), "/2/40:T7,4");
+    assert!(board.cells.cells().eq([([0, 0, 0, 0], 25), ([1, 0, 0, 0], 25)]));
+    let table = pattern("#MCell 4\n#GAME Rules table\n#GOLLY WireWorld\n#RULE 1,0,0\n#BOARD 7x4\n#L A");
+    assert_eq!((table.rule.unwrap().text(), table.rule_error), ("WireWorld:P7,4", None));
 }
 
 #[test]
@@ -223,7 +233,8 @@ fn what_would_outgrow_the_limits_is_refused() {
 #[test]
 fn a_malformed_pattern_is_refused_with_its_place() {
     let explain = |name, bytes: &[u8]| {
-        let checked = read_from(name, bytes).map(|pattern| (pattern.check_states(2).err(), pattern.warnings));
+        let checked =
+            read_from(name, bytes).map(|mut pattern| (pattern.check_states(2).err(), pattern.warnings));
         checked.map_or_else(
             |e| e.to_string(),
             |(error, warnings)| error.as_ref().unwrap_or_else(|| &warnings[0]).to_string(),
@@ -251,7 +262,12 @@ fn a_malformed_pattern_is_refused_with_its_place() {
         ("a.mc", "[M2]\n........*$"),
         ("a.mc", "[M2]\n1 0 0 256 0"),
         ("a.mc", "[M2]\n4 0 0"),
-        ("a.mcl", "#MCell 4.00"),
+        ("a.mcl", "#MCell 4.00\n#BOARD 9"),
+        ("a.mcl", "#MCell 4.00\n#L 2A$\n#L A?"),
+        ("a.mcl", "#MCell 4.00\n#L a."),
+        ("a.mcl", "#MCell 4.00\n#L jX"),
+        ("a.mcl", "#MCell 4.00\n#L A$2"),
+        ("a.mcl", "#MCell 4.00\n#L AB"),
     ];
     let mut messages = texts.map(|(name, text)| explain(name, text.as_bytes())).to_vec();
     messages.push(explain("a.rle.gz", &gzip(b"x = 3, y = 1\n3o!")[..20]));
@@ -261,8 +277,15 @@ fn a_malformed_pattern_is_refused_with_its_place() {
 #[test]
 fn each_format_is_written_as_golly_reads_it() {
     let cells = pattern("#CXRLE Pos=2,3\nbo$2bo2$3o!").cells;
-    let contents =
-        Contents { cells, centre: [3, 2], frame: None, rule: "B3/S23".into(), generation: 4, states: 2 };
+    let contents = Contents {
+        cells,
+        centre: [3, 2],
+        frame: None,
+        rule: "B3/S23".into(),
+        generation: 4,
+        states: 2,
+        has_state_leaves: false,
+    };
     let text = |name| String::from_utf8(written(name, contents.clone())).unwrap();
     assert_eq!(text("a.rle"), "#CXRLE Pos=-1,1 Gen=4\nx = 3, y = 4, rule = B3/S23\nbo$2bo2$3o!\n");
     assert_eq!(text("a.cells"), "!Generation 4 of B3/S23\n.O\n..O\n.\nOOO\n");
@@ -280,7 +303,15 @@ fn any_contents() -> impl Strategy<Value = Contents> {
             for (x, y, length, state) in runs {
                 cells.fill(Run { start: [x, y, 0, 0], length, value: state % states as i64 });
             }
-            Contents { cells, centre, frame: None, rule: "B3/S23:T9,9".into(), generation, states }
+            Contents {
+                cells,
+                centre,
+                frame: None,
+                rule: "B3/S23:T9,9".into(),
+                generation,
+                states,
+                has_state_leaves: generation % 2 == 0,
+            }
         },
     )
 }

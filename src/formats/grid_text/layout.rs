@@ -53,7 +53,8 @@ impl RowLayout {
             separators.delimiter(line).is_some()
         };
         let is_separated = |row: &&Span| {
-            is_delimited(row) || text[row.range()].contains(|c| separators.has(c) || (c == '"' && separators.has_quotes))
+            is_delimited(row)
+                || text[row.range()].contains(|c| separators.has(c) || (c == '"' && separators.has_quotes))
         };
         if samples().filter(is_separated).count() < 2 {
             return Self::new(bare, Spelling::Bare).indented(text);

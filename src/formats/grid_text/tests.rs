@@ -62,7 +62,9 @@ fn a_sheet_that_leaves_its_blanks_empty_keeps_its_size() {
 #[test]
 fn a_reading_that_could_be_another_is_told() {
     let warnings = |text| whole(&source(text), &['.', '#']).unwrap().warnings;
-    for (text, size) in [("# #\n# #", "2 by 2"), (",#,\n,#,", "1 by 2"), ("#,.,#\n,,", "3 by 1"), ("#,.\n\n.,.", "2 by 2")] {
+    for (text, size) in
+        [("# #\n# #", "2 by 2"), (",#,\n,#,", "1 by 2"), ("#,.,#\n,,", "3 by 1"), ("#,.\n\n.,.", "2 by 2")]
+    {
         assert!(warnings(text)[0].message.ends_with(size), "{text:?}");
     }
     for text in ["# .\n# #", "#,.,\n#,#,", ",,\n,#,"] {

@@ -1,6 +1,7 @@
 //! The families that read only a cell's nearest neighbours: B/S with or without Hensel's letters, Generations,
 //! `MAP` and Wolfram's `Wn`.
 
+use super::hensel::Ring;
 use super::{Automaton, Cursor, Flaw, Neighbourhood, Outcomes, Tally, hensel, read_states, stretches};
 use crate::base::wording::quote;
 
@@ -20,7 +21,17 @@ pub fn read(cursor: &mut Cursor) -> Result<Automaton, Flaw> {
 }
 
 fn automaton(spelling: String, tally: Tally, table: Outcomes, states: Option<usize>) -> (Automaton, bool) {
-    (Automaton { spelling, tally, table, states: states.unwrap_or(2), is_literal: false }, states.is_some())
+    (
+        Automaton {
+            spelling,
+            tally,
+            table,
+            states: states.unwrap_or(2),
+            is_literal: false,
+            has_history: false,
+        },
+        states.is_some(),
+    )
 }
 
 /// A line of cells, with each generation drawn below the last.
@@ -81,7 +92,7 @@ fn read_map(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
 /// The counts after a `B` or an `S`, or where one would be.
 struct CountList {
     label: Option<char>,
-    /// Each of the 256 shapes of [`hensel`].
+    /// Each shape of the [`Ring`].
     shapes: Vec<bool>,
     /// For the errors that must wait until the neighbourhood is known.
     digits: Vec<(usize, Flaw)>,
@@ -91,12 +102,13 @@ struct CountList {
 /// `B3/S23` in all its spellings, with a number of states as a third part or after `C` or `G`.
 fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
     let (start, mut lists, mut states) = (cursor.position(), Vec::<CountList>::new(), None);
-    let mut suffix = None;
+    let (mut suffix, ring) =
+        (None, if cursor.rest().contains(['H', 'h']) { &hensel::HEX } else { &hensel::MOORE });
     loop {
         if states.is_none() && (cursor.take_any("CG").is_some() || lists.len() == 2) {
             states = Some(read_states(cursor, 2)?);
         } else {
-            let (label_start, list) = (cursor.position(), CountList::read(cursor)?);
+            let (label_start, list) = (cursor.position(), CountList::read(cursor, ring)?);
             if let Some(label) = list.label.filter(|_| lists.iter().any(|other| other.label == list.label)) {
                 return Err(cursor
                     .flaw(label_start, format!("the rule has two `{label}` lists"))
@@ -123,11 +135,12 @@ fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
         Neighbourhood::nearest(suffix.map_or('M', |suffix| if suffix == 'V' { 'N' } else { 'H' }));
     lists.iter().try_for_each(|list| list.check(neighbourhood))?;
     let mut sets = lists.into_iter().map(|list| list.shapes);
-    let [mut survival, mut birth] = [(); 2].map(|()| sets.next().unwrap_or_else(|| vec![false; 256]));
+    let [mut survival, mut birth] =
+        [(); 2].map(|()| sets.next().unwrap_or_else(|| vec![false; ring.shapes()]));
     if is_birth_first {
         std::mem::swap(&mut birth, &mut survival);
     }
-    let (tally, table, [born, survives]) = simplest(Outcomes { birth, survival }, neighbourhood);
+    let (tally, table, [born, survives]) = simplest(Outcomes { birth, survival }, neighbourhood, ring);
     let mut spelling =
         states.map_or(format!("B{born}/S{survives}"), |states| format!("{survives}/{born}/{states}"));
     spelling.extend(suffix);
@@ -135,13 +148,17 @@ fn read_lists(cursor: &mut Cursor) -> Result<(Automaton, bool), Flaw> {
 }
 
 /// A table of shapes as one of counts, unless it needs the shapes. Its lists' spellings come with it.
-fn simplest(table: Outcomes, neighbourhood: Neighbourhood) -> (Tally, Outcomes, [String; 2]) {
+fn simplest(
+    table: Outcomes,
+    neighbourhood: Neighbourhood,
+    ring: &'static Ring,
+) -> (Tally, Outcomes, [String; 2]) {
     let sets = [&table.birth, &table.survival];
-    let counts = sets.map(|set| hensel::whole_counts(set)[..=neighbourhood.size()].to_vec());
+    let counts = sets.map(|set| ring.whole_counts(set)[..=neighbourhood.size()].to_vec());
     let is_whole = |list: usize, shape: usize| counts[list].get(shape.count_ones() as usize) == Some(&true);
-    if (0..2).any(|list| (0..256).any(|shape| sets[list][shape] != is_whole(list, shape))) {
-        let spellings = sets.map(|set| hensel::spell(set));
-        return (Tally::Hensel, table, spellings);
+    if (0..2).any(|list| (0..ring.shapes()).any(|shape| sets[list][shape] != is_whole(list, shape))) {
+        let spellings = sets.map(|set| ring.spell(set));
+        return (Tally::Shape(ring), table, spellings);
     }
     let spellings =
         counts.each_ref().map(|set| stretches(set).flatten().map(|count| count.to_string()).collect());
@@ -150,10 +167,10 @@ fn simplest(table: Outcomes, neighbourhood: Neighbourhood) -> (Tally, Outcomes, 
 }
 
 impl CountList {
-    fn read(cursor: &mut Cursor) -> Result<Self, Flaw> {
+    fn read(cursor: &mut Cursor, ring: &Ring) -> Result<Self, Flaw> {
         let mut list = Self {
             label: cursor.take_any("BS"),
-            shapes: vec![false; 256],
+            shapes: vec![false; ring.shapes()],
             digits: Vec::new(),
             letters: None,
         };
@@ -164,11 +181,11 @@ impl CountList {
             list.digits.push((count, cursor.flaw(start, "")));
             let (has_minus, mut has_letters) = (cursor.take("-"), false);
             let mut named = Vec::new();
-            while let Some(shapes) = read_letter(cursor, count)? {
+            while let Some(shapes) = read_letter(cursor, ring, count)? {
                 has_letters = true;
                 named.extend(shapes);
                 list.letters.get_or_insert_with(|| {
-                    cursor.flaw(start, "only the eight Moore neighbours have letters")
+                    cursor.flaw(start, "the four von Neumann neighbours have no letters")
                 });
             }
             if has_minus && !has_letters {
@@ -182,7 +199,7 @@ impl CountList {
                     .with_hint(hint));
             }
             let is_kept = |shape: &usize| !has_letters || named.contains(shape) != has_minus;
-            hensel::with_count(count).filter(is_kept).for_each(|shape| list.shapes[shape] = true);
+            ring.with_count(count).filter(is_kept).for_each(|shape| list.shapes[shape] = true);
         }
         Ok(list)
     }
@@ -194,17 +211,21 @@ impl CountList {
                 message: format!("a cell has only {most} neighbours, not {count}"),
                 ..flaw.clone()
             }),
-            (None, Some(flaw)) if neighbourhood.letter != 'M' => Err(flaw.clone()),
+            (None, Some(flaw)) if neighbourhood.letter == 'N' => Err(flaw.clone()),
             _ => Ok(()),
         }
     }
 }
 
 /// The shapes of the next letter, if one is next.
-fn read_letter(cursor: &mut Cursor, count: usize) -> Result<Option<Vec<usize>>, Flaw> {
+fn read_letter(cursor: &mut Cursor, ring: &Ring, count: usize) -> Result<Option<Vec<usize>>, Flaw> {
     let start = cursor.position();
-    let Some(letter) = cursor.take_any(hensel::ALL_LETTERS) else { return Ok(None) };
-    let letters = || hensel::letters(count.min(8));
+    // No shape of hexagons is a `c`, so there it starts the number of states.
+    let is_states = ring == &hensel::HEX && cursor.clone().take("C");
+    let Some(letter) = cursor.take_any(if is_states { "" } else { hensel::ALL_LETTERS }) else {
+        return Ok(None);
+    };
+    let letters = || ring.letters(count);
     let shapes = letters().find(|(other, _)| *other == letter).ok_or_else(|| {
         let hint = match letters().map(|(letter, _)| letter).collect::<String>() {
             known if known.is_empty() => format!("{count} takes no letters"),

@@ -2,13 +2,27 @@
 
 use std::ops::Range;
 
-use super::{Automaton, Outcomes, Rulestring, Tally, hensel, stretches};
+use super::hensel::Ring;
+use super::{Automaton, Outcomes, Rulestring, Tally, stretches};
 
 /// How many entries of a long list, and how many terms of a long sum, go on a line.
 const ENTRIES_PER_LINE: usize = 12;
 const TERMS_PER_LINE: usize = 4;
 /// A dying cell fades from the first of these to the second.
 const FADING: [&str; 2] = ["#ff9a3c", "#5a1e8c"];
+const HISTORY_LAYER: &str = r##"layer state: 0..6
+legend {
+  "." blank
+  "#" state = 1 "#00ff00"  # alive
+  "2" state = 2 "#000080"  # has been alive
+  "3" state = 3 "#d8ffd8"  # marked, and alive
+  "4" state = 4 "#ff0000"  # marked, and dead
+  "5" state = 5 "#ffff00"  # alive from the start
+  "6" state = 6 "#606060"  # a boundary, which kills its neighbours
+}
+
+def alive = odd(state)
+"##;
 
 pub fn write(rulestring: &Rulestring) -> String {
     let Rulestring { automaton, bounds } = rulestring;
@@ -18,19 +32,30 @@ pub fn write(rulestring: &Rulestring) -> String {
         false if automaton.states > 2 => fading(automaton),
         false => ("", format!("  alive = {}\n", next_alive(&automaton.tally, &automaton.table))),
     };
-    let (layer, tallies) = (layer(automaton.states), tallies(&automaton.tally, &statements));
+    let tallies = tallies(&automaton.tally, &statements);
+    let (layer, statements) = match automaton.has_history {
+        true => (HISTORY_LAYER.to_owned(), with_history(&automaton.tally, &statements)),
+        false => (layer(automaton.states), statements),
+    };
     format!("# The rule {rulestring}.\n{notes}grid {grid}\n{layer}\nrule tick {{\n{tallies}{statements}}}\n")
 }
 
-fn layer(states: usize) -> String {
-    let last = states - 1;
-    let first = match states {
-        2 => return "layer alive\nlegend { \".\" blank, \"#\" alive }\n".to_owned(),
-        3..=10 => '2',
+/// The character for a state in the legend of a rule with so many states.
+pub fn state_character(state: usize, states: usize) -> char {
+    let third = match states {
+        ..=10 => '2',
         11..=28 => 'a',
         _ => 'Ā',
     };
-    let dying = match (first..).nth(last - 2).filter(|&end| end > first) {
+    ['.', '#'].into_iter().chain(third..).nth(state).unwrap_or(third)
+}
+
+fn layer(states: usize) -> String {
+    if states == 2 {
+        return "layer alive\nlegend { \".\" blank, \"#\" alive }\n".to_owned();
+    }
+    let (last, first) = (states - 1, state_character(2, states));
+    let dying = match Some(state_character(last, states)).filter(|&end| end > first) {
         Some(end) => format!("\"{first}\"..\"{end}\" state = 2..{last} \"{}\" \"{}\"", FADING[0], FADING[1]),
         None => format!("\"{first}\" state = 2 \"{}\"", FADING[0]),
     };
@@ -39,17 +64,37 @@ fn layer(states: usize) -> String {
     )
 }
 
+fn neighbourhood(tally: &Tally) -> String {
+    match tally {
+        Tally::Count(neighbourhood) => neighbourhood.expression(),
+        Tally::Bits(neighbours) => format!("[{}]", neighbours.join(", ")),
+        Tally::Shape(ring) => ring.name.to_owned(),
+    }
+}
+
+/// The statements of a two-state rule, which end by assigning `alive`, for the states of a history.
+fn with_history(tally: &Tally, statements: &str) -> String {
+    format!(
+        "{}  let dies = alive and (not lives or any(state == 6 around {}))\n  \
+         let born = lives and state in [0, 2, 4]\n  \
+         state = if dies then (if state == 1 then 2 else 4)\n    \
+         else if born then (if state == 4 then 3 else 1)\n    else state\n",
+        statements.replace("  alive = ", "  let lives = "),
+        neighbourhood(tally),
+    )
+}
+
 /// The `let` of each number that `statements` go on to test.
 fn tallies(tally: &Tally, statements: &str) -> String {
     let is_tested = |name: &str| statements.split([' ', '(']).any(|word| word == name);
-    let (neighbourhood, bits) = match tally {
-        Tally::Count(neighbourhood) => (neighbourhood.expression(), &[][..]),
-        Tally::Bits(neighbours) => (String::new(), *neighbours),
-        Tally::Hensel => ("moore".to_owned(), &hensel::RING[..]),
+    let bits = match tally {
+        Tally::Count(_) => &[][..],
+        Tally::Bits(neighbours) => neighbours,
+        Tally::Shape(ring) => ring.neighbours,
     };
     let mut lets = String::new();
     if is_tested("n") {
-        lets += &format!("  let n = count(alive around {neighbourhood})\n");
+        lets += &format!("  let n = count(alive around {})\n", neighbourhood(tally));
     }
     if is_tested("shape") {
         let weighted = |(bit, side)| format!("{} * alive@{side}", 1 << bit);
@@ -126,7 +171,7 @@ fn condition(tally: &Tally, set: &[bool]) -> String {
         _ if !set.contains(&false) => "true".to_owned(),
         Tally::Count(_) => membership("n", set),
         Tally::Bits(_) => membership("shape", set),
-        Tally::Hensel => lettered(set),
+        Tally::Shape(ring) => lettered(ring, set),
     }
 }
 
@@ -146,10 +191,10 @@ fn membership(name: &str, set: &[bool]) -> String {
 }
 
 /// Whole counts are tested as counts. Each other letter gets a line, with its turns and mirror images.
-fn lettered(set: &[bool]) -> String {
-    let whole = hensel::whole_counts(set);
-    let partial = (0..=8).filter(|&count| !whole[count]);
-    let letters = partial.flat_map(|count| hensel::letters(count).map(move |letter| (count, letter)));
+fn lettered(ring: &Ring, set: &[bool]) -> String {
+    let whole = ring.whole_counts(set);
+    let partial = (0..=ring.size()).filter(|&count| !whole[count]);
+    let letters = partial.flat_map(|count| ring.letters(count).map(move |letter| (count, letter)));
     let mut kept = letters.filter(|(_, (_, shapes))| set[shapes[0]]).peekable();
     let mut lines = String::new();
     while let Some((count, (letter, shapes))) = kept.next() {

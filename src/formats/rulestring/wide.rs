@@ -57,7 +57,14 @@ pub fn read(
     }
     let is_literal = states > 2 || (bounds.is_some() && !is_hrot);
     let spelling = spell(neighbourhood, states, is_hrot, &table);
-    Ok(Automaton { spelling, tally: Tally::Count(neighbourhood), table, states, is_literal })
+    Ok(Automaton {
+        spelling,
+        tally: Tally::Count(neighbourhood),
+        table,
+        states,
+        is_literal,
+        has_history: false,
+    })
 }
 
 fn read_radius(cursor: &mut Cursor) -> Result<i64, Flaw> {

@@ -41,6 +41,10 @@ impl<'a> Lines<'a> {
         &self.stream.budget
     }
 
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
     /// Moves to the next piece of this line, if there is one.
     pub fn next_piece(&mut self) -> Result<bool, Error> {
         if !self.is_cut {

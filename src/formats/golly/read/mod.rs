@@ -3,6 +3,7 @@
 mod facts;
 mod lines;
 mod macrocell;
+mod mcell;
 mod pen;
 mod picture;
 mod rle;
@@ -32,11 +33,7 @@ pub fn read(stream: Stream, format: Format) -> Result<Pattern, Error> {
         Format::Plaintext => picture::read_plaintext(&mut lines, &mut pattern)?,
         Format::Life => picture::read_life(&mut lines, &mut pattern)?,
         Format::Macrocell => macrocell::read(&mut lines, &mut pattern)?,
-        Format::MCell => {
-            return Err(lines
-                .error(lines.text(), "MCell files are not supported")
-                .with_hint("open the file in Golly, and save it as RLE"));
-        }
+        Format::MCell => mcell::read(&mut lines, &mut pattern)?,
     }
     lines.finish()?;
     Ok(pattern)

@@ -3,7 +3,7 @@
 use super::facts::is_rule;
 use super::lines::{Lines, starts_number, with_digit, words};
 use super::pen::{Alphabet, Pen};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::Error;
 use crate::base::wording::{nearest, quote};
 use crate::formats::golly::format::is_rle_header;
@@ -33,7 +33,23 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
         let message = format!("{} stops in {place}, with no closing `!`", pattern.name);
         pattern.warnings.push(Diagnostic::warning(message).with_hint("was the file cut off?"));
     }
+    pattern.table = read_table(lines, &pattern.name)?;
     Ok(())
+}
+
+/// The rest of the file from a line that starts with `@RULE`, if one does. Its lines keep their numbers.
+fn read_table(lines: &mut Lines, name: &str) -> Result<Option<Source>, Error> {
+    let mut table: Option<Source> = None;
+    while lines.next_line()? {
+        if table.is_none() && lines.text().starts_with(b"@RULE") {
+            table = Some(Source { name: name.to_owned(), text: "\n".repeat(lines.number() - 1) });
+        }
+        if let Some(Source { text, .. }) = &mut table {
+            text.extend([&*String::from_utf8_lossy(lines.whole()?), "\n"]);
+            lines.budget().allows(2 * text.len() as u64)?;
+        }
+    }
+    Ok(table)
 }
 
 #[derive(Default)]

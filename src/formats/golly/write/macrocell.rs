@@ -22,7 +22,11 @@ pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::R
     if let Some([width, height, ..]) = contents.frame.map(|frame| frame.size()) {
         writeln!(out, "#C Size={width},{height}")?;
     }
-    let mut nodes = NodeWriter { out, has_two_states: contents.states <= 2, numbers: FxHashMap::default() };
+    let mut nodes = NodeWriter {
+        out,
+        has_two_states: contents.states <= 2 && !contents.has_state_leaves,
+        numbers: FxHashMap::default(),
+    };
     // The middle of the tree is the pattern's (0, 1).
     let cells = moved(contents.cells, [-contents.centre[0], -contents.centre[1] - 1]);
     let mut placed = Vec::new();

@@ -30,6 +30,8 @@ pub struct Contents {
     pub generation: i64,
     /// How many states the rule has.
     pub states: usize,
+    /// Whether a macrocell file holds four states in a leaf even if the rule has only two, as Golly needs for some.
+    pub has_state_leaves: bool,
 }
 
 /// A kind of pattern file that can be written.
@@ -51,6 +53,10 @@ impl Writer {
                 Ok(format.map(|format| Self { format, is_gzip: name.to_ascii_lowercase().ends_with(".gz") }))
             }
         }
+    }
+
+    pub fn is_macrocell(self) -> bool {
+        self.format == Format::Macrocell
     }
 
     /// Tests, before a run, that the format can tell a rule's states apart.
