@@ -39,16 +39,6 @@ impl Shipped {
     }
 }
 
-/// The shipped rule whose `known as` statement has this name.
-pub fn known_as(name: &str) -> Option<&'static Shipped> {
-    ALL.iter().find(|shipped| {
-        let names = shipped.text.lines().filter(|line| line.starts_with("known as "));
-        names
-            .flat_map(|line| line.split('"').skip(1).step_by(2))
-            .any(|known| known.eq_ignore_ascii_case(name))
-    })
-}
-
 /// Adds advice to the error for a name that no shipped rule has.
 pub fn suggest(error: Error, name: &str) -> Error {
     let stem = std::path::Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name);

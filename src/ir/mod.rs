@@ -74,6 +74,8 @@ pub struct Program {
     pub size: Option<Point>,
     /// The file's `grid` statement.
     pub grid_span: Span,
+    /// The name that other programs have for the rule.
+    pub known_as: Option<(String, Span)>,
     /// Each entry's position is its state number in a pattern file.
     pub legend: Vec<LegendEntry>,
     /// The `input` block.

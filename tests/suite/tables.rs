@@ -68,6 +68,54 @@ fn a_pattern_finds_its_table_within_it_then_beside_it_then_on_the_path() {
 }
 
 #[test]
+fn a_shipped_automaton_is_written_and_read_by_the_name_that_golly_knows() {
+    let ca = Ca::new().file("a.rle", rle("Any", "3A$A"));
+    for (shipped, name) in [
+        ("life", "B3/S23"),
+        ("brain", "/2/3"),
+        ("wireworld", "WireWorld"),
+        ("hexlife", "B2/S34H"),
+        ("bosco", "R5,C0,M1,S34..58,B34..45,NM"),
+    ] {
+        // A copy is tried against the name, which the shipped file itself is not.
+        ca.write("copy.rules", ca.run(&format!("show {shipped}")).succeeds());
+        for rules in [shipped, "copy.rules"] {
+            ca.run(&format!("run {rules} a.rle --steps 0 -o b.rle")).prints("");
+            assert!(ca.read("b.rle").contains(&format!("rule = {name}\n")), "{rules}");
+        }
+    }
+    for (name, body, after) in [
+        ("WireWorld:T3,2", "ABC", "~#@\n...\n"),
+        ("briansbrain", "AB", "+\n"),
+        ("HighLife", "3o2$3o", "#\n#\n#\n#\n#\n"),
+    ] {
+        ca.write("b.rle", rle(name, body));
+        ca.run("run b.rle --steps 1").prints(after);
+    }
+}
+
+#[test]
+fn a_known_name_takes_the_grid_and_is_left_out_where_it_is_untrue() {
+    let life = Ca::new().run("show life").succeeds();
+    let header = |rules: &str| {
+        let ca = Ca::new().file("mine.rules", rules).file("a.txt", GLIDER);
+        let ran = ca.run("run mine.rules a.txt --steps 0 -o a.rle");
+        ca.run("run a.rle --steps 0").succeeds();
+        (ca.read("a.rle").split_once("rule = ").unwrap().1.lines().next().unwrap().to_owned(), ran.stderr)
+    };
+    assert_eq!(
+        header(&life.replace("grid plane", "grid torus(40, 30)")),
+        ("B3/S23:T40,30".into(), "".into())
+    );
+    assert_eq!(header(&life.replace("grid plane", "grid box")), ("B3/S23:P3,3".into(), "".into()));
+    assert_eq!(header(&life.replace("grid plane", "grid box wrapping x")), ("mine".into(), "".into()));
+    assert_eq!(header(&life.replace("B3/S23", "Conway")), ("Conway".into(), "".into()));
+    let (name, warning) = header(&life.replace("n == 3 or", "n in [3, 8] or"));
+    assert!(name == "mine" && warning.contains("do not step as `B3/S23` does"), "{warning}");
+    assert!(Rules::parse(&life.replace("B3/S23", "a b")).unwrap_err().to_string().contains("one word"));
+}
+
+#[test]
 fn a_macrocell_file_has_the_leaves_that_golly_expects_or_a_warning() {
     let ca = Ca::new().file("a.txt", GLIDER);
     for (rule, has_pictures) in [("B3/S23", true), ("23/3/2", false), ("LifeHistory", false)] {

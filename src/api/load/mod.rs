@@ -4,6 +4,7 @@
 //! rule, which `named` finds. `input` decides whether INPUT is a grid or a pattern. Nothing here prints.
 
 mod input;
+mod known;
 mod named;
 mod output;
 mod rules;

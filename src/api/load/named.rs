@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::open_file;
 use super::rules::{RuleText, has_rules_extension, read_rules};
+use super::{known, open_file};
 use crate::api::shipped::{self, Shipped};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, quote};
 use crate::formats::excerpt::Excerpt;
 use crate::formats::golly::Pattern;
-use crate::formats::rulestring::{Bounds, Rulestring};
+use crate::formats::rulestring::{Bounds, Flaw, Rulestring};
 
 /// The rule of a pattern that names none.
 const DEFAULT_RULE: &str = "B3/S23";
@@ -18,7 +18,7 @@ const RULE_PATH: &str = "CA_RULE_PATH";
 const OTHER_ENDINGS: [&str; 2] = ["Super", "Investigator"];
 
 pub fn rulestring(text: &str) -> Result<RuleText, Error> {
-    let flawed = |flaw: crate::formats::rulestring::Flaw| flaw.within(&Excerpt::whole("rulestring", text));
+    let flawed = |flaw: Flaw| flaw.within(&Excerpt::whole("rulestring", text));
     Ok(Rulestring::parse(text).map_err(|flaw| Error::of(ErrorKind::Rules, flawed(flaw)))?.into())
 }
 
@@ -76,11 +76,17 @@ pub fn elsewhere(
             let found = read_rules(&mut open_file(&table, budget)?)?;
             Some(RuleText { name: found.name.is_some().then(|| name.to_owned()), ..found })
         }
-        None => shipped::known_as(name)
-            .map(|shipped| RuleText::generated(name.to_owned(), shipped.source().text))
-            .or_else(|| Some(Rulestring::named(name)?.into())),
+        None => well_known(name).or_else(|| known::file_in(near.parent().unwrap_or(Path::new("")), name)),
     };
     found.map(|found| on_named_grid(found, rule, kind)).transpose()
+}
+
+/// The shipped rule or the rulestring that is known by this name.
+pub fn well_known(name: &str) -> Option<RuleText> {
+    match shipped::ALL.iter().find(|shipped| known::is_in(shipped.text, name)) {
+        Some(shipped) => Some(RuleText::generated(name.to_owned(), shipped.source().text)),
+        None => Some(Rulestring::named(name)?.into()),
+    }
 }
 
 pub fn on_named_grid(found: RuleText, rule: &Excerpt, kind: ErrorKind) -> Result<RuleText, Error> {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::known;
 use crate::api::shipped::Shipped;
 use crate::api::{Rules, World};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, quote};
@@ -35,9 +36,12 @@ impl PatternWriter {
 
     /// A warning, if a run from the pattern would not go on as this world would.
     pub fn loss(self, world: &World) -> Option<Diagnostic> {
-        if self.0.is_macrocell() && leaves(&world.rules).is_none() {
-            let message =
-                format!("Golly cannot open a macrocell file under {}", quote(&rule_name(&world.rules)));
+        let name = match known::name(world) {
+            Ok(known) => known.unwrap_or_else(|| own_name(&world.rules)),
+            Err(untrue) => return Some(untrue),
+        };
+        if self.0.is_macrocell() && leaves(&name, &world.rules).is_none() {
+            let message = format!("Golly cannot open a macrocell file under {}", quote(&name));
             return Some(Diagnostic::warning(message).with_hint("`ca` can; for Golly, write `.rle`"));
         }
         let (program, vars) = (&world.rules.program, world.vars());
@@ -65,12 +69,13 @@ impl PatternWriter {
         let (program, grid) = (&world.rules.program, world.grid());
         let cells = numbered_states(world)?;
         let takes_input_size = program.size.is_none() && !grid.shape.is_endless();
+        let rule = known::name(world).ok().flatten().unwrap_or_else(|| own_name(&world.rules));
         let contents = Contents {
             frame: takes_input_size.then(|| grid.extent()),
             cells,
             centre: golly::centre(&grid),
-            rule: rule_name(&world.rules),
-            has_state_leaves: leaves(&world.rules) == Some(Leaves::States),
+            has_state_leaves: leaves(&rule, &world.rules) == Some(Leaves::States),
+            rule,
             generation: world.steps() as i64,
             states: program.legend.len(),
         };
@@ -100,13 +105,17 @@ fn numbered_states(world: &World) -> Result<Sheet, Error> {
 }
 
 /// The leaves that Golly expects of a macrocell file, if it can open one. It takes any other name for a table's.
-fn leaves(rules: &Rules) -> Option<Leaves> {
-    let unparsed = if rules.rulestring.is_some() { Leaves::States } else { Leaves::Pictures };
-    Rulestring::parse(&rule_name(rules)).map_or(Some(unparsed), |rulestring| rulestring.leaves())
+fn leaves(name: &str, rules: &Rules) -> Option<Leaves> {
+    let unparsed = if rules.rulestring.is_some() || rules.program.known_as.is_some() {
+        Leaves::States
+    } else {
+        Leaves::Pictures
+    };
+    Rulestring::parse(name).map_or(Some(unparsed), |rulestring| rulestring.leaves())
 }
 
 /// A rulestring, or a rule file's stem. The ending stays where the stem alone would name other rules.
-fn rule_name(rules: &Rules) -> String {
+fn own_name(rules: &Rules) -> String {
     if let Some(rulestring) = &rules.rulestring {
         return rulestring.to_owned();
     }

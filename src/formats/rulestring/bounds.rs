@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Cursor, Flaw};
-use crate::grid::geometry::{AXIS_NAMES, Edge, MAX_COORDINATE, Seam, Shape};
+use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, MAX_COORDINATE, Seam, Shape};
 
 /// It displays as the suffix, without the colon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,13 @@ impl Bounds {
     /// The grid that follows a colon in any rule, if one does.
     pub fn of_rule(text: &str) -> Result<Option<Self>, Flaw> {
         text.find(':').map(|colon| Self::read(&mut Cursor::new(text, colon + 1..text.len()))).transpose()
+    }
+
+    /// The suffix for a world's grid, if one can state it.
+    pub fn of_grid(Grid { shape, size }: &Grid) -> Option<Self> {
+        let edge = if shape.wraps() { Edge::Wrap } else { Edge::Wall };
+        let size = [0, 1].map(|axis| if shape.edges[axis] == Edge::Endless { 0 } else { size[axis] });
+        Some(Self { edge, seam: shape.seam, size }).filter(|bounds| bounds.shape() == *shape)
     }
 
     fn read(cursor: &mut Cursor) -> Result<Self, Flaw> {

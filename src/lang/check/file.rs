@@ -15,6 +15,7 @@ struct Sections<'a> {
     legend: Option<&'a Stmt>,
     draw: Option<&'a Stmt>,
     input: Option<&'a Stmt>,
+    known_as: Option<&'a Stmt>,
 }
 
 impl<'a> Checker<'a> {
@@ -50,6 +51,7 @@ impl<'a> Checker<'a> {
         let (setup, main) = self.script(file);
         let (steppable, drawing, occupied) = (self.steppable(), self.drawing(), self.occupied());
         self.check_unused();
+        let known_as = sections.known_as.and_then(|statement| self.known_as(statement));
         if !self.faults.is_empty() {
             return Err(self.faults.sorted());
         }
@@ -73,6 +75,7 @@ impl<'a> Checker<'a> {
             grid_span: sections.grid.map_or(Span::default(), |grid| grid.span),
             legend: self.declared.legend,
             input,
+            known_as,
             params: self.declared.params.into_iter().map(|(_, name, value)| (name, value)).collect(),
             setup,
             main,
@@ -90,6 +93,22 @@ impl<'a> Checker<'a> {
         Ok(Checked { program, warnings, descriptions: self.descriptions.unwrap_or_default() })
     }
 
+    /// The first of the names, which must each be able to stand in a pattern's header.
+    fn known_as(&mut self, statement: &Stmt) -> Option<(String, Span)> {
+        let StmtKind::KnownAs(names) = &statement.kind else { return None };
+        let is_bad = |name: &str| {
+            name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_graphic() && !b":=".contains(&byte))
+        };
+        for name in names.iter().filter(|name| is_bad(&name.value)) {
+            self.advise(
+                name.span,
+                "a pattern cannot name a rule like this",
+                "write one word of ASCII, with no `=` and no grid",
+            );
+        }
+        names.first().map(|name| (name.value.clone(), name.span))
+    }
+
     /// Finds the sections, and gives each enum its type so that any declaration can name its values.
     fn sections(&mut self, file: &'a File) -> Sections<'a> {
         let mut sections = Sections::default();
@@ -99,6 +118,7 @@ impl<'a> Checker<'a> {
                 StmtKind::Legend(_) => ("legend", &mut sections.legend),
                 StmtKind::Draw(_) => ("draw", &mut sections.draw),
                 StmtKind::Input(_) => ("input", &mut sections.input),
+                StmtKind::KnownAs(_) => ("known as", &mut sections.known_as),
                 StmtKind::Layer(layers) => {
                     for layer in layers {
                         if let LayerValues::Enum(variants) = &layer.values {
@@ -128,6 +148,7 @@ impl<'a> Checker<'a> {
                     | Legend(_)
                     | Draw(_)
                     | Input(_)
+                    | KnownAs(_)
                     | Example(_)
                     | Param(..)
                     | Order(..)

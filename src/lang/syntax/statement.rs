@@ -97,6 +97,7 @@ impl Builder<'_, '_> {
             Rule::legend => StmtKind::Legend(parts.0.map(|pair| self.symbol(pair)).collect::<Built<_>>()?),
             Rule::draw => StmtKind::Draw(parts.0.map(|pair| self.drawn(pair)).collect::<Built<_>>()?),
             Rule::input => StmtKind::Input(self.picture(parts.take())),
+            Rule::known => StmtKind::KnownAs(parts.0.map(|pair| self.text(pair)).collect()),
             Rule::example => StmtKind::Example(Example {
                 title: self.optional_text(&mut parts),
                 entries: parts.0.map(|pair| self.example_entry(pair)).collect::<Built<_>>()?,

@@ -55,6 +55,8 @@ pub enum StmtKind {
     Legend(Vec<Symbol>),
     Draw(Vec<Drawn>),
     Input(Picture),
+    /// The names that other programs have for the rule.
+    KnownAs(Vec<Text>),
     Example(Example),
     Param(Name, Expr),
     Order(Name, Expr),

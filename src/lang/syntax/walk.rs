@@ -61,7 +61,7 @@ pub trait Visitor<'a>: Sized {
                     }
                 }
             }
-            StmtKind::Input(_) | StmtKind::Show => {}
+            StmtKind::Input(_) | StmtKind::KnownAs(_) | StmtKind::Show => {}
             StmtKind::Param(_, value)
             | StmtKind::Order(_, value)
             | StmtKind::Let(_, value)

@@ -123,7 +123,8 @@ impl RowReader {
                     b'0'..=b'9' => self.pen.count = Some(with_digit(self.pen.count.unwrap_or(0), *byte)),
                     b'.' => self.pen.put(0).map_err(overflow)?,
                     b'O' | b'*' | b'o' => self.pen.put(1).map_err(overflow)?,
-                    b' ' | b'\t' | b',' | b';' if self.pen.count.is_none() => {
+                    // In Life 1.05, Golly takes these for dead cells.
+                    b' ' | b'\t' | b',' | b';' if self.pen.count.is_none() && !pattern.is_positioned => {
                         let message = "what stands between cells is skipped, and is not a dead cell";
                         self.space.get_or_insert_with(|| lines.warning(&rest[..1], message).with_hint(HINT));
                     }
