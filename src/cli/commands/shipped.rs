@@ -51,7 +51,10 @@ pub fn new(arguments: &New) -> Result<Exit, Error> {
         return Err(Error::usage("`ca new` needs a file's name")
             .with_hint("`ca show NAME` prints to standard output"));
     }
-    destination::create(&arguments.file, load::rule_source(&arguments.from)?.text.as_bytes())?;
+    // A variant does not go by the names of its original.
+    let original = load::rule_source(&arguments.from)?.text;
+    let text: String = original.split_inclusive('\n').filter(|line| !line.starts_with("known as ")).collect();
+    destination::create(&arguments.file, text.as_bytes())?;
     if terminal::is_screen(&std::io::stderr()) {
         let name = quote(&arguments.file.to_string_lossy());
         terminal::note(&format!("wrote {name}; `ca watch` shows each change as you save it"));

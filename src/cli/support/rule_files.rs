@@ -9,6 +9,7 @@ use crate::api::load;
 use crate::base::text::{self, ByteOrder};
 use crate::base::{Budget, Error, Source, quote};
 use crate::cli::Exit;
+use crate::formats::table::is_table;
 
 /// Does a job for each rule file that the arguments name, whatever becomes of the others. The worst exit counts.
 pub fn each(arguments: &[PathBuf], mut job: impl FnMut(&Path, Source) -> Result<Exit, Error>) -> Exit {
@@ -69,6 +70,7 @@ pub fn rewrite(path: &Path, old: &Source, new: &str) -> Result<(), Error> {
         Ok(now) if now.text == old.text => {
             Destination::open(path)?.write(|out| out.write_all(&encode(new, &bytes)))
         }
+        Ok(now) if is_table(now.text.as_bytes()) => Err(refusal("it is a table, and not a rule file")),
         Ok(_) => Err(refusal("it has changed since it was read")),
         Err(_) => Err(refusal("it is not plain text")),
     }
