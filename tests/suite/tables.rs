@@ -51,6 +51,33 @@ fn a_table_of_life_runs_as_life_however_it_is_saved() {
 }
 
 #[test]
+fn a_table_of_many_states_is_shortened_and_keeps_every_transition() {
+    let transition = |n: usize| [1 + n % 199, 1 + n * 7 % 197, 1 + n * 13 % 193, 1 + n * 29 % 250];
+    let lines = (0..300).map(|n| transition(n).map(|state| state.to_string()).join(",") + "\n");
+    let table = "@RULE Wide\n@TABLE\nn_states:256\nneighborhood:oneDimensional\nsymmetries:none\n".to_owned()
+        + &lines.collect::<String>();
+    let ca = Ca::new().file("Wide.rule", table);
+    let shown = ca.run("show Wide").succeeds();
+    assert!(shown.contains("kind_e[state@E] % 16"), "{}", &shown[shown.len() - 500..]);
+    let letter = |state: usize| {
+        format!(
+            "{}{}",
+            ["", "p", "q", "r", "s", "t", "u", "v", "w", "x", "y"][(state - 1) / 24],
+            char::from(b'A' + ((state - 1) % 24) as u8)
+        )
+    };
+    let rows = |middle: usize| {
+        (0..300)
+            .map(|n| [1, middle, 2].map(|at| letter(transition(n)[at])).concat())
+            .collect::<Vec<_>>()
+            .join("$")
+    };
+    ca.write("before.rle", rle("Wide", &rows(0)));
+    ca.write("after.rle", rle("Wide", &rows(3)));
+    ca.run("run before.rle --steps 1").prints(&ca.run("run after.rle --steps 0").succeeds());
+}
+
+#[test]
 fn a_pattern_finds_its_table_within_it_then_beside_it_then_on_the_path() {
     let ca = Ca::new().file("in/a.rle", rle("Drift:T2,2", "A")).file("two/Drift.rule", DRIFT);
     ca.run("run in/a.rle --steps 1").fails(2, "no table `Drift.rule` beside the pattern, and `CA_RULE_PATH`");

@@ -2,8 +2,12 @@
 //!
 //! A list has a row for each node. An entry is where a row of the next list starts, so a step of the diagram is one
 //! addition and one look-up: `by_e[after_n + state@E]`.
+//!
+//! Many states make long rows that are mostly alike. A long list is shortened in two ways, each for one more look-up:
+//! states with equal columns share one, and rows are cut into pieces of which equal ones are kept once.
 
 use std::fmt::Write;
+use std::hash::Hash;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -16,45 +20,39 @@ use crate::ir::Colour;
 
 /// An entry and its comma are two of a rule file's nodes, and using a list costs a few more.
 const MOST_ENTRIES: Excess = Excess("entries", Limit::Nodes.most() * 2 / 5);
-const MOST_IN_LIST: Excess = Excess("entries for one neighbour", Limit::Entries.most());
-/// Before equal columns are shared.
+const MOST_IN_LIST: Excess = Excess("entries in one list", Limit::Entries.most());
+/// Before a list is shortened.
 const MOST_SPELLED_OUT: Excess = Excess("branches", 8_000_000);
-/// Sharing equal columns costs another look-up, which is worth so many entries.
-const LEAST_SAVING: usize = 4096;
+/// A list with fewer entries is left as it is.
+const LONG_LIST: usize = 16_384;
 const ENTRIES_PER_LINE: usize = 16;
 
-/// The look-up for one cell.
+/// One step through the diagram.
 struct Lookup {
-    direction: &'static str,
+    name: String,
+    /// The expression that chooses the column.
+    column: String,
     /// Each state's column, where states share them.
     kinds: Option<Vec<usize>>,
-    /// For each row, the next look-up's row. In the last look-up, an outcome.
-    columns: Vec<Vec<usize>>,
+    width: usize,
+    /// Row by row, the next look-up's rows. In the last look-up, outcomes.
+    entries: Vec<usize>,
 }
 
 pub fn write(name: &str, automaton: &Automaton, colours: &[Option<Colour>]) -> Result<String, Excess> {
     let (lookups, outcomes) = lookups(automaton)?;
     let states = automaton.states;
-    let outcome = |row: usize| (outcomes[row] as usize).min(states);
-    let (mut lists, mut steps, mut row) = (String::new(), String::new(), None);
-    for (at, Lookup { direction, kinds, columns }) in lookups.iter().enumerate() {
-        let (side, mut column) = match *direction {
-            "HERE" => ("own".to_owned(), "state".to_owned()),
-            _ => (direction.to_lowercase(), format!("state@{direction}")),
+    let (mut lists, mut steps, mut start) = (String::new(), String::new(), String::new());
+    for (at, Lookup { name, column, kinds, width, entries }) in lookups.iter().enumerate() {
+        let after = lookups.get(at + 1);
+        let entry = |&row: &usize| {
+            after.map_or_else(|| states.min(outcomes[row] as usize), |after| row * after.width)
         };
-        if let Some(kinds) = kinds {
-            write_list(&mut lists, &format!("kind_{side}"), kinds, states);
-            column = format!("kind_{side}[{column}]");
-        }
-        let entry = |next: usize| {
-            lookups.get(at + 1).map_or_else(|| outcome(next), |after| next * after.columns.len())
-        };
-        let entries =
-            (0..columns[0].len()).flat_map(|row| columns.iter().map(move |column| entry(column[row])));
-        write_list(&mut lists, &format!("by_{side}"), &entries.collect::<Vec<_>>(), columns.len());
-        let name = if at + 1 < lookups.len() { format!("after_{side}") } else { "next".to_owned() };
-        let start = row.replace(name.clone()).map_or(String::new(), |row| row + " + ");
-        let _ = writeln!(steps, "  let {name} = by_{side}[{start}{column}]");
+        kinds.iter().for_each(|kinds| write_list(&mut lists, &format!("kind_{name}"), kinds, states));
+        write_list(&mut lists, &format!("by_{name}"), &entries.iter().map(entry).collect::<Vec<_>>(), *width);
+        let result = after.map_or("next".to_owned(), |_| format!("after_{name}"));
+        let _ = writeln!(steps, "  let {result} = by_{name}[{start}{column}]");
+        start = result + " + ";
     }
     let next = match outcomes[..] {
         [KEEP] => "state".to_owned(),
@@ -80,35 +78,83 @@ pub fn write(name: &str, automaton: &Automaton, colours: &[Option<Colour>]) -> R
 fn lookups(
     Automaton { states, cells, diagram, root }: &Automaton,
 ) -> Result<(Vec<Lookup>, Vec<NodeId>), Excess> {
-    let (mut lookups, mut rows, mut entries) = (Vec::new(), vec![*root], 0);
+    let (mut lookups, mut rows) = (Vec::<Lookup>::new(), vec![*root]);
     for (cell, &direction) in cells.iter().enumerate() {
         if rows.iter().all(|&node| diagram.cell(node) != cell) {
             continue;
         } else if rows.len() * states > MOST_SPELLED_OUT.1 {
             return Err(MOST_SPELLED_OUT);
         }
-        let (mut next_rows, mut columns) =
-            (IndexSet::<_, FxBuildHasher>::default(), vec![Vec::new(); *states]);
-        for &node in &rows {
-            let children = columns.iter_mut().zip(diagram.children(node, cell));
-            children.for_each(|(column, child)| column.push(next_rows.insert_full(child).0));
-        }
-        let mut distinct = IndexSet::<_, FxBuildHasher>::default();
-        let kinds: Vec<usize> = columns.iter().map(|column| distinct.insert_full(column).0).collect();
-        let is_shared = rows.len() * (states - distinct.len()) >= LEAST_SAVING;
-        if is_shared {
-            columns = distinct.into_iter().cloned().collect();
-        }
-        entries += rows.len() * columns.len();
-        if rows.len() * columns.len() > MOST_IN_LIST.1 {
+        let (next_rows, entries) = distinct(rows.iter().flat_map(|&node| diagram.children(node, cell)));
+        let (name, column) = match direction {
+            "HERE" => ("own".to_owned(), "state".to_owned()),
+            _ => (direction.to_lowercase(), format!("state@{direction}")),
+        };
+        lookups
+            .extend(Lookup { name, column, kinds: None, width: *states, entries }.with_kinds().in_pieces());
+        let lengths = || lookups.iter().map(|lookup| lookup.entries.len());
+        if lengths().any(|length| length > MOST_IN_LIST.1) {
             return Err(MOST_IN_LIST);
-        } else if entries > MOST_ENTRIES.1 {
+        } else if lengths().sum::<usize>() > MOST_ENTRIES.1 {
             return Err(MOST_ENTRIES);
         }
-        lookups.push(Lookup { direction, kinds: is_shared.then_some(kinds), columns });
-        rows = next_rows.into_iter().collect();
+        rows = next_rows;
     }
     Ok((lookups, rows))
+}
+
+impl Lookup {
+    fn with_kinds(self) -> Self {
+        let column = |state| self.entries[state..].iter().step_by(self.width).copied().collect::<Vec<_>>();
+        let (columns, kinds) = distinct((0..self.width).map(column));
+        if self.entries.len() < LONG_LIST || columns.len() == self.width {
+            return self;
+        }
+        Self {
+            column: format!("kind_{}[{}]", self.name, self.column),
+            kinds: Some(kinds),
+            width: columns.len(),
+            entries: (0..columns[0].len())
+                .flat_map(|row| columns.iter().map(move |column| column[row]))
+                .collect(),
+            ..self
+        }
+    }
+
+    /// One look-up for the piece of the row, and one within the piece.
+    fn in_pieces(self) -> Vec<Self> {
+        let length = self.width.isqrt().next_power_of_two();
+        let padded = |piece: &[usize]| piece.iter().copied().cycle().take(length).collect::<Vec<_>>();
+        let (pieces, entries) =
+            distinct(self.entries.chunks(self.width).flat_map(|row| row.chunks(length).map(padded)));
+        if self.entries.len() < LONG_LIST || entries.len() + pieces.len() * length >= self.entries.len() {
+            return vec![self];
+        }
+        let Self { name, column, .. } = &self;
+        let within = Self {
+            name: format!("{name}_piece"),
+            column: format!("{column} % {length}"),
+            kinds: None,
+            width: length,
+            entries: pieces.concat(),
+        };
+        vec![
+            Self {
+                column: format!("{column} / {length}"),
+                width: self.width.div_ceil(length),
+                entries,
+                ..self
+            },
+            within,
+        ]
+    }
+}
+
+/// The items that differ, in the order in which they first come, and each item's position among those.
+fn distinct<T: Hash + Eq>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<usize>) {
+    let mut seen = IndexSet::<T, FxBuildHasher>::default();
+    let positions = items.map(|item| seen.insert_full(item).0).collect();
+    (seen.into_iter().collect(), positions)
 }
 
 /// Each row starts a line.
