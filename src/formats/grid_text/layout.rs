@@ -46,8 +46,8 @@ impl RowLayout {
         }
         let is_margin = |c: char| (c.is_whitespace() || c == '\u{200b}') && !legend.has(c);
         let (bare, separators) = (trimmed(text, &block, is_margin), Separators::of(legend));
-        let samples =
-            || [0, bare.len() / 2, bare.len().max(1) - 1].into_iter().filter_map(|row| bare.get(row));
+        let last = bare.len().saturating_sub(1);
+        let samples = || [0, last / 2, last].into_iter().filter_map(|row| bare.get(row));
         let is_delimited = |row: &Span| {
             let line = text[indent(text, *row).start as usize..].split('\n').next().unwrap_or_default();
             separators.delimiter(line).is_some()
