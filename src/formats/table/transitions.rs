@@ -21,6 +21,7 @@ use crate::base::{Diagnostic, quote, suggest, suggestion};
 use crate::formats::MAX_STATES;
 
 const MOST_TRANSITIONS: Excess = Excess("transitions", 1_000_000);
+const MOST_VARIABLES: Excess = Excess("variables", 100_000);
 const DESCRIPTORS: [&str; 3] = ["n_states", "neighborhood", "symmetries"];
 
 /// A position in [`Reader::sets`]. Each state's own number is the set of that state alone.
@@ -141,6 +142,9 @@ impl<'a> Reader<'a> {
             let error = self.section.error(text.trim(), "this variable has no states");
             return Err(error.with_hint("a variable is written as `var a={1,2}`"));
         };
+        if self.variables.len().max(self.sets.len() - self.states) == MOST_VARIABLES.1 {
+            return Err(MOST_VARIABLES.of(self.section, name));
+        }
         let mut sorted = states.clone();
         sorted.sort_unstable();
         let ranges = sorted.chunk_by(|a, b| b - a == 1).map(|chunk| chunk[0]..=chunk[chunk.len() - 1]);
