@@ -92,6 +92,8 @@ impl RowLayout {
             |&row: &Span| separators.delimiter(&text[row.range()]).is_none() && cells(row).count() > 1;
         if self.rows.iter().any(is_spaced) {
             return self.indented(text);
+        } else if self.rows == whole {
+            return self;
         }
         let left = |row: Span| text[indent(text, row).range()].matches(&separators.delimiters[..]).count();
         let is_full = !self.rows.is_empty()

@@ -40,17 +40,21 @@ impl Separators {
         let (delimiter, mut is_quoted) = (self.delimiter(line), false);
         let pieces = line.split(move |character| {
             is_quoted ^= self.has_quotes && character == '"';
-            !is_quoted && delimiter.map_or(self.spaces.contains(&character), |only| character == only)
+            !is_quoted && delimiter.map_or_else(|| self.spaces.contains(&character), |only| character == only)
         });
         pieces.filter(move |piece| delimiter.is_some() || !piece.is_empty()).map(move |piece| {
-            let cell = unquoted(piece.trim_matches(&self.spaces[..]));
-            let cell = if cell == "\"\"" { &cell[..1] } else { cell.trim_matches(&self.spaces[..]) };
+            let cell = if piece.len() == 1 && piece != " " { piece } else { self.content(piece) };
             let start = cell.as_ptr().addr() - text.as_ptr().addr();
             start..start + cell.len()
         })
     }
-}
 
-fn unquoted(cell: &str) -> &str {
-    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+    fn content<'a>(&self, piece: &'a str) -> &'a str {
+        let cell = piece.trim_matches(&self.spaces[..]);
+        match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(doubled @ "\"\"") => &doubled[..1],
+            Some(quoted) => quoted.trim_matches(&self.spaces[..]),
+            None => cell,
+        }
+    }
 }

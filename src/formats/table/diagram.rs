@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Excess;
 use crate::formats::MAX_STATES;
 
-/// Together these keep the reading of any table to about a second and 100 MB.
+/// Together these keep the reading of any table to about two seconds and 100 MB.
 const MOST_STRETCHES: Excess = Excess("branches", 3_000_000);
 const MOST_STEPS: Excess = Excess("steps of merging", 30_000_000);
 
