@@ -59,7 +59,10 @@ pub fn files_beside(pattern: &Pattern, path: &Path) -> impl Iterator<Item = Path
 /// Where a table may be, in the order in which it is looked for.
 pub fn tables(name: &str, near: &Path) -> Vec<PathBuf> {
     let file = format!("{}.rule", name.replace(['/', '\\'], "_"));
-    [near.with_file_name(&file)].into_iter().chain(rule_path().iter().map(|folder| folder.join(&file))).collect()
+    [near.with_file_name(&file)]
+        .into_iter()
+        .chain(rule_path().iter().map(|folder| folder.join(&file)))
+        .collect()
 }
 
 /// The table `NAME.rule` beside the file `near` or in a folder of `CA_RULE_PATH`, or else the rules that are known
