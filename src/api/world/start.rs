@@ -52,9 +52,9 @@ impl World {
         }
         let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
         let start = Start { states, numbers, size, is_framed: true, step: 0 };
-        let (warnings, input) =
-            (std::mem::take(&mut picture.warnings), Input::Text(Arc::new((source, picture))));
-        Ok(Self { input, warnings, ..Self::from_states(rules, Some(start), options)? })
+        let mut world = Self::from_states(rules, Some(start), options)?;
+        world.warnings.append(&mut picture.warnings);
+        Ok(Self { input: Input::Text(Arc::new((source, picture))), ..world })
     }
 
     /// A world from a sheet of states, or else blank. The set-up is still to run.
