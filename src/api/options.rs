@@ -6,7 +6,8 @@ use crate::base::{Error, quote};
 use crate::engine::planes::{Level, Tier, Tuning};
 use crate::run::limits::Limits;
 
-/// Which engine runs a world. Both give the same results.
+/// Which engine runs a world. All give the same results. If none is chosen, a world goes back and forth between
+/// planes and HashLife as it pays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
@@ -15,12 +16,15 @@ pub enum Engine {
     Planes,
     /// The plain one, cell by cell.
     Reference,
+    /// HashLife, for every run of a stated number of steps. Such a run fails if its rule is not local,
+    /// deterministic and the same everywhere, on a line or a plane.
+    HashLife,
 }
 
 /// Choices for [`Rules::world_with`](crate::Rules::world_with). Only the seed can change a result.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub(crate) engine: Engine,
+    pub(crate) engine: Option<Engine>,
     pub(crate) seed: Option<u64>,
     pub(crate) threads: Option<usize>,
     pub(crate) tuning: Option<Tuning>,
@@ -33,7 +37,7 @@ pub struct Options {
 impl Options {
     /// Chooses the engine.
     pub fn engine(self, engine: Engine) -> Self {
-        Self { engine, ..self }
+        Self { engine: Some(engine), ..self }
     }
 
     /// Sets the seed of chance, which is otherwise 0.

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::commands::{check, completions, diff, explain, fmt, lsp, run, shipped, test, watch};
+use self::commands::{check, completions, diff, explain, fmt, lsp, objects, run, shipped, test, watch};
 use self::support::terminal;
 use crate::base::{Error, ErrorKind, escape, shorten};
 
@@ -53,6 +53,12 @@ enum Command {
     Explain(explain::Arguments),
     /// Show the first step at which two variants part, and how their reports differ
     Diff(diff::Arguments),
+    /// Say whether a pattern dies, is still, oscillates or moves
+    #[command(after_help = objects::IDENTIFY_EXAMPLES)]
+    Identify(objects::Arguments),
+    /// Run a pattern until it has settled, and count its objects
+    #[command(after_help = objects::CENSUS_EXAMPLES)]
+    Census(objects::Arguments),
     /// Print the errors and warnings of rule files, without running them
     Check(check::Arguments),
     /// Serve an editor, as a language server
@@ -106,6 +112,8 @@ pub fn main() -> ExitCode {
         Ok(Command::Test(arguments)) => test::run(&arguments),
         Ok(Command::Explain(arguments)) => explain::run(&arguments),
         Ok(Command::Diff(arguments)) => diff::run(&arguments),
+        Ok(Command::Identify(arguments)) => objects::identify(&arguments),
+        Ok(Command::Census(arguments)) => objects::census(&arguments),
         Ok(Command::Check(arguments)) => check::run(&arguments),
         Ok(Command::Lsp(arguments)) => lsp::run(&arguments),
         Ok(Command::Completions(arguments)) => completions::run(&arguments),

@@ -12,12 +12,14 @@ mod store;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use self::backend::hashlife::Hybrid;
 use crate::base::diagnostic::{Code, Span};
-use crate::base::memory::OutOfMemory;
+use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
-use crate::ir::{BatchId, Check, NodeId, Problem, RuleId, SlotId, Storage};
+use crate::ir::{BatchId, Check, NodeId, Problem, Program, RuleId, SlotId, Storage};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
@@ -43,6 +45,12 @@ pub trait FieldEngine: Send + Sync {
         0
     }
 
+    /// Offers the rest of a run of so many steps to an engine that holds worlds as trees. It declines, or else works
+    /// for a moment and says how many steps are complete, which may be none. It sets the variables as `advance` does.
+    fn jump(&mut self, _: RuleId, _steps: u64, _: &mut Vars) -> Outcome<Option<u64>> {
+        Ok(None)
+    }
+
     /// The value of a `Reduce` or a `Bound`.
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64>;
 
@@ -52,6 +60,21 @@ pub trait FieldEngine: Send + Sync {
 
     /// A slot's cells, on a background as for `read`.
     fn load(&self, slot: SlotId) -> Outcome<Sheet>;
+
+    /// A whole field, if the engine has it as a tree, which may be far too large for a sheet.
+    fn read_tree(&mut self, _: NodeId, _: &Vars) -> Outcome<Option<Tree>> {
+        Ok(None)
+    }
+
+    /// A slot's cells, if the engine has them as a tree.
+    fn load_tree(&self, _: SlotId) -> Option<Tree> {
+        None
+    }
+
+    /// Overwrites a slot of a line or a plane with a tree, if the engine can hold one, and says whether it did.
+    fn store_tree(&mut self, _: SlotId, _: &Tree) -> Outcome<bool> {
+        Ok(false)
+    }
 
     /// A slot's value at a cell of the grid.
     fn cell(&self, slot: SlotId, cell: Point) -> i64;
@@ -71,6 +94,21 @@ pub trait FieldEngine: Send + Sync {
 
     /// Another engine with the same world, which uses threads of its own only if `threaded`.
     fn fork(&self, threaded: bool) -> Box<dyn FieldEngine>;
+}
+
+/// Whether cells there could pass the last coordinate of an endless grid within a leap.
+#[inline]
+fn is_near_edge(rect: &Rect) -> bool {
+    const NEAR: i64 = MAX_COORDINATE - (1 << 16);
+    (0..AXES).fold(false, |is_near, axis| is_near | (rect.low[axis] < -NEAR) | (rect.high[axis] > NEAR))
+}
+
+/// A tree's cells, unless they lie beyond the coordinates or the memory that a sheet may have.
+pub fn sheet_of(tree: &Tree, grid: &Grid, program: &Program, budget: &Budget) -> Outcome<Sheet> {
+    if !grid.extent().covers(&tree.bounds()) {
+        return Err(Fault::too_far(program.grid_span));
+    }
+    Ok(tree.to_sheet(&grid.extent(), budget)?)
 }
 
 /// A cell outside `bounds`, at which to look at a background.
@@ -152,7 +190,10 @@ impl Fault {
     }
 
     pub fn too_far(span: Span) -> Self {
-        let message = format!("the world has spread past coordinate {MAX_COORDINATE}, the maximum");
-        Self::new(message, span, None, None)
+        Self::past(MAX_COORDINATE, span)
+    }
+
+    pub fn past(most: i64, span: Span) -> Self {
+        Self::new(format!("the world has spread past coordinate {most}, the maximum"), span, None, None)
     }
 }

@@ -3,3 +3,4 @@
 pub mod builder;
 pub mod geometry;
 pub mod sheet;
+pub mod tree;

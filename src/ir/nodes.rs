@@ -9,6 +9,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 use super::{Finding, Fold, Interval, Node, NodeId, Op, Reduction, SlotId, VarId};
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::{MAX_COORDINATE, ORIGIN, Point, Shape};
+use crate::grid::tree::MAX_POSITION;
 
 /// More cells than any grid in memory has.
 const MOST_CELLS: i64 = 1 << 42;
@@ -208,7 +209,7 @@ impl Nodes {
             Node::Const(value) => Interval::exactly(value),
             Node::Var(_) | Node::Load(_) => Interval::FULL,
             Node::Coordinate(_) => Interval::new(-MAX_COORDINATE, MAX_COORDINATE),
-            Node::Bound { .. } => Interval::new(-MAX_COORDINATE, MAX_COORDINATE + 1),
+            Node::Bound { .. } => Interval::new(-MAX_POSITION, MAX_POSITION + 1),
             Node::Random { bits, .. } => Interval::new(0, (1 << bits) - 1),
             Node::Not(a) => Interval::truth(!of(a).contains(0), of(a) == Interval::exactly(0)),
             Node::Binary(Op::Mul, a, b) if a == b => {
@@ -227,9 +228,11 @@ impl Nodes {
                 folded(reduction, value, neighbourhood.count())
             }
             Node::Ray { overflows: true, .. } | Node::Per { overflows: true, .. } => Interval::BOOL,
-            Node::Ray { reduction, value, .. }
-            | Node::Per { reduction, value, .. }
-            | Node::Reduce(reduction, value) => folded(reduction, value, MOST_CELLS),
+            Node::Ray { reduction, value, .. } | Node::Per { reduction, value, .. } => {
+                folded(reduction, value, MOST_CELLS)
+            }
+            // A tree may hold any number of cells.
+            Node::Reduce(reduction, value) => folded(reduction, value, i64::MAX),
             Node::Found(_, Finding::Reached | Finding::Saturated | Finding::OnRoute, _) => Interval::BOOL,
             Node::Found(_, Finding::Region, _) => Interval::FULL,
             Node::Found(ref search, Finding::Distance, _) => {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use crate::base::{Error, ErrorKind, Remedy};
+use crate::base::memory::OutOfMemory;
+use crate::base::{Budget, Error, ErrorKind, Remedy};
 use crate::grid::geometry::{AXIS_NAMES, Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::{EVERYWHERE, Tree};
 use crate::ir::{Drawing, Glyph, Program};
 
 /// Nobody reads more characters than this. It is a 32768 by 32768 grid.
@@ -17,6 +19,8 @@ pub struct Frame {
     pub grid: Grid,
     /// Each cell's position in `glyphs`.
     pub cells: Sheet,
+    /// The same for a large world, whose `cells` then have only the background.
+    pub tree: Option<Tree>,
     pub glyphs: Vec<Glyph>,
     /// What is drawn beyond the grid: the legend's blank.
     pub outside: Glyph,
@@ -31,12 +35,29 @@ impl Frame {
             .find(|entry| entry.values.iter().all(|&(slot, value)| value == program.slot(slot).blank()));
         let outside = blank.map_or(Glyph { character: ' ', colour: None }, |entry| entry.glyph);
         let bounds = grid.frame(&occupied.hull(&cells.bounds()));
-        Self { grid, cells, glyphs: drawing.glyphs.clone(), outside, bounds }
+        Self { grid, cells, tree: None, glyphs: drawing.glyphs.clone(), outside, bounds }
+    }
+
+    /// About how much memory the cells take.
+    pub fn bytes(&self) -> u64 {
+        self.cells.bytes() + self.tree.as_ref().map_or(0, Tree::bytes)
+    }
+
+    /// Every cell of the grid, as far as a tree reaches.
+    pub fn extent(&self) -> Rect {
+        self.grid.frame(&EVERYWHERE)
+    }
+
+    /// The glyphs of a flat world, halved in size so many times, within a rectangle of the result.
+    pub fn halved(&self, times: u32, within: &Rect, budget: &Budget) -> Result<Sheet, OutOfMemory> {
+        let tree = self.tree.clone().map_or_else(|| Tree::from_sheet(&self.cells, budget), Ok)?;
+        tree.halved(times, budget)?.to_sheet(within, budget)
     }
 
     pub fn glyph(&self, cell: Point) -> Glyph {
-        if self.grid.extent().contains(cell) {
-            self.glyphs[self.cells.get(cell) as usize]
+        if self.extent().contains(cell) {
+            self.glyphs
+                [self.tree.as_ref().map_or_else(|| self.cells.get(cell), |tree| tree.get(cell)) as usize]
         } else {
             self.outside
         }
@@ -78,7 +99,7 @@ pub struct Rows<'a> {
 impl fmt::Display for Rows<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rect, dimensions) = (self.rect, self.frame.grid.shape.dimensions);
-        let (extent, mut line) = (self.frame.grid.extent(), String::new());
+        let (extent, mut line) = (self.frame.extent(), String::new());
         for start @ [_, y, z, w] in rect.rows() {
             if dimensions > 2 && y == rect.low[1] {
                 let slice: Vec<String> =
@@ -86,7 +107,13 @@ impl fmt::Display for Rows<'_> {
                 writeln!(f, "{}{}", if start == rect.low { "" } else { "\n" }, slice.join(", "))?;
             }
             line.clear();
-            for (x, glyph) in (rect.low[0]..).zip(self.frame.cells.row(start, rect.high[0])) {
+            let (flat, large) = match &self.frame.tree {
+                None => (Some(self.frame.cells.row(start, rect.high[0])), None),
+                Some(tree) => (None, Some(tree.row(start, rect.high[0]))),
+            };
+            for (x, glyph) in
+                (rect.low[0]..).zip(flat.into_iter().flatten().chain(large.into_iter().flatten()))
+            {
                 let is_on_grid = extent.contains([x, y, z, w]);
                 line.push(
                     if is_on_grid { self.frame.glyphs[glyph as usize] } else { self.frame.outside }.character,

@@ -12,9 +12,11 @@ use std::sync::Arc;
 
 use crate::base::recursion::deeper;
 use crate::base::threads::Threads;
-use crate::base::{Error, Span};
-use crate::engine::{Fault, FieldEngine};
+use crate::base::{Budget, Error, Span};
+use crate::engine::{Fault, FieldEngine, sheet_of};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Rect};
+use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 use crate::ir::semantics::scalar;
 use crate::ir::{Check, Drawing, NodeId, Note, Program, SlotId, Stmt, VarId};
 use crate::run::frame::Frame;
@@ -211,8 +213,32 @@ impl Machine {
         Err(self.stop(Fault::failed(check, cell, value)))
     }
 
+    /// A whole field, if the engine has it as a tree.
+    pub fn tree(&mut self, node: NodeId) -> Result<Option<Tree>, Stop> {
+        self.engine.read_tree(node, &self.vars).map_err(|fault| self.stop(fault))
+    }
+
+    /// Overwrites a slot with a tree, which is laid out unless the engine can hold it as it is.
+    pub fn store_tree(&mut self, slot: SlotId, tree: &Tree, budget: &Budget) -> Result<(), Stop> {
+        let outcome = self.engine.store_tree(slot, tree).and_then(|is_held| match is_held {
+            true => Ok(()),
+            false => self.engine.store(slot, &sheet_of(tree, &self.grid, &self.program, budget)?),
+        });
+        outcome.map_err(|fault| self.stop(fault))
+    }
+
     /// The world as `drawing` shows it.
     pub fn draw(&mut self, drawing: &Drawing) -> Result<Frame, Stop> {
+        if let Some(tree) = self.tree(drawing.glyph)?
+            && let Some(occupied) = self.tree(self.program.occupied)?
+            && (tree.is_large() || occupied.is_large())
+        {
+            let (cells, bounds) = (Sheet::new(tree.background()), occupied.bounds().hull(&tree.bounds()));
+            return Ok(Frame {
+                tree: Some(tree),
+                ..Frame::new(&self.program, drawing, self.grid, cells, bounds)
+            });
+        }
         let mut read = |node: NodeId| self.engine.read(node, None, &self.vars);
         let frame = read(drawing.glyph).and_then(|cells| {
             let occupied = if self.grid.shape.is_endless() {

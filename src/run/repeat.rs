@@ -3,7 +3,7 @@
 //! Repeats are found by Brent's method: keep one earlier state, and replace it whenever the count has doubled.
 //! That needs no history and compares states exactly, but sees a repeat late, so `until repeat` takes a second pass.
 
-use super::{Machine, Output, Stop};
+use super::{Machine, Moment, Observer, Output, Stop};
 use crate::base::diagnostic::Span;
 use crate::engine::{Fault, LEAP_STEPS, Snapshot};
 use crate::ir::analysis::effects::Effects;
@@ -132,6 +132,28 @@ impl Machine {
         steps
     }
 
+    /// Offers the engine all the steps that are left, and says how many it has completed if it takes them on.
+    #[inline]
+    fn jump(&mut self, rule: RuleId, left: u64, count: u64) -> Result<Option<u64>, Stop> {
+        let left = left.min(i64::MAX.abs_diff(self.step()));
+        // Under a limit of fewer steps, only a repeat can let the run finish, and jumps would hide it.
+        let is_allowed = |observer: &dyn Observer| observer.allowance(self.step()) >= left;
+        if !count.is_multiple_of(COMPARE_EVERY)
+            || left == 0
+            || !self.observer.as_deref().is_none_or(is_allowed)
+        {
+            return Ok(None);
+        }
+        let outcome = self.engine.jump(rule, left, &mut self.vars);
+        let moment = Moment::During(self.step() + 1);
+        let jumped = outcome.map_err(|fault| Stop::Fault { fault, moment })?;
+        if let Some(steps) = jumped {
+            self.observer.iter().for_each(|observer| observer.after_leap(steps));
+            self.vars[VarId::STEP.index()] += steps as i64;
+        }
+        Ok(jumped)
+    }
+
     fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
         let overflow =
             || self.stop(Fault::new("the number of steps does not fit in 64 bits", span, None, None));
@@ -150,6 +172,11 @@ impl Machine {
         });
         let mut left = steps;
         while left > 0 {
+            if let Some(jumped) = self.jump(id, left, detector.count)? {
+                // Comparing states would lay a tree out, and HashLife makes short work of a repeat anyway.
+                (left, detector.mark, detector.count) = (left - jumped, None, 0);
+                continue;
+            }
             let leapt = self.leap(id, left, None, detector.count);
             if leapt == 0 {
                 self.tick(&rule.body, rule.span)?;

@@ -15,6 +15,8 @@ pub(crate) mod example;
 pub(crate) mod explain;
 #[cfg(feature = "cli")]
 pub(crate) mod lsp;
+#[cfg(feature = "cli")]
+pub(crate) mod objects;
 
 pub use self::check::check;
 pub use self::example::{test_examples, update_examples};

@@ -92,3 +92,9 @@ fn the_authoring_page_works_word_for_word() {
 fn the_readme_works_word_for_word() {
     follow("README.md");
 }
+
+#[test]
+fn the_pages_on_patterns_work_word_for_word() {
+    follow("docs/hashlife.md");
+    follow("docs/objects.md");
+}

@@ -31,7 +31,7 @@ fn flags_that_make_no_sense_are_refused_before_anything_is_read() {
         ("--steps -1", "invalid value '-1'"),
         ("--steps 1 --window 0,0,1", "give 4 whole numbers"),
         ("--steps 1 --window 0,0,0,1", "at least 1"),
-        ("--steps 1 --window 1,0,9223372036854775807,1", "the maximum is 2000000000"),
+        ("--steps 1 --window 1,0,9223372036854775807,1", "the maximum is 4611686018427387903"),
         ("--steps 1 --window 0,0,1,1 --summary", "cannot go with `--window`"),
         ("--steps 1 --every 2", "`--every` needs"),
         ("--steps 1 --scale 2", "`--scale` needs"),

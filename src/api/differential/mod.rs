@@ -4,6 +4,7 @@
 //! thresholds shrunk so that small worlds take the paths of large ones. `PROPTEST_CASES` and `PROPTEST_RNG_SEED`
 //! make it a longer or another campaign.
 
+mod automata;
 mod dice;
 mod expression;
 mod file;
@@ -136,19 +137,23 @@ fn difference(expected: &Seen, seen: Option<&Seen>) -> String {
 
 #[test]
 fn random_rules_agree_on_both_engines() {
+    for_random_cases(file::case, |rules, input| Ok(compare(rules, input, STEPS)? == STEPS));
+}
+
+/// Tests the rule files and inputs that `case` writes. `test` says whether one ran every step, as most must.
+fn for_random_cases(case: fn(Dice) -> (String, String), test: impl Fn(&Rules, &str) -> Result<bool, String>) {
     let mut config = Config { failure_persistence: None, max_shrink_iters: 600, ..Config::default() };
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(23);
     }
     let (cases, finished) = (config.cases, std::cell::Cell::new(0));
     let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u16>(), 0..400), |rolls| {
-        let (text, input) = file::case(Dice(rolls.iter()));
+        let (text, input) = case(Dice(rolls.iter()));
         let fail = |why: String| TestCaseError::fail(format!("{why}\n{text}\n{input}"));
         let rules = Rules::parse(&text).map_err(|error| fail(error.to_string()))?;
-        let compared =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| compare(&rules, &input, STEPS)));
-        let completed = compared.unwrap_or_else(|_| Err("it panicked".into())).map_err(fail)?;
-        finished.set(finished.get() + u32::from(completed == STEPS));
+        let compared = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(&rules, &input)));
+        let is_whole = compared.unwrap_or_else(|_| Err("it panicked".into())).map_err(fail)?;
+        finished.set(finished.get() + u32::from(is_whole));
         Ok(())
     });
     if let Err(

@@ -58,6 +58,7 @@ pub fn from_pattern(rules: &Rules, mut pattern: Pattern, options: &Options) -> R
     let (program, bad_input) = (&rules.program, |fault| Error::of(ErrorKind::Input, fault));
     pattern.check_states(program.legend.len()).map_err(bad_input)?;
     let (step, named) = (pattern.generation, pattern.rule.clone());
+    let tree = pattern.take_tree(program.shape, &Budget::new(options.max_memory))?;
     let Placed { states, grid, mut warnings } =
         pattern.place(program.shape, program.size).map_err(bad_input)?;
     if let Some(named) =
@@ -69,7 +70,8 @@ pub fn from_pattern(rules: &Rules, mut pattern: Pattern, options: &Options) -> R
             .at(&rules.source, program.grid_span, "this grid is used");
         warnings.insert(0, warning);
     }
-    let start = Start { states, numbers: None, size: [grid.size[0], grid.size[1]], is_framed: false, step };
+    let start =
+        Start { states, tree, numbers: None, size: [grid.size[0], grid.size[1]], is_framed: false, step };
     let mut world = World::from_states(rules, Some(start), options)?;
     world.warnings.append(&mut warnings);
     Ok(world)

@@ -10,6 +10,7 @@ use crate::base::{Budget, Diagnostic, Error, ErrorKind, quote};
 use crate::formats::golly::{self, Contents, Writer};
 use crate::formats::rulestring::{Leaves, Rulestring};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 use crate::ir::{Role, VarId};
 
 const SAVE_HINT: &str = "a `.json` save keeps any world";
@@ -67,12 +68,21 @@ impl PatternWriter {
     fn contents(self, world: &World) -> Result<Contents, Error> {
         self.check(&world.rules)?;
         let (program, grid) = (&world.rules.program, world.grid());
-        let cells = numbered_states(world)?;
+        // Any other tree is laid out, to be refused with the place of a cell that has no state.
+        let is_drawn = |tree: &Tree| {
+            tree.background() == 0
+                && tree.total(|state, _| state, i64::max) < Some(program.legend.len() as i64)
+        };
+        let tree = world
+            .tree(program.state)?
+            .filter(|tree| self.0.is_macrocell() && tree.is_large() && is_drawn(tree));
+        let cells = if tree.is_some() { Sheet::new(0) } else { numbered_states(world)? };
         let takes_input_size = program.size.is_none() && !grid.shape.is_endless();
         let rule = known::name(world).ok().flatten().unwrap_or_else(|| own_name(&world.rules));
         let contents = Contents {
             frame: takes_input_size.then(|| grid.extent()),
             cells,
+            tree,
             centre: golly::centre(&grid),
             has_state_leaves: leaves(&rule, &world.rules) == Some(Leaves::States),
             rule,

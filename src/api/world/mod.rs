@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 pub(crate) use self::start::Start;
 use crate::api::Rules;
-use crate::base::{Budget, Diagnostic, Error, Remedy, Source, quote, suggestion};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, quote, suggestion};
 use crate::formats::grid_text::TextGrid;
-use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::geometry::{Grid, MAX_COORDINATE, Point, Rect};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::{EVERYWHERE, Tree};
 use crate::ir::{NodeId, Role, RuleId, SlotId, Stmt, VarId};
 use crate::run::frame::Frame;
 use crate::run::value::Value;
@@ -79,16 +80,36 @@ impl World {
             let hint = suggestion(layer, slots.map(|(_, slot)| slot.name.as_str()));
             return Err(hint.into_iter().fold(error, Error::with_hint));
         };
-        if !self.machine.grid.extent().contains([x, y, 0, 0]) {
+        if !self.machine.grid.frame(&EVERYWHERE).contains([x, y, 0, 0]) {
             return Err(Error::usage(format!("cell {x},{y} is not on the grid")));
         }
-        Ok(Value::of(&slot.ty, self.cell(id, [x, y, 0, 0])))
+        let value = self.machine.engine.load_tree(id).map(|tree| tree.get([x, y, 0, 0]));
+        // Without a tree, all is background from just past the last coordinate.
+        let [x, y] = [x, y].map(|side| side.clamp(-MAX_COORDINATE - 1, MAX_COORDINATE + 1));
+        Ok(Value::of(&slot.ty, value.unwrap_or_else(|| self.cell(id, [x, y, 0, 0]))))
     }
 
-    /// The number of cells that are not blank, or `None` if an endless background is not blank.
+    /// The number of cells that are not blank, or `None` if an endless background is not blank. It fails if the
+    /// number does not fit.
     pub fn population(&self) -> Result<Option<u64>, Error> {
-        let occupied = self.field(self.rules.program.occupied, None)?;
-        Ok((occupied.background() == 0).then(|| occupied.count()))
+        let too_many =
+            |count| Error::new(ErrorKind::Limit, format!("the population, {count}, does not fit in 64 bits"));
+        self.wide_population()?.map(|count| count.try_into().map_err(|_| too_many(count))).transpose()
+    }
+
+    /// As [`Self::population`], for any world.
+    pub(crate) fn wide_population(&self) -> Result<Option<u128>, Error> {
+        let occupied = self.rules.program.occupied;
+        let (background, count) = match self.tree(occupied)? {
+            Some(tree) => (tree.background(), tree.count()),
+            None => self.field(occupied, None).map(|sheet| (sheet.background(), sheet.count().into()))?,
+        };
+        Ok((background == 0).then_some(count))
+    }
+
+    /// Any node of the program as a tree, if the world is held as one.
+    pub(crate) fn tree(&self, node: NodeId) -> Result<Option<Tree>, Error> {
+        self.conclude(self.machine.fork(true).tree(node))
     }
 
     pub(crate) fn grid(&self) -> Grid {

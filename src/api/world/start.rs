@@ -6,11 +6,13 @@ use super::{Input, World};
 use crate::api::{Engine, Options, Rules};
 use crate::base::threads::Threads;
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};
+use crate::engine::Hybrid;
 use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
 use crate::formats::grid_text;
 use crate::grid::geometry::{AXES, Edge, Grid, Rect, Seam};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 use crate::ir::{Role, SlotId, VarId};
 use crate::run::Machine;
 
@@ -20,6 +22,8 @@ pub struct Start {
     pub states: Sheet,
     /// Values for one layer. Those that differ from this sheet's background replace the legend's.
     pub numbers: Option<(SlotId, Sheet)>,
+    /// In place of `states`, on a line or a plane.
+    pub tree: Option<Tree>,
     /// The input's width and height, which a grid takes unless the file states its own.
     pub size: [i64; 2],
     /// Whether the cells beyond `size` are blank, as around a grid's text. Around a pattern they have state 0.
@@ -51,7 +55,7 @@ impl World {
             return Err(rules.about_grid(ErrorKind::Input, message));
         }
         let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
-        let start = Start { states, numbers, size, is_framed: true, step: 0 };
+        let start = Start { states, tree: None, numbers, size, is_framed: true, step: 0 };
         let mut world = Self::from_states(rules, Some(start), options)?;
         world.warnings.append(&mut picture.warnings);
         Ok(Self { input: Input::Text(Arc::new((source, picture))), ..world })
@@ -77,6 +81,13 @@ impl World {
                 values.iter().find(|pair| pair.0 == slot).map_or(blank, |pair| pair.1)
             };
             let table: Vec<i64> = program.legend.iter().map(|entry| value(&entry.values)).collect();
+            if let Some(states) = &start.tree {
+                let tree =
+                    Tree::map(std::slice::from_ref(states), &world.budget, |state| table[state[0] as usize])?;
+                let outcome = world.machine.store_tree(slot, &tree, &world.budget);
+                world.conclude(outcome)?;
+                continue;
+            }
             let mut sheet = start.states.translated(&table);
             if start.is_framed && sheet.background() != blank {
                 sheet = sheet.rebased(blank, &Rect::flat(0, 0, start.size[0], start.size[1]));
@@ -94,10 +105,16 @@ impl World {
         let (program, budget) = (rules.program.clone(), Budget::new(options.max_memory));
         let (threads, share) = (Threads::new(options.threads), budget.clone());
         let engine: Box<dyn crate::engine::FieldEngine> = match options.engine {
-            Engine::Planes => {
-                Box::new(Planes::new(program.clone(), grid, share, options.tuning()?, threads.clone())?)
+            None | Some(Engine::Planes | Engine::HashLife) => {
+                let (tuning, is_forced) = (options.tuning()?, options.engine == Some(Engine::HashLife));
+                let planes = Planes::new(program.clone(), grid, budget.clone(), tuning, threads.clone())?;
+                if is_forced || (options.engine.is_none() && grid.shape.is_endless()) {
+                    Box::new(Hybrid::new(program.clone(), planes, share, tuning, is_forced))
+                } else {
+                    Box::new(planes)
+                }
             }
-            Engine::Reference => Box::new(Reference::new(program.clone(), grid, share)),
+            Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, share)),
         };
         let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
         machine.observer = options.limits.clone().start();
@@ -113,6 +130,16 @@ impl World {
         }
         self.machine.vars.clone_from(&other.machine.vars);
         Ok(())
+    }
+
+    /// Overwrites the variables and some slots.
+    pub(crate) fn restart(
+        &mut self,
+        vars: &[i64],
+        mut sheets: impl Iterator<Item = (SlotId, Sheet)>,
+    ) -> Result<(), Error> {
+        self.machine.vars.copy_from_slice(vars);
+        sheets.try_for_each(|(slot, sheet)| self.store(slot, &sheet))
     }
 
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {

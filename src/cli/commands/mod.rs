@@ -6,6 +6,7 @@ pub mod diff;
 pub mod explain;
 pub mod fmt;
 pub mod lsp;
+pub mod objects;
 pub mod run;
 pub mod shipped;
 pub mod test;

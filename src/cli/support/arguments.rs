@@ -10,6 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use crate::api::load::Request;
 use crate::api::{Engine, Options};
 use crate::grid::geometry::{MAX_COORDINATE, Rect};
+use crate::grid::tree::MAX_POSITION;
 
 // How a world is made.
 #[derive(clap::Args, Clone)]
@@ -21,9 +22,9 @@ pub struct WorldFlags {
     /// The seed of chance [default: 0, or a save's own]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<u64>,
-    /// The fast engine, or the plain one that it is checked against
-    #[arg(long, default_value = "planes", value_parser = engine())]
-    engine: Engine,
+    /// Keep to one engine [default: planes, and HashLife where that is faster]
+    #[arg(long, value_parser = engine())]
+    engine: Option<Engine>,
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = positive::<NonZero<usize>>)]
     threads: Option<NonZero<usize>>,
@@ -33,8 +34,11 @@ pub struct WorldFlags {
 }
 
 fn engine() -> impl TypedValueParser<Value = Engine> {
-    let named = |name| if name == "planes" { Engine::Planes } else { Engine::Reference };
-    PossibleValuesParser::new(["planes", "reference"]).map(named)
+    PossibleValuesParser::new(["planes", "reference", "hashlife"]).map(|name| match name.as_str() {
+        "planes" => Engine::Planes,
+        "reference" => Engine::Reference,
+        _ => Engine::HashLife,
+    })
 }
 
 impl WorldFlags {
@@ -116,19 +120,23 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// So many coordinates or sizes, separated by commas. `example` shows the form.
 pub fn coordinates<const N: usize>(text: &str, example: &str) -> Result<[i64; N], String> {
+    numbers(text, example, MAX_COORDINATE)
+}
+
+fn numbers<const N: usize>(text: &str, example: &str, most: i64) -> Result<[i64; N], String> {
     let numbers: Option<Vec<i128>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
     let numbers: [i128; N] = numbers
         .and_then(|numbers| numbers.try_into().ok())
         .ok_or_else(|| format!("give {N} whole numbers, as in `{example}`"))?;
-    match numbers.iter().find(|number| number.unsigned_abs() > MAX_COORDINATE as u128) {
-        Some(number) => Err(format!("{number} is too far from 0; the maximum is {MAX_COORDINATE}")),
+    match numbers.iter().find(|number| number.unsigned_abs() > most as u128) {
+        Some(number) => Err(format!("{number} is too far from 0; the maximum is {most}")),
         None => Ok(numbers.map(|number| number as i64)),
     }
 }
 
 /// `X,Y,W,H`.
 pub fn window(text: &str) -> Result<Rect, String> {
-    let [x, y, width, height] = coordinates(text, "-3,-2,14,12")?;
+    let [x, y, width, height] = numbers(text, "-3,-2,14,12", MAX_POSITION)?;
     if width < 1 || height < 1 {
         return Err("the width and the height must be at least 1".into());
     }

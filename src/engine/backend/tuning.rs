@@ -41,6 +41,8 @@ pub struct Tuning {
     pub leap_words: usize,
     /// A plane whose window has no more cells than this is never cut into tiles.
     pub dense_cells: u64,
+    /// HashLife steps a rule of more operations than this cell by cell, if it can.
+    pub hashlife_gates: usize,
 }
 
 impl Tuning {
@@ -57,6 +59,7 @@ impl Tuning {
             long_row_words: if is_compiled { usize::MAX } else { 48 },
             leap_words: 8192,
             dense_cells: 1 << 16,
+            hashlife_gates: 400,
         }
     }
 }

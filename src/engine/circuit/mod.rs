@@ -1,7 +1,7 @@
 //! From nodes and actions to a netlist: lower to a circuit, then map it to the operations that a back end has.
 
 pub mod gates;
-mod lower;
+pub mod lower;
 mod movement;
 pub mod netlist;
 pub mod number;

@@ -15,7 +15,7 @@ use crate::engine::store::field::Field;
 use crate::engine::store::layout::Layout;
 use crate::engine::store::space::{Needs, Space, fresh_id};
 use crate::engine::{Fault, Outcome};
-use crate::grid::geometry::{Point, Rect};
+use crate::grid::geometry::{AXES, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Interval, Program, Role, SlotId};
 
@@ -166,7 +166,8 @@ impl Board {
     /// Moves the world to a new space, which also holds `extra`.
     pub fn lay_out(&mut self, needs: &Needs, extra: Option<&Sheet>) -> Outcome {
         let (grid, (sheets, bounds)) = (self.state.space.grid, self.state.sheets(&self.budget)?);
-        if !grid.extent().covers(&bounds) {
+        // A batch is finished before its cells are tested against the grid's extent.
+        if !grid.frame(&grid.extent().grown([1 << 24; AXES])).covers(&bounds) {
             return Err(Fault::too_far(self.program.grid_span));
         }
         let all: Vec<&Sheet> = sheets.iter().flatten().chain(extra).collect();

@@ -26,12 +26,12 @@ use self::state::State;
 pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
 use super::store::space::Needs;
-use super::{FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars};
+use super::{Fault, FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars, is_near_edge};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, NodeId, Program, RuleId, Search, SlotId, Stmt};
+use crate::ir::{BatchId, NodeId, Program, Role, RuleId, Search, SlotId, Stmt};
 
 pub struct Planes {
     board: Board,
@@ -73,6 +73,49 @@ impl Planes {
 
     fn on(board: Board) -> Self {
         Self { board, kernels: Kernels::default(), results: Results::default() }
+    }
+
+    pub fn forked(&self, threaded: bool) -> Self {
+        let Board { program, state, budget, workers, standing, .. } = &self.board;
+        let threads = workers.threads.clone().filter(|_| threaded);
+        let mut board =
+            Board::new(program.clone(), state.clone().detached(), budget.clone(), workers.tuning, threads);
+        board.standing = *standing;
+        Self::on(board)
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.board.state.space.grid
+    }
+
+    /// Whether cells may be within a few steps of an endless grid's last coordinate.
+    #[inline]
+    pub fn is_near_edge(&self) -> bool {
+        is_near_edge(&self.board.state.occupied) && self.grid().shape.is_endless()
+    }
+
+    /// Fails if a slot that lasts has cells beyond that.
+    #[cold]
+    fn test_extent(&self) -> Outcome {
+        let program = &self.board.program;
+        for (id, _) in (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch) {
+            if !self.grid().extent().covers(&self.load(id)?.bounds()) {
+                return Err(Fault::too_far(program.grid_span));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn background(&self, slot: SlotId) -> i64 {
+        let field = self.board.state.slots[slot.index()].as_ref();
+        field.map_or(self.board.program.slot(slot).blank(), |field| field.background)
+    }
+
+    /// Makes some slots blank, and frees the space that they took.
+    pub fn release(&mut self, slots: impl IntoIterator<Item = SlotId>) -> Outcome {
+        slots.into_iter().for_each(|slot| self.board.state.slots[slot.index()] = None);
+        self.leave_space();
+        self.board.lay_out(&Needs::NONE, None)
     }
 
     /// Repeats the work until it has the room that it needs.
@@ -122,13 +165,16 @@ impl Planes {
 
 impl FieldEngine for Planes {
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome {
-        self.carry_out(batch, vars)
+        self.carry_out(batch, vars)?;
+        if self.is_near_edge() { self.test_extent() } else { Ok(()) }
     }
 
     fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
         match self.board.program.rules[rule.index()].body[..] {
             // A single step meets the same trouble, and knows what to make of it.
-            [Stmt::Act(batch)] if most >= LEAP_STEPS => self.leap(batch, goal, vars).unwrap_or(0),
+            [Stmt::Act(batch)] if most >= LEAP_STEPS && !self.is_near_edge() => {
+                self.leap(batch, goal, vars).unwrap_or(0)
+            }
             _ => 0,
         }
     }
@@ -202,11 +248,6 @@ impl FieldEngine for Planes {
     }
 
     fn fork(&self, threaded: bool) -> Box<dyn FieldEngine> {
-        let Board { program, state, budget, workers, standing, .. } = &self.board;
-        let threads = workers.threads.clone().filter(|_| threaded);
-        let mut board =
-            Board::new(program.clone(), state.clone().detached(), budget.clone(), workers.tuning, threads);
-        board.standing = *standing;
-        Box::new(Self::on(board))
+        Box::new(self.forked(threaded))
     }
 }

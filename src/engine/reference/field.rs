@@ -86,9 +86,6 @@ impl<'a> Evaluator<'a> {
             formula.horizon(self.grid, |leaf| given[&leaf]).ok_or_else(|| Fault::not_uniform(span))?;
         let layer = self.field(id, self.grid.frame(&rect.hull(&horizon.rect).grown(formula.reach())))?;
         let rect = layer.bounds(horizon.background);
-        if !self.grid.extent().covers(&rect) {
-            return Err(Fault::too_far(span));
-        }
         Ok(Arc::new(Layer::new(self.budget, rect, horizon.background, |cell| layer.get(cell))?))
     }
 

@@ -15,7 +15,7 @@ use super::{Fault, FieldEngine, Outcome, Snapshot, Vars};
 use crate::base::memory::Budget;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{Action, BatchId, Check, Move, NodeId, Program, SlotId};
+use crate::ir::{Action, BatchId, Check, Move, NodeId, Program, Role, SlotId};
 
 #[derive(Clone)]
 pub struct Reference {
@@ -87,7 +87,17 @@ fn test(evaluator: &mut Evaluator, check: &Check) -> Outcome {
 impl FieldEngine for Reference {
     fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome {
         let program = self.program.clone();
-        program.batches[batch.index()].iter().try_for_each(|action| self.carry_out(action, vars))
+        program.batches[batch.index()].iter().try_for_each(|action| self.carry_out(action, vars))?;
+        let (grid, slots) = (&self.state.grid, &self.state.slots);
+        let is_within = |layer: &Layer| {
+            grid.extent().covers(&layer.rect) || grid.extent().covers(&layer.bounds(layer.background))
+        };
+        let mut lasting = slots.iter().zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
+        if lasting.all(|(layer, _)| is_within(layer)) {
+            Ok(())
+        } else {
+            Err(Fault::too_far(program.grid_span))
+        }
     }
 
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {

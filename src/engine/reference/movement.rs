@@ -121,9 +121,6 @@ pub fn carry_out(evaluator: &mut Evaluator, movement: &Move) -> Outcome<Vec<(Slo
         || proposals.iter().filter(|proposal| matches!(proposal.verdict, Verdict::Moves | Verdict::Leaves));
     let touched = departures().flat_map(|proposal| [Some(proposal.from), proposal.target]).flatten();
     let touched = touched.fold(Rect::EMPTY, |rect, cell| rect.hull(&Rect::cell(cell)));
-    if !evaluator.grid.extent().covers(&touched) {
-        return Err(Fault::too_far(movement.span));
-    }
 
     let mut changes = Vec::new();
     for &id in [movement.layer].iter().chain(&movement.carrying).chain(&movement.swapping) {

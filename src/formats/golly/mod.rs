@@ -18,6 +18,7 @@ use super::excerpt::Excerpt;
 use crate::base::diagnostic::{Diagnostic, Place, Source};
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 pub use format::Format;
 pub use placement::{Placed, centre};
 pub use read::read;
@@ -30,6 +31,8 @@ pub struct Pattern {
     pub name: String,
     /// Each cell's state, on a background of 0.
     pub cells: Sheet,
+    /// In place of `cells`, those of a large macrocell file.
+    pub tree: Option<Tree>,
     pub rule: Option<Excerpt>,
     /// The rule with the words that follow it, since the name of a file may have spaces.
     pub rule_and_words: String,

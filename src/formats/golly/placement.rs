@@ -1,10 +1,11 @@
 //! Puts a pattern on a grid where Golly would, and says so if cells fall off it.
 
 use super::Pattern;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::{Budget, Diagnostic, Error, ErrorKind};
 use crate::grid::builder::moved;
-use crate::grid::geometry::{Edge, Grid, MAX_COORDINATE, Point, Shape};
+use crate::grid::geometry::{Edge, Grid, MAX_COORDINATE, Point, Rect, Shape};
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 
 /// A pattern in a world's coordinates.
 #[derive(Debug)]
@@ -20,6 +21,24 @@ pub fn centre(grid: &Grid) -> [i64; 2] {
 }
 
 impl Pattern {
+    /// Takes out a large pattern's tree, if a grid of this shape has all of its cells where they are. Otherwise it
+    /// lays them out, to be placed as any others.
+    pub fn take_tree(&mut self, shape: Shape, budget: &Budget) -> Result<Option<Tree>, Error> {
+        let Some(tree) = self.tree.take() else { return Ok(None) };
+        let bounds = tree.bounds();
+        if tree.suits(shape) {
+            let [width, height, ..] = self.frame.hull(&bounds).size().map(|side| side.min(MAX_COORDINATE));
+            self.frame = Rect::flat(0, 0, width, height);
+            return Ok(Some(tree));
+        } else if !tree.fits_sheet(u64::MAX) {
+            let message =
+                format!("{} has cells past coordinate {MAX_COORDINATE}, which only a plane holds", self.name);
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.cells = tree.to_sheet(&bounds, budget)?;
+        Ok(None)
+    }
+
     /// Places the cells on a grid. One that states no size takes the pattern's, as it would take a picture's.
     pub fn place(self, shape: Shape, size: Option<Point>) -> Result<Placed, Diagnostic> {
         let filled = self.frame.hull(&self.cells.bounds());

@@ -220,7 +220,6 @@ fn what_would_outgrow_the_limits_is_refused() {
         format!("{MAX_COORDINATE}b2o!"),
         "99999999999999999999999$o!".to_owned(),
         "#Life 1.06\n0 -2000000001".to_owned(),
-        format!("[M2]\n*$\n{}", doubling(30)),
         format!("[M2]\n*$\n{}", doubling(3000)),
         format!("[M2]\n*$\n{}", (4..99).map(|k| format!("{k} {} 0 0 0\n", k - 3)).collect::<String>()),
     ];
@@ -278,6 +277,7 @@ fn a_malformed_pattern_is_refused_with_its_place() {
 fn each_format_is_written_as_golly_reads_it() {
     let cells = pattern("#CXRLE Pos=2,3\nbo$2bo2$3o!").cells;
     let contents = Contents {
+        tree: None,
         cells,
         centre: [3, 2],
         frame: None,
@@ -304,6 +304,7 @@ fn any_contents() -> impl Strategy<Value = Contents> {
                 cells.fill(Run { start: [x, y, 0, 0], length, value: state % states as i64 });
             }
             Contents {
+                tree: None,
                 cells,
                 centre,
                 frame: None,
@@ -340,7 +341,7 @@ proptest! {
         let frame = Rect::flat(0, 0, 131, height);
         contents.cells.crop(&frame);
         let cells = contents.cells.translated(&(0..256).map(|state| state % 2).collect::<Vec<_>>());
-        let contents = Contents { cells, centre: [65, height / 2], frame: Some(frame), states: 2, ..contents };
+        let contents = Contents { tree: None, cells, centre: [65, height / 2], frame: Some(frame), states: 2, ..contents };
         for name in ["a.rle", "a.mc", "a.cells"] {
             let pattern = read_from("unnamed", &written(name, contents.clone())[..]).unwrap();
             let placed = pattern.place(Shape::new(2, Edge::Wall), None).unwrap();

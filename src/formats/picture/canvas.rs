@@ -40,7 +40,8 @@ impl Canvas {
     /// The width and height in cells, and the scale, of a picture of `rect`, unless that would be too large.
     pub fn measure(rect: &Rect, scale: Option<u32>) -> Result<[u64; 3], Error> {
         let size = rect.size().map(|side| side.max(1) as u64);
-        let [width, height] = [0, 1].map(|axis| (size[axis] + 1).saturating_mul(size[axis + 2]) - 1);
+        let [width, height] =
+            [0, 1].map(|axis| size[axis].saturating_add(1).saturating_mul(size[axis + 2]) - 1);
         let fitting = (DEFAULT_SIDE_PIXELS / width.max(height)).clamp(1, LARGEST_DEFAULT_SCALE);
         let scale = scale.map_or(fitting, u64::from).max(1);
         let [across, down] = [width, height].map(|cells| cells.saturating_mul(scale));
@@ -77,7 +78,7 @@ impl Canvas {
     /// Each cell's palette entry, row by row.
     pub fn paint(&self, frame: &Frame) -> Vec<u8> {
         let mut cells = vec![LINE; self.width * self.height];
-        let on_grid = self.rect.intersection(&frame.grid.extent());
+        let on_grid = self.rect.intersection(&frame.extent());
         for (rect, entry) in
             [(self.rect, BACKGROUND), (on_grid, self.entries[frame.cells.background() as usize])]
         {

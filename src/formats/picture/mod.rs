@@ -13,12 +13,15 @@ use self::canvas::Canvas;
 pub use self::palette::Palette;
 pub use self::strip::strips;
 use crate::base::{Budget, Claim, Error, ErrorKind, Remedy};
-use crate::grid::geometry::Rect;
+use crate::grid::geometry::{Edge, Rect, Shape};
+use crate::grid::tree::halved_rect;
 use crate::run::frame::Frame;
 
 const MOST_FRAMES: u64 = 10_000;
 /// In all the frames together. Encoding this many takes about a minute.
 const MOST_FILMED_PIXELS: u64 = 1 << 33;
+/// A world that is too large for a picture is halved until it fits this.
+const HALVED_SIDE_PIXELS: i64 = 1600;
 /// In hundredths of a second.
 const FRAME_DELAY: u16 = 10;
 
@@ -55,7 +58,37 @@ impl Film {
 
     /// Tests, before a run, that a picture the size of this frame can be painted.
     pub fn test_ahead(&self, frame: &Frame) -> Result<(), Error> {
-        self.test_size(&frame.window(self.window))
+        self.test_size(&self.shown(frame, &frame.window(self.window)).0)
+    }
+
+    /// The pixels that show a rectangle of cells, and how many times it has been halved to fit. Only a line or a
+    /// plane is halved, and only if no scale is stated and a pixel for each cell would be too many.
+    fn shown(&self, frame: &Frame, rect: &Rect) -> (Rect, u32) {
+        let shape = frame.grid.shape;
+        let is_flat = shape == Shape::new(shape.dimensions.min(2), Edge::Endless);
+        if !is_flat || self.scale.is_some() || Canvas::measure(rect, None).is_ok() {
+            return (*rect, 0);
+        }
+        let fits = |(halved, _): &(Rect, u32)| halved.size().iter().all(|&side| side <= HALVED_SIDE_PIXELS);
+        (1..).map(|times| (halved_rect(rect, times), times)).find(fits).expect("halving leads to one cell")
+    }
+
+    /// The cells along the side of a pixel.
+    pub fn zoom(&self) -> u64 {
+        let last = self.frames.last().zip(self.rect);
+        last.map_or(1, |((frame, _), rect)| 1 << self.shown(frame, &rect).1)
+    }
+
+    /// Each pixel's entry in the canvas's palette.
+    fn paint(&self, canvas: &Canvas, frame: &Frame) -> io::Result<Vec<u8>> {
+        let (rect, times) = self.shown(frame, &self.rect.unwrap_or(Rect::EMPTY));
+        if times == 0 && frame.tree.is_none() {
+            return Ok(canvas.paint(frame));
+        }
+        let cells = frame
+            .halved(times, &rect, &self.budget)
+            .map_err(|shortage| io::Error::other(Error::from(shortage)))?;
+        Ok(canvas.paint(&Frame { cells, tree: None, glyphs: Vec::new(), ..*frame }))
     }
 
     fn test_size(&self, rect: &Rect) -> Result<(), Error> {
@@ -75,18 +108,18 @@ impl Film {
             return Ok(());
         }
         let rect = *self.rect.insert(self.rect.unwrap_or(Rect::EMPTY).hull(&frame.window(self.window)));
-        self.test_size(&rect)?;
+        self.test_size(&self.shown(&frame, &rect).0)?;
         if self.window.is_some() {
             frame.cells.crop(&rect);
         }
-        let claim = self.budget.claim(frame.cells.bytes() + size_of_val(frame.glyphs.as_slice()) as u64)?;
+        let claim = self.budget.claim(frame.bytes() + size_of_val(frame.glyphs.as_slice()) as u64)?;
         self.frames.push((frame, claim));
         Ok(())
     }
 
     fn last(&self) -> io::Result<(&Frame, Canvas)> {
         let ((frame, _), rect) = self.frames.last().zip(self.rect).expect("a film is written with a frame");
-        Ok((frame, Canvas::new(frame, rect, self.scale).map_err(io::Error::other)?))
+        Ok((frame, Canvas::new(frame, self.shown(frame, &rect).0, self.scale).map_err(io::Error::other)?))
     }
 
     /// Writes the last frame.
@@ -102,7 +135,7 @@ impl Film {
         encoder.set_filter(png::Filter::NoFilter);
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 16)?;
-        for row in canvas.paint(frame).chunks(canvas.width) {
+        for row in self.paint(&canvas, frame)?.chunks(canvas.width) {
             let pixels = canvas.widen(row);
             (0..canvas.scale).try_for_each(|_| rows.write_all(&pixels))?;
         }
@@ -123,7 +156,7 @@ impl Film {
         encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
         let mut before = None;
         for (frame, _) in &self.frames {
-            let cells = canvas.paint(frame);
+            let cells = self.paint(&canvas, frame)?;
             let [columns, rows] = match before.as_deref() {
                 Some(before) => changed(before, &cells, canvas.width),
                 None => [0..canvas.width, 0..canvas.height],

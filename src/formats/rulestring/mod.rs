@@ -111,6 +111,11 @@ impl Flaw {
 }
 
 impl Rulestring {
+    /// Whether a cell that does not survive passes through dying states.
+    pub fn is_fading(&self) -> bool {
+        self.automaton.states > 2 && !self.automaton.has_history
+    }
+
     pub fn parse(text: &str) -> Result<Self, Flaw> {
         let rule = text.split(':').next().unwrap_or(text).trim_end();
         let start = rule.len().saturating_sub(HISTORY.len());

@@ -59,7 +59,7 @@ pub fn unpack(text: &str, background: i64, mut squares: u64) -> Option<Sheet> {
     bytes.fill_buf().ok()?.is_empty().then_some(sheet)
 }
 
-fn take<const N: usize>(bytes: &mut impl Read) -> io::Result<[u8; N]> {
+pub fn take<const N: usize>(bytes: &mut impl Read) -> io::Result<[u8; N]> {
     let mut taken = [0; N];
     bytes.read_exact(&mut taken).map(|()| taken)
 }

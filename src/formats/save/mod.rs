@@ -4,6 +4,7 @@
 
 mod cells;
 mod read;
+mod tree;
 mod wide;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub use self::read::{Reader, is_save};
 use self::wide::is_wide;
 use crate::base::{Budget, Error};
 use crate::grid::geometry::{AXIS_NAMES, Edge, Grid, Seam};
+use crate::grid::tree::Tree;
 use crate::ir::{Role, SlotId, Type, VarId};
 use crate::run::{Machine, Stop};
 
@@ -69,6 +71,9 @@ struct Field {
     /// How many squares `tiles` unpacks to, so that too many are refused at once.
     squares: u64,
     tiles: String,
+    /// For a large world, the number of its tree's parts, which `tiles` then holds in place of squares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parts: Option<u64>,
 }
 
 impl Save {
@@ -90,11 +95,25 @@ impl Save {
             let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role == role);
             slots
                 .map(|(id, slot)| {
+                    if let Some(tree) = machine.engine.load_tree(id).filter(Tree::is_large) {
+                        let ((parts, tiles), ty) = (tree::pack(&tree), type_name(&slot.ty));
+                        let field = Field {
+                            ty,
+                            background: tree.background(),
+                            squares: 0,
+                            tiles,
+                            parts: Some(parts),
+                        };
+                        return Ok((slot.name.clone(), field));
+                    }
                     let sheet = machine.engine.load(id).map_err(|fault| machine.stop(fault))?;
                     let ((squares, tiles), ty) = (cells::pack(&sheet), type_name(&slot.ty));
                     bytes += tiles.len() as u64;
                     claim.grow_to(bytes).and_then(|()| budget.allows(sheet.bytes())).map_err(Error::from)?;
-                    Ok((slot.name.clone(), Field { ty, background: sheet.background(), squares, tiles }))
+                    Ok((
+                        slot.name.clone(),
+                        Field { ty, background: sheet.background(), squares, tiles, parts: None },
+                    ))
                 })
                 .collect()
         };
@@ -122,7 +141,9 @@ impl Save {
         let values = self.variables.values().chain(self.let_values.values()).map(|scalar| scalar.value);
         let backgrounds = self.layers.values().chain(self.let_fields.values()).map(|field| field.background);
         let has_wide = is_wide(self.step.max(self.seed)) || values.chain(backgrounds).any(is_wide);
-        if has_wide { 2 } else { 1 }
+        let has_tree =
+            self.layers.values().chain(self.let_fields.values()).any(|field| field.parts.is_some());
+        if has_wide || has_tree { 2 } else { 1 }
     }
 
     /// The CRC of what it means, whatever a tool has done to its spacing and its order.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{FORMAT, Field, NEWEST_VERSION, Save, SavedGrid, Scalar, cells, type_name};
+use super::{FORMAT, Field, NEWEST_VERSION, Save, SavedGrid, Scalar, cells, tree, type_name};
 use crate::base::{Budget, Error, ErrorKind, Place, Source, quote};
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
+use crate::grid::tree::Tree;
 use crate::ir::{Interval, Program, Role, SlotId, Storage, Type, VarId};
 use crate::run::{Machine, Stop};
 
@@ -62,7 +63,13 @@ impl<'a> Reader<'a> {
         }
         for (id, slot) in (0..).map(SlotId).zip(&program.slots).filter(|(_, it)| it.role != Role::Scratch) {
             let fields = if slot.role == Role::Declared { &save.layers } else { &save.let_fields };
-            let sheet = self.field(fields, slot, &machine.grid)?;
+            let field = fields.get(&slot.name).ok_or_else(|| self.lacks(&slot.name))?;
+            self.test_type(&slot.name, &field.ty, &slot.ty)?;
+            if let Some(parts) = field.parts {
+                machine.store_tree(id, &self.tree(field, parts, slot, &machine.grid)?, &self.budget)?;
+                continue;
+            }
+            let sheet = self.field(field, slot, &machine.grid)?;
             machine.engine.store(id, &sheet).map_err(|fault| machine.stop(fault))?;
         }
         Ok(())
@@ -139,9 +146,19 @@ impl<'a> Reader<'a> {
         Ok(scalar.value)
     }
 
-    fn field(&self, saved: &BTreeMap<String, Field>, slot: &Storage, grid: &Grid) -> Result<Sheet, Error> {
-        let field = saved.get(&slot.name).ok_or_else(|| self.lacks(&slot.name))?;
-        self.test_type(&slot.name, &field.ty, &slot.ty)?;
+    fn tree(&self, field: &Field, parts: u64, slot: &Storage, grid: &Grid) -> Result<Tree, Error> {
+        let damaged = |fact: &str| self.damaged(&format!("the cells of {} {fact}", quote(&slot.name)));
+        let tree = tree::unpack(&field.tiles, field.background, parts, &self.budget)
+            .ok_or_else(|| damaged("cannot be unpacked"))??;
+        if !tree.suits(grid.shape) {
+            return Err(damaged("are not all on its grid"));
+        }
+        let values = tree.total(|value, _| Interval::exactly(value), Interval::hull);
+        let mut ends = values.into_iter().flat_map(|range| [range.low, range.high]).chain([field.background]);
+        ends.try_for_each(|value| self.test_value(&slot.name, value, slot.range)).map(|()| tree)
+    }
+
+    fn field(&self, field: &Field, slot: &Storage, grid: &Grid) -> Result<Sheet, Error> {
         self.budget.allows(field.squares.saturating_mul(size_of::<Square>() as u64))?;
         let damaged = |fact: &str| self.damaged(&format!("the cells of {} {fact}", quote(&slot.name)));
         let sheet = cells::unpack(&field.tiles, field.background, field.squares)

@@ -150,6 +150,9 @@ impl OutputFile {
                 file.write(|out| film.write_gif(out))
             }
         }?;
+        if let side @ 2.. = film.zoom() {
+            terminal::note(&format!("each pixel of {} shows {side} by {side} cells", self.name));
+        }
         if stepping.summary || printer.is_json() {
             printer.world(world, View::Summary, false)?;
         }

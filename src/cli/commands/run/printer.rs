@@ -78,7 +78,7 @@ impl Printer {
         let Some(object) = &mut printed.object else {
             return terminal::print(|out| write_world(out, world, view, is_traced.then_some(is_first)));
         };
-        let (step, population) = (world.steps(), world.population()?);
+        let (step, population) = (world.steps(), world.wide_population()?);
         let frame = if let View::Rows(window) = view { Some((world.frame()?, window)) } else { None };
         let drawn = frame.as_ref().map(|(frame, window)| Drawn::of(frame, *window)).transpose()?;
         if is_traced {
@@ -182,7 +182,7 @@ fn print_json(lead: &str, value: &impl Serialize) -> Result<(), Error> {
 #[derive(Serialize)]
 struct Traced<'a> {
     step: u64,
-    population: Option<u64>,
+    population: Option<u128>,
     #[serde(flatten)]
     drawn: Option<Drawn<'a>>,
 }
@@ -223,7 +223,7 @@ impl Serialize for Rows<'_> {
 /// Writes a world as text. In a trace, rows have a heading, and a blank line before it unless they are the first.
 pub fn write_world(out: &mut dyn Write, world: &World, view: View, first: Option<bool>) -> io::Result<()> {
     let View::Rows(window) = view else {
-        let population = world.population().map_err(io::Error::other)?;
+        let population = world.wide_population().map_err(io::Error::other)?;
         let population = population.map_or("infinite".into(), |count| count.to_string());
         return writeln!(out, "step: {}\npopulation: {population}", world.steps());
     };

@@ -17,8 +17,8 @@ const WIDE: u32 = 0;
 const NARROW: u32 = 1;
 /// From here on, each zoom doubles the side of a dot's square.
 const HALVES: u32 = 2;
-/// Enough for the whole plane.
-const FARTHEST: u32 = HALVES + 29;
+/// As far as the widest screen's coordinates fit in 64 bits.
+const FARTHEST: u32 = HALVES + 44;
 
 #[derive(Default)]
 pub struct Camera {
@@ -57,7 +57,7 @@ impl Camera {
 
     fn fit(&mut self, frame: &Frame) {
         let Rect { low, high } = frame.bounds;
-        self.cursor = std::array::from_fn(|axis| (low[axis] + high[axis]).div_euclid(2));
+        self.cursor = std::array::from_fn(|axis| low[axis] + (high[axis] - low[axis]) / 2);
         (self.centre, self.zoom) = ([self.cursor[0], self.cursor[1]], WIDE);
         while self.zoom < FARTHEST && !self.view().covers(&self.slice(&frame.bounds)) {
             self.zoom += 1;
@@ -87,7 +87,7 @@ impl Camera {
         };
         let pans = axis < 2 && key.modifiers.contains(KeyModifiers::SHIFT);
         let dots = if pans { (self.dots()[axis] / 4).max(1) } else { 1 };
-        let (extent, from) = (frame.grid.extent(), self.cursor[axis]);
+        let (extent, from) = (frame.extent(), self.cursor[axis]);
         let to = from + sign * if axis < 2 { dots * self.side() } else { 1 };
         self.cursor[axis] = to.clamp(extent.low[axis], extent.high[axis] - 1);
         if pans {
@@ -101,7 +101,7 @@ impl Camera {
 
     /// Keeps the cursor on the grid, which a reload may change, and the view on the cursor.
     fn follow(&mut self, frame: &Frame) {
-        let extent = frame.grid.extent();
+        let extent = frame.extent();
         self.cursor =
             std::array::from_fn(|axis| self.cursor[axis].clamp(extent.low[axis], extent.high[axis] - 1));
         let Rect { low, high } = self.view();

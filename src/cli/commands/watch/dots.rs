@@ -3,7 +3,7 @@
 use ratatui::style::{Color, Style};
 
 use super::player::Scene;
-use crate::base::is_invisible;
+use crate::base::{Budget, is_invisible};
 use crate::formats::picture::strips;
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::bit_span;
@@ -16,6 +16,8 @@ pub struct Dots<'a> {
     scene: &'a Scene,
     view: Rect,
     side: i64,
+    /// The most that a dot can have `marked`.
+    area: u128,
     has_colour: bool,
     /// Row by row.
     dots: Vec<Dot>,
@@ -32,7 +34,18 @@ struct Dot {
 impl<'a> Dots<'a> {
     /// `side` is a power of two, and the edges of `view` are multiples of it.
     pub fn new(scene: &'a Scene, view: Rect, side: i64, has_colour: bool) -> Self {
-        let (cells, shift) = (&scene.frame.cells, side.trailing_zeros());
+        // Of a tree, only a few cells are laid out for each dot.
+        let halvings = scene.frame.tree.as_ref().map_or(0, |_| side.ilog2().saturating_sub(2));
+        let (whole, [x, y, z, w], size) = (view, view.low, view.size());
+        let view = Rect::flat(x >> halvings, y >> halvings, size[0] >> halvings, size[1] >> halvings)
+            .moved([0, 0, z, w]);
+        let halved = scene
+            .frame
+            .tree
+            .as_ref()
+            .and_then(|_| scene.frame.halved(halvings, &view, &Budget::default()).ok());
+        let (cells, side) = (halved.as_ref().unwrap_or(&scene.frame.cells), side >> halvings);
+        let shift = side.trailing_zeros();
         let [across, down, ..] = view.size().map(|cells| cells >> shift);
         let mut dots = vec![Dot { marked: 0, glyph: cells.background() as usize }; (across * down) as usize];
         for strip in strips(cells, view) {
@@ -49,17 +62,24 @@ impl<'a> Dots<'a> {
                 marked ^= in_square;
             }
         }
-        Self { scene, view, side, has_colour, dots }
+        Self {
+            scene,
+            view: whole,
+            side: side << halvings,
+            area: u128::from(side as u64).pow(2),
+            has_colour,
+            dots,
+        }
     }
 
     /// A dot's character and colour, or `None` beyond the grid.
     fn look(&self, x: i64, y: i64) -> Option<(char, Colour)> {
         let (Scene { frame, palette, .. }, [left, top, z, w]) = (self.scene, self.view.low);
         let dot = self.dots[(y * (self.view.size()[0] / self.side) + x) as usize];
-        let filled = u128::from(256 - FAINTEST) * u128::from(dot.marked) / (self.side * self.side) as u128;
+        let filled = u128::from(256 - FAINTEST) * u128::from(dot.marked) / self.area;
         let background = palette.glyphs[frame.cells.background() as usize];
         let colour = blend(background, palette.glyphs[dot.glyph], FAINTEST + filled as u64, 256);
-        let is_on_grid = frame.grid.extent().contains([left + x * self.side, top + y * self.side, z, w]);
+        let is_on_grid = frame.extent().contains([left + x * self.side, top + y * self.side, z, w]);
         is_on_grid.then_some((frame.glyphs[dot.glyph].character, colour))
     }
 

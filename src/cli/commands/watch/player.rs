@@ -23,12 +23,12 @@ pub struct Scene {
     pub frame: Frame,
     pub palette: Palette,
     /// `None` if it is infinite.
-    pub population: Option<u64>,
+    pub population: Option<u128>,
 }
 
 impl Scene {
     pub fn of(world: &World) -> Result<Self, Error> {
-        let (frame, population) = (world.frame()?, world.population()?);
+        let (frame, population) = (world.frame()?, world.wide_population()?);
         Ok(Self { world: world.clone(), palette: Palette::of(&frame), frame, population })
     }
 }
@@ -125,7 +125,7 @@ fn play(mut timeline: Timeline, wishes: &Receiver<u64>, post: &Post) {
             match Scene::of(timeline.now()) {
                 Ok(scene) => {
                     let layers = scene.world.rules.program.layers().count() as u64;
-                    timeline.weigh(scene.frame.cells.bytes().saturating_mul(layers));
+                    timeline.weigh(scene.frame.bytes().saturating_mul(layers));
                     post.send(News::Scene(Box::new(scene)));
                 }
                 Err(error) => post.send(News::Failed(error, shown.unwrap_or(start))),

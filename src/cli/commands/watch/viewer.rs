@@ -173,7 +173,9 @@ impl Viewer {
             News::Scene(scene) => {
                 let step = scene.world.steps();
                 self.samples.truncate(self.samples.partition_point(|&(earlier, _)| earlier < step));
-                self.samples.extend(scene.population.map(|population| (step, population)));
+                self.samples.extend(
+                    scene.population.map(|population| (step, population.try_into().unwrap_or(u64::MAX))),
+                );
                 self.samples.drain(..self.samples.len().saturating_sub(MOST_SAMPLES));
                 self.scene = *scene;
             }

@@ -112,6 +112,12 @@ impl Tape {
         Self::link(netlist, [column_words as isize, 1, 0, 0], None, tuning.level, |_, _| column_words)
     }
 
+    /// For a square by itself, row after row. What is read from beyond its sides means nothing.
+    pub fn square(netlist: &Netlist, side: usize, tuning: &Tuning) -> Self {
+        let steps = [isize::from(side > 64), side as isize / 64, 0, 0];
+        Self::link(netlist, steps, None, tuning.level, |_, _| side * side / 64)
+    }
+
     /// `block_words` chooses from the number of buffers in play and the most extra words that a value has.
     fn link(
         netlist: &Netlist,
@@ -171,7 +177,7 @@ impl Tape {
 
     /// Computes the outputs for a block of `words`.
     #[inline(always)]
-    pub(super) fn run_block<'a>(
+    pub fn run_block<'a>(
         &self,
         scratch: &mut [u64],
         feeds: (impl Fn(usize) -> &'a [u64] + Copy, usize),

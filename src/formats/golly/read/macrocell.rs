@@ -1,24 +1,23 @@
 //! Macrocell patterns: a quadtree with one line for each distinct node, and the root last.
 //!
-//! A short file can describe more cells than any machine holds, so each node is measured as it is read and the
-//! tree is expanded only if the root fits.
+//! A short file can describe more cells than any machine holds, so all but small patterns stay trees.
 
 use super::facts::is_rule;
 use super::lines::{Lines, starts_number, words};
-use super::pen::{Overflow, check_reach};
+use super::pen::Overflow;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::Error;
 use crate::base::memory::Budget;
 use crate::formats::{MAX_STATES, golly::Pattern};
 use crate::grid::builder::SheetBuilder;
-use crate::grid::geometry::{MAX_COORDINATE, Rect};
-use crate::grid::sheet::{Sheet, Square, set_bits};
+use crate::grid::geometry::Rect;
+use crate::grid::sheet::{Square, set_bits};
+use crate::grid::tree::{PartId, TILE_LEVEL, TOP_LEVEL, Tree, TreeBuilder};
 
 /// A node of level `k` is a square of side `2^k`.
 const LEAF_LEVEL: u32 = 3;
-const TILE_LEVEL: u32 = 6;
-/// Four nodes of this level around the origin cover every coordinate that a world has.
-const QUADRANT_LEVEL: u32 = MAX_COORDINATE.ilog2() + 1;
+/// A pattern of no more squares than this is laid out at once.
+const FEW_SQUARES: u64 = 1024;
 const LINES_HINT: &str = "a node is a leaf of `.`, `*` and `$`, or a level and four earlier nodes";
 
 #[derive(Clone, Copy)]
@@ -39,14 +38,14 @@ enum Content {
 }
 
 /// Node 0 is empty, at any level.
-struct Tree(Vec<TreeNode>);
+struct Nodes(Vec<TreeNode>);
 
 pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
     if !lines.text().starts_with(b"[M2]") {
         return Err(lines.error(lines.text(), "a macrocell file starts with `[M2]`"));
     }
     pattern.is_positioned = true;
-    let mut tree = Tree(vec![TreeNode { level: 0, content: Content::Children([0; 4]), squares: 0 }]);
+    let mut tree = Nodes(vec![TreeNode { level: 0, content: Content::Children([0; 4]), squares: 0 }]);
     while lines.next_filled()? {
         match lines.text() {
             [b'#', b'R', rule @ ..] if is_rule(rule) => pattern.read_rule(lines, rule),
@@ -69,8 +68,7 @@ pub fn read(lines: &mut Lines, pattern: &mut Pattern) -> Result<(), Error> {
         let message = format!("the last node of {} leaves out {strays} of the others", pattern.name);
         pattern.warnings.push(Diagnostic::warning(message).with_hint("was the file cut off?"));
     }
-    pattern.cells = tree.expand(lines.budget()).map_err(|overflow| lines.overflow(lines.text(), overflow))?;
-    Ok(())
+    tree.fill(pattern, lines.budget()).map_err(|overflow| lines.overflow(lines.text(), overflow))
 }
 
 fn read_leaf(lines: &Lines, pattern: &mut Pattern) -> Result<TreeNode, Error> {
@@ -93,7 +91,7 @@ fn read_leaf(lines: &Lines, pattern: &mut Pattern) -> Result<TreeNode, Error> {
     Ok(TreeNode { level: LEAF_LEVEL, content: Content::Rows(rows), squares: u64::from(rows != [0; 8]) })
 }
 
-impl Tree {
+impl Nodes {
     fn read_branch(&self, lines: &Lines, pattern: &mut Pattern) -> Result<TreeNode, Error> {
         let line = lines.whole()?;
         let mut numbers = words(line);
@@ -147,31 +145,42 @@ impl Tree {
         is_stray.into_iter().rev().skip(1).filter(|&is_stray| is_stray).count()
     }
 
-    fn expand(&self, budget: &Budget) -> Result<Sheet, Overflow> {
-        let root = self.0[self.0.len() - 1];
-        let tree_bytes = size_of_val(&self.0[..]) as u64;
-        budget.allows(root.squares.saturating_mul(size_of::<Square>() as u64).saturating_add(tree_bytes))?;
-        let root = self.trimmed(root)?;
-        let mut builder = SheetBuilder::default();
-        if root.squares > 0 {
+    /// Gives a pattern the cells of the last node.
+    fn fill(&self, pattern: &mut Pattern, budget: &Budget) -> Result<(), Overflow> {
+        let root = self.trimmed(self.0[self.0.len() - 1])?;
+        if root.squares == 0 {
+            return Ok(());
+        } else if root.level <= TILE_LEVEL {
             // The tree is centred on the origin, but for one row.
-            let half = 1 << (root.level - 1);
-            self.lay(root, [-half, 1 - half], &mut builder, budget)?;
+            let (half, mut builder) = (1 << (root.level - 1), SheetBuilder::default());
+            builder.add_tile(-half, 1 - half, &self.tile(root));
+            pattern.cells = builder.finish();
+            return Ok(());
         }
-        Ok(builder.finish())
+        let _claim = budget.claim(size_of_val(&self.0[..]) as u64)?;
+        let mut builder = TreeBuilder::new(budget);
+        let part = self.part(root, &mut builder, &mut vec![0; self.0.len()])?;
+        let tree: Tree = builder.finish(part, root.level, 0)?;
+        if !tree.is_within_reach() {
+            return Err(Overflow::TooFarForTree);
+        } else if tree.fits_sheet(FEW_SQUARES) {
+            pattern.cells = tree.to_sheet(&tree.bounds(), budget)?;
+        } else {
+            pattern.tree = Some(tree);
+        }
+        Ok(())
     }
 
     /// The root without the empty space that may surround the cells to any depth.
     fn trimmed(&self, mut root: TreeNode) -> Result<TreeNode, Overflow> {
-        while let (Content::Children(quadrants), true) = (&mut root.content, root.level > QUADRANT_LEVEL + 1)
-        {
+        while let (Content::Children(quadrants), true) = (&mut root.content, root.level > TOP_LEVEL) {
             if root.squares == 0 {
                 break;
             }
             for (corner, quadrant) in quadrants.iter_mut().enumerate() {
                 let Content::Children(children) = self.0[*quadrant as usize].content else { continue };
                 if (0..4).any(|other| other != 3 - corner && children[other] != 0) {
-                    return Err(Overflow::TooFar((1 << (root.level - 2).min(62)) - 1));
+                    return Err(Overflow::TooFarForTree);
                 }
                 *quadrant = children[3 - corner];
             }
@@ -180,26 +189,28 @@ impl Tree {
         Ok(root)
     }
 
-    fn lay(
+    /// A node of a tile's level or more. `parts` has those of the nodes that have been met, by their numbers.
+    fn part(
         &self,
         node: TreeNode,
-        [x, y]: [i64; 2],
-        builder: &mut SheetBuilder,
-        budget: &Budget,
-    ) -> Result<(), Overflow> {
-        if node.level > TILE_LEVEL {
-            return self
-                .children(node, [x, y])
-                .try_for_each(|(child, at)| self.lay(child, at, builder, budget));
+        builder: &mut TreeBuilder,
+        parts: &mut [PartId],
+    ) -> Result<PartId, Overflow> {
+        let (Content::Children(numbers), true) = (node.content, node.level > TILE_LEVEL) else {
+            return Ok(builder.tile(&self.tile(node))?);
+        };
+        for number in numbers.map(|number| number as usize) {
+            if number != 0 && parts[number] == 0 {
+                parts[number] = self.part(self.0[number], builder, parts)?;
+            }
         }
+        Ok(builder.branch(node.level, numbers.map(|number| parts[number as usize]))?)
+    }
+
+    fn tile(&self, node: TreeNode) -> Vec<Square> {
         let mut squares = vec![[0; 64]; node.squares as usize];
         self.paint(node, [0, 0], &mut squares);
         squares
-            .iter()
-            .flat_map(|square| square.iter().zip(y..))
-            .try_for_each(|(&word, y)| check_reach(x, y, word))?;
-        builder.add_tile(x, y, &squares);
-        Ok(budget.allows(builder.bytes())?)
     }
 
     /// Draws a node that lies within a tile.

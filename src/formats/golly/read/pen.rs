@@ -5,6 +5,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::builder::SheetBuilder;
 use crate::grid::geometry::MAX_COORDINATE;
 use crate::grid::sheet::{Run, Sheet, Square, bit_span, set_bits};
+use crate::grid::tree::MAX_POSITION;
 
 /// A few bytes can ask for a run of any length. Runs this long are priced first, and laid only at the end.
 const LONG_RUN_CELLS: i64 = 4096;
@@ -13,6 +14,7 @@ const LONG_RUN_CELLS: i64 = 4096;
 #[derive(Clone, Copy, Debug)]
 pub enum Overflow {
     TooFar(i64),
+    TooFarForTree,
     Memory(OutOfMemory),
 }
 
@@ -26,6 +28,10 @@ impl From<Overflow> for Error {
     fn from(overflow: Overflow) -> Self {
         match overflow {
             Overflow::Memory(shortage) => shortage.into(),
+            Overflow::TooFarForTree => Error::new(
+                ErrorKind::Limit,
+                format!("a cell lies past coordinate {MAX_POSITION}, the maximum"),
+            ),
             Overflow::TooFar(coordinate) => {
                 let distance = coordinate.unsigned_abs();
                 let message = format!(

@@ -11,8 +11,7 @@ use crate::base::error::Error;
 use crate::base::memory::Budget;
 use crate::grid::builder::moved;
 use crate::grid::sheet::Square;
-
-const TILE_LEVEL: u32 = 6;
+use crate::grid::tree::{Folded, TILE_LEVEL};
 
 pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "[M2] (ca {})\n#R {}", env!("CARGO_PKG_VERSION"), contents.rule)?;
@@ -27,14 +26,22 @@ pub fn write(contents: Contents, budget: &Budget, out: &mut impl Write) -> io::R
         has_two_states: contents.states <= 2 && !contents.has_state_leaves,
         numbers: FxHashMap::default(),
     };
+    if let Some(tree) = contents.tree {
+        let root = tree.fold(|part| {
+            nodes.test_size(budget)?;
+            match part {
+                Folded::Tile(squares) => nodes.within_tile(squares, TILE_LEVEL, 0, 0),
+                Folded::Branch(level, children) => nodes.number(level, children),
+            }
+        });
+        return root.map(drop);
+    }
     // The middle of the tree is the pattern's (0, 1).
     let cells = moved(contents.cells, [-contents.centre[0], -contents.centre[1] - 1]);
     let mut placed = Vec::new();
     for ([x, y, ..], squares) in cells.into_tiles() {
         placed.push(([x >> 6, y >> 6], nodes.within_tile(&squares, TILE_LEVEL, 0, 0)?));
-        // A table that grows is held twice.
-        let bytes = 2 * nodes.numbers.capacity() * size_of::<((u32, [u32; 4]), u32)>();
-        budget.allows(bytes as u64).map_err(|shortage| io::Error::other(Error::from(shortage)))?;
+        nodes.test_size(budget)?;
     }
     for level in TILE_LEVEL + 1.. {
         let is_root = placed.iter().all(|(at, _)| at.iter().all(|side| matches!(side, -1 | 0)));
@@ -63,6 +70,12 @@ struct NodeWriter<'w, W> {
 }
 
 impl<W: Write> NodeWriter<'_, W> {
+    fn test_size(&self, budget: &Budget) -> io::Result<()> {
+        // A table that grows is held twice.
+        let bytes = 2 * self.numbers.capacity() * size_of::<((u32, [u32; 4]), u32)>();
+        budget.allows(bytes as u64).map_err(|shortage| io::Error::other(Error::from(shortage)))
+    }
+
     /// The number of a node whose top left is at `x` and `y` in a tile. At level 0, that is the cell's state.
     fn within_tile(&mut self, squares: &[Square], level: u32, x: usize, y: usize) -> io::Result<u32> {
         let side = 1 << level;

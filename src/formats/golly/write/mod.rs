@@ -14,6 +14,7 @@ use crate::base::memory::Budget;
 use crate::formats::MAX_STATES;
 use crate::grid::geometry::Rect;
 use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
 
 const MAX_PLAINTEXT_BYTES: u64 = 1 << 30;
 
@@ -22,6 +23,8 @@ const MAX_PLAINTEXT_BYTES: u64 = 1 << 30;
 pub struct Contents {
     /// Each cell's state, on a background of 0.
     pub cells: Sheet,
+    /// In place of `cells`, for a macrocell file whose `centre` is the origin.
+    pub tree: Option<Tree>,
     /// The cell that the file calls (0, 0).
     pub centre: [i64; 2],
     /// The whole grid, where the rule would not say how large it is.

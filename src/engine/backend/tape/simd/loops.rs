@@ -82,9 +82,9 @@ impl Block<'_> {
         for &Packed { kernel, by, target, buffers, offsets, results, extra } in instructions {
             // SAFETY: the caller's promise.
             unsafe {
-                let [a, b, c] = [0, 1, 2].map(|index| {
-                    bases.get_unchecked(buffers[index] as usize).wrapping_offset(offsets[index])
-                });
+                let operand =
+                    |at: usize| bases.get_unchecked(buffers[at] as usize).wrapping_offset(offsets[at]);
+                let (a, b, c) = (operand(0), operand(1), operand(2));
                 let first = targets[usize::from(target) % targets.len()].wrapping_offset(results[0]);
                 let second = targets[0].wrapping_offset(results[1]);
                 let at = (a, b, c, first, second, (words as isize).wrapping_add(extra));

@@ -1,0 +1,66 @@
+//! A hash table that numbers things from 1, and holds only their hashes and their numbers.
+//!
+//! A search reads one cache line of the table and then the thing that it finds, and growing reads nothing else.
+
+pub struct Index {
+    /// A hash above a number, or 0. A hash's high bits give its place, so doubling goes through memory in order.
+    entries: Vec<u64>,
+    count: usize,
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self { entries: vec![0; 256], count: 0 }
+    }
+}
+
+impl Index {
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    /// The number of the thing with this hash that `is_same` knows, or else the next number, and `true`.
+    #[inline(always)]
+    pub fn find(&mut self, hash: u32, is_same: impl Fn(u32) -> bool) -> (u32, bool) {
+        let at = self.probe(hash, |entry| (entry >> 32) as u32 == hash && is_same(entry as u32));
+        if self.entries[at] != 0 {
+            return (self.entries[at] as u32, false);
+        }
+        self.count += 1;
+        self.entries[at] = u64::from(hash) << 32 | self.count as u64;
+        if 4 * self.count > 3 * self.entries.len() {
+            self.double();
+        }
+        (self.count as u32, true)
+    }
+
+    /// Starts to fetch what a search for this hash will read.
+    #[inline(always)]
+    pub fn expect(&self, hash: u32) {
+        std::hint::black_box(self.entries[self.place(hash)]);
+    }
+
+    #[inline(always)]
+    fn place(&self, hash: u32) -> usize {
+        ((u64::from(hash) * self.entries.len() as u64) >> 32) as usize
+    }
+
+    /// The first place from the hash's own that is free or passes a test.
+    #[inline(always)]
+    fn probe(&self, hash: u32, is_wanted: impl Fn(u64) -> bool) -> usize {
+        let mut at = self.place(hash);
+        while self.entries[at] != 0 && !is_wanted(self.entries[at]) {
+            at = (at + 1) & (self.entries.len() - 1);
+        }
+        at
+    }
+
+    #[cold]
+    fn double(&mut self) {
+        let larger = vec![0; 2 * self.entries.len()];
+        for entry in std::mem::replace(&mut self.entries, larger).into_iter().filter(|&entry| entry != 0) {
+            let at = self.probe((entry >> 32) as u32, |_| false);
+            self.entries[at] = entry;
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Squares of cells, each stored once, with what is known to become of them.
+//!
+//! A node of level `k` is a square of side `2^k`. Those of the lowest level are leaves, which hold a plane for each
+//! bit of the state. The others are branches. Node 0, at any level, is all background.
+
+use rustc_hash::FxHashMap;
+
+use super::index::Index;
+use super::stride::StrideId;
+
+pub type Id = u32;
+
+/// Leaves and branches are counted apart, and a leaf's number has this bit too.
+const LEAF: Id = 1 << 31;
+
+/// What an entry of the index and one of a hash map may cost, just as they double.
+const INDEX_BYTES: usize = 32;
+const MAP_BYTES: usize = 48;
+
+#[derive(Clone, Copy, Default)]
+struct Branch {
+    /// In reading order.
+    children: [Id; 4],
+    /// What the middle of the square becomes in that stride, if there is one.
+    result: Id,
+    stride: Option<StrideId>,
+}
+
+pub struct Store {
+    pub leaf_level: u32,
+    leaf_words: usize,
+    leaves: Vec<u64>,
+    leaf_index: Index,
+    branches: Vec<Branch>,
+    branch_index: Index,
+    /// The results for which their branches had no room.
+    other_results: FxHashMap<(Id, StrideId), Id>,
+}
+
+/// The two halves of a product, joined. Each bit depends on most bits of both factors.
+#[inline(always)]
+fn scramble(a: u64, b: u64) -> u64 {
+    let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xbf58_476d_1ce4_e5b9);
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline(always)]
+fn hash_children([a, b, c, d]: [Id; 4]) -> u32 {
+    let pair = |low: Id, high: Id| u64::from(low) | u64::from(high) << 32;
+    (scramble(pair(a, b), pair(c, d)).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
+}
+
+#[inline(always)]
+fn hash_words(words: &[u64]) -> u32 {
+    let (pairs, odd) = words.as_chunks();
+    let mixed = |hash: u64, &[a, b]: &[u64; 2]| (hash.rotate_left(23) ^ scramble(a, b)).wrapping_mul(5);
+    (scramble(pairs.iter().fold(0, mixed), odd.first().copied().unwrap_or(0)) >> 32) as u32
+}
+
+impl Store {
+    pub fn new(leaf_level: u32, planes: usize) -> Self {
+        let leaf_words = planes << (2 * leaf_level - 6);
+        Self {
+            leaf_level,
+            leaf_words,
+            leaves: vec![0; leaf_words],
+            leaf_index: Index::default(),
+            branches: vec![Branch::default()],
+            branch_index: Index::default(),
+            other_results: FxHashMap::default(),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let nodes = size_of_val(&self.leaves[..]) + size_of_val(&self.branches[..]);
+        let indexed = self.leaf_index.len() + self.branch_index.len();
+        (nodes + indexed * INDEX_BYTES + self.other_results.len() * MAP_BYTES) as u64
+    }
+
+    pub fn leaf_words(&self) -> usize {
+        self.leaf_words
+    }
+
+    #[inline(always)]
+    pub fn words(&self, leaf: Id) -> &[u64] {
+        &self.leaves[(leaf & !LEAF) as usize * self.leaf_words..][..self.leaf_words]
+    }
+
+    #[inline(always)]
+    pub fn children(&self, branch: Id) -> [Id; 4] {
+        self.branches[branch as usize].children
+    }
+
+    #[inline(always)]
+    pub fn children_of_each(&self, [a, b, c, d]: [Id; 4]) -> [[Id; 4]; 4] {
+        [self.children(a), self.children(b), self.children(c), self.children(d)]
+    }
+
+    #[inline(always)]
+    pub fn leaf(&mut self, words: &[u64]) -> Id {
+        if words.iter().fold(0, |any, word| any | word) == 0 {
+            return 0;
+        }
+        let leaves = &self.leaves;
+        let is_same = |id: Id| {
+            let known = leaves[id as usize * words.len()..][..words.len()].iter();
+            known.zip(words).fold(0, |differing, (a, b)| differing | a ^ b) == 0
+        };
+        let (id, is_new) = self.leaf_index.find(hash_words(words), is_same);
+        if is_new {
+            self.leaves.extend_from_slice(words);
+        }
+        id | LEAF
+    }
+
+    /// Starts to fetch what joining these will read.
+    #[inline(always)]
+    pub fn expect(&self, children: [Id; 4]) {
+        self.branch_index.expect(hash_children(children));
+    }
+
+    #[inline(always)]
+    pub fn join(&mut self, children: [Id; 4]) -> Id {
+        if children == [0; 4] {
+            return 0;
+        }
+        let is_same = |id: Id| self.branches[id as usize].children == children;
+        let (id, is_new) = self.branch_index.find(hash_children(children), is_same);
+        if is_new {
+            self.branches.push(Branch { children, ..Branch::default() });
+        }
+        id
+    }
+
+    #[inline(always)]
+    pub fn result(&self, branch: Id, stride: StrideId) -> Option<Id> {
+        let known = &self.branches[branch as usize];
+        match known.stride? {
+            own if own == stride => Some(known.result),
+            own if stride.is_longest() && !own.is_longest() => None,
+            _ => self.other_results.get(&(branch, stride)).copied(),
+        }
+    }
+
+    /// A branch keeps the result of its longest stride, which is the one most asked for.
+    #[inline]
+    pub fn remember(&mut self, branch: Id, mut stride: StrideId, mut result: Id) {
+        let known = &mut self.branches[branch as usize];
+        if known.stride.is_none_or(|own| stride.is_longest() && !own.is_longest()) {
+            std::mem::swap(&mut known.result, &mut result);
+            let Some(own) = known.stride.replace(stride) else { return };
+            stride = own;
+        }
+        self.other_results.insert((branch, stride), result);
+    }
+
+    /// Drops all but a root's nodes, and what they become if that frees two thirds. Returns the root's new number.
+    pub fn collect(&mut self, root: Id) -> Id {
+        let counts = [self.branch_index.len(), self.leaf_index.len()];
+        (self.leaf_index, self.branch_index, self.other_results) = Default::default();
+        let mut kept = Kept::new(counts, counts.iter().sum::<usize>() / 3);
+        if !kept.mark(self, root, true) {
+            kept = Kept::new(counts, usize::MAX);
+            kept.mark(self, root, false);
+        }
+        for numbers in &mut kept.numbers {
+            numbers.iter_mut().filter(|mark| **mark != 0).zip(1..).for_each(|(mark, number)| *mark = number);
+        }
+        for (old, new) in kept.moves(LEAF) {
+            let words = self.leaf_words;
+            self.leaves.copy_within(old * words..(old + 1) * words, new * words);
+            self.leaf_index.find(hash_words(&self.leaves[new * words..][..words]), |_| false);
+        }
+        for (old, new) in kept.moves(0) {
+            let Branch { children, result, stride } = self.branches[old];
+            let (children, survivor) = (children.map(|id| kept.renumbered(id)), kept.renumbered(result));
+            self.branches[new] = Branch {
+                children,
+                result: survivor,
+                stride: stride.filter(|_| survivor != 0 || result == 0),
+            };
+            self.branch_index.find(hash_children(children), |_| false);
+        }
+        self.leaves.truncate((self.leaf_index.len() + 1) * self.leaf_words);
+        self.branches.truncate(self.branch_index.len() + 1);
+        self.leaves.shrink_to_fit();
+        self.branches.shrink_to_fit();
+        kept.renumbered(root)
+    }
+}
+
+/// The nodes that a collection keeps.
+struct Kept {
+    /// For each branch and each leaf, 0 unless it is kept, and in the end its new position.
+    numbers: [Vec<Id>; 2],
+    room: usize,
+}
+
+impl Kept {
+    fn new(counts: [usize; 2], room: usize) -> Self {
+        Self { numbers: counts.map(|count| vec![0; count + 1]), room }
+    }
+
+    /// Keeps a node and those below it, unless there is no room for them.
+    fn mark(&mut self, store: &Store, id: Id, with_results: bool) -> bool {
+        if id == 0 || std::mem::replace(&mut self.numbers[(id / LEAF) as usize][(id % LEAF) as usize], 1) != 0
+        {
+            return true;
+        }
+        let Some(room) = self.room.checked_sub(1) else { return false };
+        self.room = room;
+        id >= LEAF || {
+            let Branch { children, result, .. } = store.branches[id as usize];
+            let mut below = children.into_iter().chain(with_results.then_some(result));
+            below.all(|id| self.mark(store, id, with_results))
+        }
+    }
+
+    /// The old and the new position of each node of one kind.
+    fn moves(&self, kind: Id) -> impl Iterator<Item = (usize, usize)> {
+        let numbers = self.numbers[(kind / LEAF) as usize].iter().enumerate();
+        numbers.filter(|&(_, &new)| new != 0).map(|(old, &new)| (old, new as usize))
+    }
+
+    /// A node's new number, or 0 if it is gone.
+    fn renumbered(&self, id: Id) -> Id {
+        let new = self.numbers[(id / LEAF) as usize][(id % LEAF) as usize];
+        if new == 0 { 0 } else { new | id & LEAF }
+    }
+}
