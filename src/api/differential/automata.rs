@@ -157,10 +157,10 @@ fn compare(rules: &Rules, input: &str, tuning: Tuning) -> Result<bool, String> {
 #[test]
 fn random_local_rules_agree_on_hashlife() {
     // Small rules are stepped cell by cell too.
-    let both_ways = |(_, level)| {
-        [0, usize::MAX].map(|hashlife_gates| Tuning { hashlife_gates, ..Tuning::new(level, Tier::Either) })
-    };
-    let tunings: Vec<Tuning> = Level::available().flat_map(both_ways).collect();
+    let ways = [(Tier::Tape, usize::MAX), (Tier::Native, usize::MAX), (Tier::Either, 0)];
+    let each_way =
+        |(_, level)| ways.map(|(tier, hashlife_gates)| Tuning { hashlife_gates, ..Tuning::new(level, tier) });
+    let tunings: Vec<Tuning> = Level::available().flat_map(each_way).collect();
     for_random_cases(case, |rules, input| {
         compare(rules, input, tunings[rules.source.text.len() % tunings.len()])
     });

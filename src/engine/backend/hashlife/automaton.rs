@@ -14,9 +14,9 @@ use crate::grid::geometry::{Edge, Grid, Point};
 use crate::grid::tree::{TILE_LEVEL, Tree};
 use crate::ir::analysis::effects::Effects;
 use crate::ir::analysis::locality::{self, LAST_LOCAL_STEP, Obstacle, locality};
-use crate::ir::semantics::horizon::Formula;
+use crate::ir::semantics::horizon::{Formula, is_local};
 use crate::ir::semantics::scalar;
-use crate::ir::{Action, BatchId, Interval, Node, NodeId, Program, Role, RuleId, SlotId, VarId};
+use crate::ir::{Action, BatchId, Interval, Node, NodeId, Nodes, Program, Role, RuleId, SlotId, VarId};
 
 const MOST_PHASES: usize = 1024;
 /// The square that is stepped cell by cell is four times as wide.
@@ -69,6 +69,18 @@ pub struct Phase {
 /// The value of a scalar that reads no cells.
 pub fn constant(program: &Program, id: NodeId, vars: &Vars) -> i64 {
     scalar::evaluate(&program.nodes, id, vars, &mut |_| Err(())).expect("a local rule has no totals")
+}
+
+/// Whether a node is a field that reads only its own cell, but that no circuit has gates for.
+pub fn is_lookup(nodes: &Nodes, id: NodeId) -> bool {
+    nodes.facts(id).is_field && !is_local(nodes, id) && nodes[id].pointwise(|_| 0).is_some()
+}
+
+/// A look-up's one operand.
+pub fn index_of(nodes: &Nodes, lookup: NodeId) -> NodeId {
+    let mut index = lookup;
+    nodes[lookup].operands(|operand| index = operand);
+    index
 }
 
 impl Automaton {
@@ -130,6 +142,14 @@ impl Automaton {
             last_step: if reads_step { LAST_LOCAL_STEP } else { i64::MAX },
             base_level: (4 * reach as u64).next_power_of_two().ilog2().max(TILE_LEVEL),
         })
+    }
+
+    /// The actions of every phase.
+    pub fn actions<'a>(&self, program: &'a Program) -> impl Iterator<Item = &'a Action> {
+        self.phases
+            .iter()
+            .flat_map(|phase| &phase.batches)
+            .flat_map(|(batch, _)| &program.batches[batch.index()])
     }
 
     /// How many steps ahead a square of this level knows its middle.
@@ -198,14 +218,22 @@ fn follow(
     slots: &mut FxHashMap<SlotId, i64>,
 ) -> Result<(), Obstacle> {
     for action in &program.batches[batch.index()] {
-        let background = |id: NodeId| {
-            let given = |leaf: NodeId| match program.nodes[leaf] {
-                Node::Load(slot) => Interval::exactly(slots[&slot]),
+        let nodes = &program.nodes;
+        let with = |id: NodeId, lookups: &FxHashMap<NodeId, Option<i64>>| {
+            let given = |leaf: NodeId| match (&nodes[leaf], lookups.get(&leaf)) {
+                (Node::Load(slot), _) => Interval::exactly(slots[slot]),
+                (_, Some(found)) => found.map_or(nodes.range(leaf), Interval::exactly),
                 _ => Interval::exactly(constant(program, leaf, vars)),
             };
-            let horizon = Formula::of(&program.nodes, id).horizon(grid, given);
+            let horizon = Formula::of(nodes, id).horizon(grid, given);
             horizon.filter(|horizon| horizon.rect.is_empty()).map(|horizon| horizon.background)
         };
+        let mut lookups = FxHashMap::default();
+        for id in nodes.reachable(action.nodes(), |_| true).into_iter().filter(|&id| is_lookup(nodes, id)) {
+            let found = with(index_of(nodes, id), &lookups).and_then(|index| nodes[id].pointwise(|_| index));
+            lookups.insert(id, found);
+        }
+        let background = |id: NodeId| with(id, &lookups);
         let fails = |span| Obstacle { reason: "is going to fail on the background", span };
         match action {
             Action::Assign(pairs, span) => {

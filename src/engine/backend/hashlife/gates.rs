@@ -3,21 +3,22 @@
 //! What lies beyond the square is not known, so each step spoils a further rim as wide as the rule's radius. The
 //! middle, which is all that is wanted, stays right.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::automaton::{Automaton, constant};
+use super::automaton::{Automaton, constant, index_of, is_lookup};
 use super::raster::Raster;
-use crate::base::memory::{Budget, OutOfMemory};
-use crate::engine::backend::Tuning;
+use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::engine::backend::tape::link::Tape;
-use crate::engine::backend::tape::simd::CHUNK_WORDS;
-use crate::engine::circuit::gates::{Source, Wire};
+use crate::engine::backend::{CHUNK_WORDS, Linked, Routine, Stretch, Supply, Tuning};
+use crate::engine::circuit::gates::{Circuit, Source, Wire};
 use crate::engine::circuit::lower::Lowering;
 use crate::engine::circuit::netlist::Netlist;
 use crate::engine::circuit::number::{Bits, Number};
-use crate::engine::store::field::Buffer;
 use crate::grid::geometry::Grid;
 use crate::grid::sheet::bit_span;
+use crate::ir::analysis::locality::Obstacle;
 use crate::ir::{Action, Interval, Node, Program};
 
 /// The inputs of a netlist.
@@ -26,18 +27,29 @@ const POSITION: usize = 1;
 /// How many low bits of each coordinate a rule may read.
 const POSITION_BITS: usize = 4;
 
+/// A look-up becomes a case for each position.
+const MOST_CASES: u64 = 1 << 17;
+
 pub struct Gates {
-    /// The outputs of each are the planes, and then, if a check can fail, the cells where it does.
-    phases: Vec<Tape>,
+    /// Each with its number of outputs: the planes, and then, if a check can fail, the cells where it does.
+    phases: Vec<(Linked, usize)>,
     /// It has a plane for each output.
     spare: Raster,
     positions: Raster,
-    scratch: Buffer,
+    scratch: Vec<u64>,
+    _claim: Claim,
 }
 
 /// One step as a netlist, from the planes of one phase to those of the next.
-pub fn netlist(program: &Program, grid: Grid, automaton: &Automaton, phase: usize) -> Netlist {
+pub fn netlist(
+    program: &Program,
+    grid: Grid,
+    automaton: &Automaton,
+    phase: usize,
+) -> Result<Netlist, Obstacle> {
     let mut lowering = Lowering::new(program, grid);
+    // A square has few rows, so it is best to sum them first, as for long ones.
+    lowering.circuit.has_long_rows = true;
     let [now, next] = [phase, automaton.next_phase(phase)].map(|phase| &automaton.phases[phase]);
     let number =
         |lowering: &mut Lowering, input, planes: std::ops::Range<usize>, flips: i64, range: Interval| {
@@ -68,6 +80,20 @@ pub fn netlist(program: &Program, grid: Grid, automaton: &Automaton, phase: usiz
             }
         }
         for action in actions {
+            for id in nodes.reachable(action.nodes(), |_| true).into_iter().filter(|&id| is_lookup(nodes, id))
+            {
+                let index = lowering.number(index_of(nodes, id));
+                let Interval { low, high } = index.range();
+                if high.abs_diff(low) >= MOST_CASES {
+                    let reason =
+                        "looks up a position of too wide a range, in a rule that is too long to remember";
+                    return Err(Obstacle { reason, span: nodes.facts(id).span });
+                }
+                let items = (low..=high).map(|at| Number::constant(nodes[id].pointwise(|_| at).unwrap_or(0)));
+                let item =
+                    choose(&mut lowering.circuit, &index.minus(&Number::constant(low)), items.collect());
+                lowering.leaves.insert(id, item);
+            }
             match action {
                 Action::Assign(pairs, _) => {
                     let changes = pairs.iter().map(|&(slot, id)| (slot, lowering.number(id))).collect();
@@ -91,23 +117,37 @@ pub fn netlist(program: &Program, grid: Grid, automaton: &Automaton, phase: usiz
     }
     outputs.resize(automaton.planes, Wire::FALSE);
     outputs.extend(Some(lowering.failing).filter(|&failing| failing != Wire::FALSE));
-    Netlist::new(lowering.circuit, &outputs)
+    Ok(Netlist::new(lowering.circuit, &outputs))
+}
+
+/// The item at a position: each bit of that, from the lowest, halves the items.
+fn choose(circuit: &mut Circuit, position: &Number, mut items: Vec<Number>) -> Number {
+    for bit in circuit.bits(position, items.len().next_power_of_two().ilog2() as usize) {
+        items = items.chunks(2).map(|pair| circuit.select(bit, &pair[pair.len() - 1], &pair[0])).collect();
+    }
+    items.swap_remove(0)
 }
 
 impl Gates {
     /// From the netlist of each phase.
     pub fn new(
         automaton: &Automaton,
-        netlists: &[Netlist],
+        netlists: Vec<Netlist>,
         tuning: &Tuning,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
         let (level, side) = (automaton.base_level, 1usize << automaton.base_level);
-        let phases: Vec<_> = netlists.iter().map(|netlist| Tape::square(netlist, side, tuning)).collect();
-        let most = |of: fn(&Tape) -> usize| phases.iter().map(of).max().unwrap_or(0);
-        let margin = most(|tape| tape.margins.0.max(tape.margins.1)).max(CHUNK_WORDS);
-        budget
-            .allows(((2 * automaton.planes + 2 * POSITION_BITS) * (side * side / 8 + 16 * margin)) as u64)?;
+        let (mut phases, mut margin, mut planes, mut scratch_words) = (Vec::new(), CHUNK_WORDS, 0, 0);
+        for netlist in netlists.into_iter().map(Arc::new) {
+            let tape = Tape::square(&netlist, side, tuning);
+            margin = margin.max(tape.margins.0).max(tape.margins.1);
+            (planes, scratch_words) =
+                (planes.max(tape.outputs.len()), scratch_words.max(tape.scratch_words()));
+            phases.push((Linked::over(&netlist, tape, tuning), netlist.outputs.len()));
+        }
+        let plane_words = side * side / 64 + 2 * margin;
+        let _claim =
+            budget.claim(8 * ((2 * planes + 2 * POSITION_BITS) * plane_words + scratch_words) as u64)?;
         let mut positions = Raster::new(level, 2 * POSITION_BITS, margin);
         for bit in 0..POSITION_BITS {
             let columns = (0..64).fold(0, |word, x| word | (x >> bit & 1) << x);
@@ -117,12 +157,7 @@ impl Gates {
                 row.fill((y >> bit & 1).wrapping_neg());
             }
         }
-        Ok(Self {
-            scratch: Buffer::new(most(|tape| tape.slot_words), budget)?,
-            spare: Raster::new(level, most(|tape| tape.outputs.len()), margin),
-            positions,
-            phases,
-        })
+        Ok(Self { phases, spare: Raster::new(level, planes, margin), positions, scratch: Vec::new(), _claim })
     }
 
     /// A square to step.
@@ -150,6 +185,7 @@ impl Gates {
             }
         }
         self.spare.clear();
+        (automaton.planes..cells.planes).for_each(|plane| cells.plane_mut(plane).fill(0));
         let (mut own, mut spare) = (Planes::new(), Planes::new());
         cells.each_with_margins().for_each(|plane| own.push(plane));
         self.spare.each_with_margins().for_each(|plane| spare.push(plane));
@@ -159,21 +195,25 @@ impl Gates {
             let from = first.saturating_sub(step * reach).max(rim) / CHUNK_WORDS * CHUNK_WORDS;
             let to = (end + step * reach).min(side * row_words - rim).next_multiple_of(CHUNK_WORDS);
             if from < to {
-                let (tape, at, words) = (&self.phases[phase], margin + from, to - from);
-                let feed = |index: usize| match tape.sources[index] {
-                    Source::Field { input: STATE, bit } => &*now[bit],
-                    Source::Field { bit, .. } => self.positions.with_margins(bit),
-                    _ => unreachable!("a local rule on a plane reads no mask, and its scalars are built in"),
-                };
-                tape.run_block(&mut self.scratch, (feed, at), Some((&mut *next, at)), words);
-                for (plane, &output) in tape.outputs.iter().enumerate() {
-                    if tape.is_sunk.get(plane) != Some(&true) {
-                        next[plane][at..][..words].copy_from_slice(&self.scratch[output..][..words]);
-                    }
+                let (linked, outputs) = &self.phases[phase];
+                let mut supplies = SmallVec::<[Supply; 16]>::new();
+                for source in linked.sources() {
+                    supplies.push(Supply::Plane(match *source {
+                        Source::Field { input: STATE, bit } => now[bit],
+                        Source::Field { bit, .. } => self.positions.with_margins(bit),
+                        _ => unreachable!(
+                            "a local rule on a plane reads no mask, and its scalars are built in"
+                        ),
+                    }));
                 }
-                if tape.outputs.len() > automaton.planes
-                    && has_middle(&next[automaton.planes][margin..], side)
-                {
+                let stretch = Stretch { from: margin + from, to: margin + from, words: to - from };
+                let routine = linked.routine(stretch.words);
+                if self.scratch.len() < routine.scratch_words() + CHUNK_WORDS {
+                    self.scratch.resize(routine.scratch_words() + CHUNK_WORDS, 0);
+                }
+                let aligned = self.scratch.as_ptr().align_offset(64).min(CHUNK_WORDS);
+                routine.run(&supplies, &mut next[..*outputs], stretch, &mut self.scratch[aligned..]);
+                if *outputs > automaton.planes && has_middle(&next[automaton.planes][margin..], side) {
                     return false;
                 }
             }

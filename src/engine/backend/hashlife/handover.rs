@@ -115,7 +115,7 @@ impl Hybrid {
     }
 }
 
-fn refusal(Obstacle { reason, span }: Obstacle) -> Fault {
+pub fn refusal(Obstacle { reason, span }: Obstacle) -> Fault {
     let hint =
         "HashLife needs a rule that is local, deterministic and the same everywhere, on a line or a plane";
     Fault::new(format!("HashLife cannot run the rule, since this {reason}"), span, Some(hint), None)

@@ -2,6 +2,8 @@
 //!
 //! A search reads one cache line of the table and then the thing that it finds, and growing reads nothing else.
 
+use crate::engine::backend::tape::simd::prefetch;
+
 pub struct Index {
     /// A hash above a number, or 0. A hash's high bits give its place, so doubling goes through memory in order.
     entries: Vec<u64>,
@@ -28,7 +30,7 @@ impl Index {
         }
         self.count += 1;
         self.entries[at] = u64::from(hash) << 32 | self.count as u64;
-        if 4 * self.count > 3 * self.entries.len() {
+        if 8 * self.count > 5 * self.entries.len() {
             self.double();
         }
         (self.count as u32, true)
@@ -37,7 +39,15 @@ impl Index {
     /// Starts to fetch what a search for this hash will read.
     #[inline(always)]
     pub fn expect(&self, hash: u32) {
-        std::hint::black_box(self.entries[self.place(hash)]);
+        prefetch(&self.entries[self.place(hash)]);
+    }
+
+    /// The number that a search for this hash most likely finds, or any other.
+    #[inline(always)]
+    pub fn guess(&self, hash: u32) -> u32 {
+        let at = self.place(hash);
+        let [first, second] = [self.entries[at], self.entries[(at + 1) & (self.entries.len() - 1)]];
+        (if (second >> 32) as u32 == hash { second } else { first }) as u32
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ const LEAST_ALLOWANCE: f64 = 300e-6;
 const LEAST_ALLOWANCE_STEPS: f64 = 150.0;
 /// About what Life costs on planes with AVX-512, for each step and for each of its tiles, and to lay a tile out.
 const STEP_COST: f64 = 1e-6;
-const TILE_COST: f64 = 40e-9;
+const TILE_COST: f64 = 100e-9;
 const TILE_LAYOUT_COST: f64 = 2e-6;
 
 #[derive(Clone, Default)]

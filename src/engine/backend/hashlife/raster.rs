@@ -63,30 +63,45 @@ impl Raster {
     /// Replaces the cells by those of four nodes, each of half the raster's side.
     #[inline(always)]
     pub fn paint(&mut self, store: &Store, quarters: [Id; 4]) {
-        self.clear();
-        let half = self.side / 2;
-        for (corner, id) in quarters.into_iter().enumerate().filter(|&(_, id)| id != 0) {
-            let at = [corner % 2 * half, corner / 2 * half];
-            match (half, store.leaf_level) {
-                (32, 5) => self.paint_leaf(store.words(id), 32, 1, at),
-                (8, 3) => self.paint_leaf(store.words(id), 8, 1, at),
-                _ => self.paint_node(store, id, half, at),
+        match (self.side, store.leaf_level) {
+            (64, 5) => self.paint_leaves::<32, 16>(store, quarters),
+            (16, 3) => self.paint_leaves::<8, 1>(store, quarters),
+            _ => {
+                self.clear();
+                self.paint_nodes(store, quarters, self.side / 2, [0, 0]);
             }
         }
     }
 
-    fn paint_node(&mut self, store: &Store, id: Id, side: usize, [x, y]: [usize; 2]) {
-        if side == 1 << store.leaf_level {
-            return self.paint_leaf(store.words(id), side, self.row_words, [x, y]);
-        }
-        for (corner, child) in store.children(id).into_iter().enumerate().filter(|&(_, id)| id != 0) {
-            self.paint_node(store, child, side / 2, [x + corner % 2 * side / 2, y + corner / 2 * side / 2]);
+    /// For leaves of this side, and so many words in a plane. It leaves alone any planes that they lack.
+    #[inline(always)]
+    fn paint_leaves<const SIDE: usize, const BAND: usize>(&mut self, store: &Store, quarters: [Id; 4]) {
+        for plane in 0..store.leaf_words() / BAND {
+            let words = |corner: usize| store.words(quarters[corner]).as_chunks::<BAND>().0[plane];
+            let (leaves, mask) = ([[words(0), words(1)], [words(2), words(3)]], (1 << SIDE) - 1);
+            let bands = &mut self.plane_mut(plane).as_chunks_mut::<BAND>().0[..2 * 64 / SIDE];
+            for (at, band) in bands.iter_mut().enumerate() {
+                let ([west, east], shift) = (&leaves[at * SIDE / 64], at * SIDE % 64);
+                for row in 0..BAND {
+                    band[row] = west[row] >> shift & mask | (east[row] >> shift & mask) << SIDE;
+                }
+            }
         }
     }
 
-    #[inline(always)]
-    fn paint_leaf(&mut self, leaf: &[u64], side: usize, row_words: usize, [x, y]: [usize; 2]) {
-        let (band, mask) = (side * side / 64, (1 << side) - 1);
+    fn paint_nodes(&mut self, store: &Store, quarters: [Id; 4], side: usize, [x, y]: [usize; 2]) {
+        for (corner, id) in quarters.into_iter().enumerate().filter(|&(_, id)| id != 0) {
+            let at = [x + corner % 2 * side, y + corner / 2 * side];
+            if side == 1 << store.leaf_level {
+                self.paint_leaf(store.words(id), side, at);
+            } else {
+                self.paint_nodes(store, store.children(id), side / 2, at);
+            }
+        }
+    }
+
+    fn paint_leaf(&mut self, leaf: &[u64], side: usize, [x, y]: [usize; 2]) {
+        let (band, mask, row_words) = (side * side / 64, (1 << side) - 1, self.row_words);
         for plane in 0..leaf.len() / band {
             let words = &leaf[plane * band..][..band];
             let rows = &mut self.plane_mut(plane)[y * row_words + x / 64..][..(side - 1) * row_words + 1];
@@ -119,7 +134,8 @@ impl Raster {
     #[inline(always)]
     fn cut_leaf(&self, leaf: &mut [u64], side: usize, row_words: usize, [x, y]: [usize; 2]) {
         let (band, mask) = (side * side / 64, (1 << side) - 1);
-        for (plane, words) in leaf.chunks_exact_mut(band).enumerate() {
+        for plane in 0..leaf.len() / band {
+            let words = &mut leaf[plane * band..][..band];
             let rows = &self.plane(plane)[y * row_words + x / 64..][..(side - 1) * row_words + 1];
             for (row, word) in words.iter_mut().enumerate() {
                 let cells = |index: usize| rows[(index * band + row) * row_words] >> (x % 64) & mask;

@@ -1,14 +1,16 @@
 //! What steps the smallest squares: the rule's circuit, unless that is large and a memo will do.
 
-use super::automaton::Automaton;
+use super::automaton::{Automaton, is_lookup};
 use super::gates::{self, Gates};
+use super::handover::refusal;
 use super::memo::{self, Memo};
 use super::raster::Raster;
-use crate::base::memory::{Budget, OutOfMemory};
+use crate::base::memory::Budget;
+use crate::engine::Outcome;
 use crate::engine::backend::Tuning;
 use crate::grid::geometry::Grid;
 use crate::grid::tree::TILE_LEVEL;
-use crate::ir::Program;
+use crate::ir::{Action, Program};
 
 pub enum Stepper {
     Gates(Box<Gates>),
@@ -23,17 +25,27 @@ impl Stepper {
         automaton: &mut Automaton,
         tuning: &Tuning,
         budget: &Budget,
-    ) -> Result<Self, OutOfMemory> {
-        let netlists: Vec<_> = (0..automaton.phases.len())
-            .map(|phase| gates::netlist(program, grid, automaton, phase))
-            .collect();
-        if netlists.iter().any(|netlist| netlist.operations.len() > tuning.hashlife_gates)
-            && let Some(memo) = Memo::new(program, automaton)
-        {
+    ) -> Outcome<Self> {
+        let parts = program.nodes.reachable(automaton.actions(program).flat_map(Action::nodes), |_| true);
+        let by_memo = |automaton: &mut Automaton| {
+            let memo = Memo::new(program, automaton, budget)?;
             automaton.base_level = memo::LEVEL;
-            return Ok(Self::Memo(memo));
+            Some(Self::Memo(memo))
+        };
+        if parts.iter().any(|&id| is_lookup(&program.nodes, id))
+            && let Some(stepper) = by_memo(automaton)
+        {
+            return Ok(stepper);
         }
-        Ok(Self::Gates(Box::new(Gates::new(automaton, &netlists, tuning, budget)?)))
+        let netlists =
+            (0..automaton.phases.len()).map(|phase| gates::netlist(program, grid, automaton, phase));
+        let netlists: Vec<_> = netlists.collect::<Result<_, _>>().map_err(refusal)?;
+        if netlists.iter().any(|netlist| netlist.operations.len() > tuning.hashlife_gates)
+            && let Some(stepper) = by_memo(automaton)
+        {
+            return Ok(stepper);
+        }
+        Ok(Self::Gates(Box::new(Gates::new(automaton, netlists, tuning, budget)?)))
     }
 
     pub fn leaf_level(&self) -> u32 {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::index::Index;
 use super::stride::StrideId;
+use crate::engine::backend::tape::simd::prefetch;
 
 pub type Id = u32;
 
@@ -14,7 +15,7 @@ pub type Id = u32;
 const LEAF: Id = 1 << 31;
 
 /// What an entry of the index and one of a hash map may cost, just as they double.
-const INDEX_BYTES: usize = 32;
+const INDEX_BYTES: usize = 40;
 const MAP_BYTES: usize = 48;
 
 #[derive(Clone, Copy, Default)]
@@ -103,8 +104,8 @@ impl Store {
         }
         let leaves = &self.leaves;
         let is_same = |id: Id| {
-            let known = leaves[id as usize * words.len()..][..words.len()].iter();
-            known.zip(words).fold(0, |differing, (a, b)| differing | a ^ b) == 0
+            let known = &leaves[id as usize * words.len()..][..words.len()];
+            (0..words.len()).fold(0, |differing, at| differing | known[at] ^ words[at]) == 0
         };
         let (id, is_new) = self.leaf_index.find(hash_words(words), is_same);
         if is_new {
@@ -113,19 +114,51 @@ impl Store {
         id | LEAF
     }
 
-    /// Starts to fetch what joining these will read.
+    /// Joins several fours. Each waits for memory twice, and this way all wait together.
     #[inline(always)]
-    pub fn expect(&self, children: [Id; 4]) {
-        self.branch_index.expect(hash_children(children));
+    pub fn join_each<const N: usize>(&mut self, squares: [[Id; 4]; N]) -> [Id; N] {
+        let (mut hashes, mut ids) = ([0; N], [0; N]);
+        for at in 0..N {
+            hashes[at] = hash_children(squares[at]);
+            self.branch_index.expect(hashes[at]);
+        }
+        for hash in hashes {
+            prefetch(&self.branches[self.branch_index.guess(hash) as usize]);
+        }
+        for at in 0..N {
+            ids[at] = self.join_hashed(squares[at], hashes[at]);
+        }
+        ids
+    }
+
+    /// Starts to fetch the children of a branch that has no result for a stride, as it is soon to be worked out.
+    #[inline(always)]
+    pub fn expect(&self, branch: Id, stride: StrideId) {
+        let known = &self.branches[branch as usize];
+        if known.stride != Some(stride) {
+            for child in known.children {
+                if child < LEAF {
+                    prefetch(&self.branches[child as usize]);
+                } else {
+                    let words = self.words(child);
+                    words.iter().step_by(8).take(4).chain(words.last()).for_each(prefetch);
+                }
+            }
+        }
     }
 
     #[inline(always)]
     pub fn join(&mut self, children: [Id; 4]) -> Id {
+        self.join_hashed(children, hash_children(children))
+    }
+
+    #[inline(always)]
+    fn join_hashed(&mut self, children: [Id; 4], hash: u32) -> Id {
         if children == [0; 4] {
             return 0;
         }
         let is_same = |id: Id| self.branches[id as usize].children == children;
-        let (id, is_new) = self.branch_index.find(hash_children(children), is_same);
+        let (id, is_new) = self.branch_index.find(hash, is_same);
         if is_new {
             self.branches.push(Branch { children, ..Branch::default() });
         }

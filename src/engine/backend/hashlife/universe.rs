@@ -194,16 +194,9 @@ impl Universe {
             Stride::Base { phase, steps } => self.step(quarters, phase, steps)?,
             Stride::Halves(first, second) => {
                 let nine = self.half_way(quarters, level - 1, first)?;
-                let mut four = [0; 4];
                 let square = |at: usize| [nine[at], nine[at + 1], nine[at + 3], nine[at + 4]];
-                let squares = [square(0), square(1), square(3), square(4)];
-                squares.iter().for_each(|&square| self.store.expect(square));
-                for (id, square) in four.iter_mut().zip(squares) {
-                    *id = self.store.join(square);
-                }
-                for id in &mut four {
-                    *id = self.result(*id, level - 1, second)?;
-                }
+                let four = self.store.join_each([square(0), square(1), square(3), square(4)]);
+                let four = self.results(four, level - 1, second)?;
                 self.store.join(four)
             }
         };
@@ -217,21 +210,31 @@ impl Universe {
         let [nw @ [_, b, e, f], ne @ [c, _, g, h], sw @ [i, j, _, n], se @ [k, l, o, _]] =
             self.store.children_of_each(quarters);
         let squares = [nw, [b, c, f, g], ne, [e, f, i, j], [f, g, j, k], [g, h, k, l], sw, [j, k, n, o], se];
-        let mut nine = [quarters[0], 0, quarters[1], 0, 0, 0, quarters[2], 0, quarters[3]];
         let Some(stride) = stride else {
-            nine.iter_mut().zip(squares).for_each(|(id, square)| *id = self.middle(square, level));
+            let mut nine = [0; 9];
+            (0..9).for_each(|at| nine[at] = self.middle(squares[at], level));
             return Ok(nine);
         };
-        // All are looked up before any is worked out, so that the waits for memory overlap.
-        let between = [1, 3, 4, 5, 7];
-        between.iter().for_each(|&at| self.store.expect(squares[at]));
-        for at in between {
-            nine[at] = self.store.join(squares[at]);
+        let [north, west, middle, east, south] =
+            self.store.join_each([squares[1], squares[3], squares[4], squares[5], squares[7]]);
+        let [nw, ne, sw, se] = quarters;
+        self.results([nw, north, ne, west, middle, east, sw, south, se], level, stride)
+    }
+
+    #[inline(always)]
+    fn results<const N: usize>(
+        &mut self,
+        mut nodes: [Id; N],
+        level: u32,
+        stride: StrideId,
+    ) -> Result<[Id; N], Halt> {
+        for node in nodes {
+            self.store.expect(node, stride);
         }
-        for id in &mut nine {
-            *id = self.result(*id, level, stride)?;
+        for node in &mut nodes {
+            *node = self.result(*node, level, stride)?;
         }
-        Ok(nine)
+        Ok(nodes)
     }
 
     /// The middle of a square of this level, as it is now.

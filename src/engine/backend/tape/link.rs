@@ -177,7 +177,7 @@ impl Tape {
 
     /// Computes the outputs for a block of `words`.
     #[inline(always)]
-    pub fn run_block<'a>(
+    pub(super) fn run_block<'a>(
         &self,
         scratch: &mut [u64],
         feeds: (impl Fn(usize) -> &'a [u64] + Copy, usize),

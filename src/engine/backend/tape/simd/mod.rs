@@ -118,3 +118,15 @@ impl Level {
         }
     }
 }
+
+/// Starts to bring something into the cache, without waiting for it.
+#[inline(always)]
+pub fn prefetch<T>(_thing: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, which changes nothing.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+            std::ptr::from_ref(_thing).cast(),
+        );
+    }
+}
