@@ -19,7 +19,7 @@ use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
-use crate::ir::{BatchId, Check, NodeId, Problem, Program, RuleId, SlotId, Storage};
+use crate::ir::{BatchId, Check, NodeId, Problem, Program, RuleId, SlotId, Storage, VarId};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
@@ -49,6 +49,13 @@ pub trait FieldEngine: Send + Sync {
     /// for a moment and says how many steps are complete, which may be none. It sets the variables as `advance` does.
     fn jump(&mut self, _: RuleId, _steps: u64, _: &mut Vars) -> Outcome<Option<u64>> {
         Ok(None)
+    }
+
+    /// Carries out a batch up to `most` times, if it can do so faster than one by one, and says how often and whether
+    /// the last time left the layers as it found them. It stops then, or before a time that would fail. `pass` is the
+    /// variable that counts the times.
+    fn settle(&mut self, _: BatchId, _pass: VarId, _most: u64, _: &Vars) -> (u64, bool) {
+        (0, false)
     }
 
     /// The value of a `Reduce` or a `Bound`.

@@ -298,7 +298,20 @@ impl Machine {
                 return Ok(());
             }
             drop(before);
-            if detector.observe(self, 1)?.is_some() {
+            // The engine may take the passes up to the next at which states are compared.
+            let (done, mut passes) = (detector.count + 1, 1);
+            if let ([Stmt::Act(batch)], most @ 1..) =
+                (body, done.next_multiple_of(COMPARE_EVERY).max(FIRST_MARK) - done)
+            {
+                let (more, is_settled) = self.engine.settle(*batch, pass, most, &self.vars);
+                (0..more).try_for_each(|_| self.before_pass())?;
+                self.vars[pass.index()] += more as i64;
+                passes += more;
+                if is_settled {
+                    return Ok(());
+                }
+            }
+            if detector.observe(self, passes)?.is_some() {
                 let period = every(detector.period(self, round)?, "pass", "passes");
                 return Err(self.stop(Fault::new(
                     format!("the world repeats {period}, and never settles"),

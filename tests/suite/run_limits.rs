@@ -135,7 +135,10 @@ fn a_library_users_memory_covers_groups_searches_and_circuits() {
     let products: Vec<_> = (1..9).map(|by| format!("(n@({by}, 0) * n@(0, {by})) % 60001")).collect();
     let cases = [
         ("box(256, 256)\nlayer a\nreport r = max(sum(x per x + 256 * y))".to_owned(), 2 << 20),
-        ("box(256, 256)\nlayer a\ngraph g { edge E }\nreport r = count(reach(g, x > 0))".to_owned(), 1 << 20),
+        (
+            "box(256, 256)\nlayer a\ngraph g { edge E }\nreport r = max(distance(g, x > 0))".to_owned(),
+            1 << 20,
+        ),
         (
             format!("torus(9, 9)\nlayer n: 0..60000\nn = x * 7000\nreport r = sum({})", products.join(" + ")),
             1 << 20,

@@ -8,6 +8,7 @@ mod automata;
 mod dice;
 mod expression;
 mod file;
+mod queries;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -81,6 +82,7 @@ fn variations() -> Vec<Options> {
                     leap_words: 0,
                     long_row_words: threads,
                     dense_cells,
+                    sparsity: 0,
                     ..tuning
                 },
                 threads,
@@ -231,6 +233,9 @@ fn a_leap_stops_at_a_goal_and_before_a_failure() {
     for (body, goal) in [
         ("a = a@W", "any(a and b)"),
         ("a = a@W and not b", "none(a)"),
+        ("a = a@W", "count(a and b) >= 1"),
+        ("a = a@W and not b", "count(a) == 0"),
+        ("a = a or a@W", "count(a) > 12"),
         ("a = a@W; n += a@W", "any(a and b)"),
         ("a = a or a@W; n += a", "any(a and b)"),
         ("move a by E wrapping in (x in 0..15)", "any(a and b)"),

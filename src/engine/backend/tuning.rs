@@ -43,6 +43,8 @@ pub struct Tuning {
     pub dense_cells: u64,
     /// HashLife steps a rule of more operations than this cell by cell, if it can.
     pub hashlife_gates: usize,
+    /// Rays and groups keep to tiles if a window would have so many times their cells.
+    pub sparsity: u64,
 }
 
 impl Tuning {
@@ -60,6 +62,7 @@ impl Tuning {
             leap_words: 8192,
             dense_cells: 1 << 16,
             hashlife_gates: 400,
+            sparsity: 16,
         }
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::truth::{self, A, B, C, MOST_VARIABLES, Table, VARIABLES};
-use crate::grid::geometry::{Grid, ORIGIN, Point, Rect, Seam};
+use crate::grid::geometry::{AXES, Edge, Grid, ORIGIN, Point, Rect, Seam};
 
 /// An offset along `y`, `z` and `w`, packed so that offsets add as integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -313,6 +313,15 @@ impl Circuit {
 
     /// The value at the cell `offset` away, or false beyond a wall.
     pub fn shift(&mut self, wire: Wire, offset: Point) -> Wire {
+        let (Grid { shape, size }, mut offset) = (self.grid, offset);
+        // Whole laps would only widen the padding.
+        for axis in (0..AXES).filter(|_| shape.seam == Seam::Plain) {
+            match shape.edges[axis] {
+                Edge::Wall if offset[axis].abs() > size[axis] => return Wire::FALSE,
+                Edge::Wrap if offset[axis].abs() > size[axis] => offset[axis] %= size[axis],
+                _ => {}
+            }
+        }
         if offset == ORIGIN {
             return wire;
         }

@@ -58,6 +58,8 @@ pub struct Plan {
     pub outputs: Vec<PlannedField>,
     /// On an endless grid, where outputs may differ from their backgrounds though no input does.
     pub rect: Rect,
+    /// Rectangles that cover those cells more closely.
+    pub pieces: Vec<Rect>,
     pub dropped: Vec<SlotId>,
 }
 
@@ -67,7 +69,7 @@ struct Backgrounds<'a> {
     grid: Grid,
     slots: FxHashMap<SlotId, i64>,
     leaves: FxHashMap<NodeId, Interval>,
-    rect: Rect,
+    pieces: Vec<Rect>,
 }
 
 impl Backgrounds<'_> {
@@ -79,10 +81,10 @@ impl Backgrounds<'_> {
             Node::Load(slot) => Interval::exactly(self.slots[&slot]),
             _ => self.leaves[&leaf],
         };
-        let horizon = Formula::of(&self.program.nodes, id)
-            .horizon(&self.grid, given)
-            .ok_or_else(|| Fault::not_uniform(span))?;
-        self.rect = self.rect.hull(&horizon.rect);
+        let formula = Formula::of(&self.program.nodes, id);
+        let horizon = formula.horizon(&self.grid, given).ok_or_else(|| Fault::not_uniform(span))?;
+        let pieces = formula.pieces(&self.grid, given, horizon);
+        self.pieces.extend(pieces);
         Ok(horizon.background)
     }
 }
@@ -109,7 +111,7 @@ impl Plan {
         let mut lowering = Lowering::new(program, grid);
         lowering.circuit.has_long_rows = has_long_rows;
         let (slots, leaves) = Default::default();
-        let mut backgrounds = Backgrounds { program, grid, slots, leaves, rect: Rect::EMPTY };
+        let mut backgrounds = Backgrounds { program, grid, slots, leaves, pieces: Vec::new() };
         for (index, (&input, &given)) in inputs.iter().zip(&given).enumerate() {
             connect(&mut lowering, &mut backgrounds, index, input, given);
         }
@@ -154,7 +156,7 @@ impl Plan {
                             Some(Given::Region(rect)) => Some(rect),
                             _ => None,
                         };
-                    backgrounds.rect = backgrounds.rect.hull(&region.unwrap_or(Rect::EMPTY));
+                    backgrounds.pieces.extend(region);
                     lowering.movement(movement, rotation, region);
                 }
                 Action::Check(check) => {
@@ -198,12 +200,14 @@ impl Plan {
                 wires.push(if has_walls { circuit.clip(stored) } else { stored });
             }
         }
+        let rect = backgrounds.pieces.iter().fold(Rect::EMPTY, |rect, piece| rect.hull(piece));
         let outputs = results.into_iter().map(|(output, _)| output).collect();
         Ok(Self {
             given,
             netlist: Netlist::new(circuit, &wires).into(),
             outputs,
-            rect: backgrounds.rect,
+            rect,
+            pieces: backgrounds.pieces,
             dropped,
         })
     }

@@ -133,6 +133,18 @@ impl Board {
         Ok(self.masks[&key].clone())
     }
 
+    /// The layout, once the space is dense.
+    pub fn dense(&self) -> Attempt<Arc<Layout>> {
+        self.layout_over(Rect::EMPTY)
+    }
+
+    /// Whether the world is tiles that lie so far apart that going cell by cell in them beats a window around them.
+    pub fn is_sparse(&self) -> bool {
+        let (space, occupied) = (&self.state.space, &self.state.occupied);
+        let cells = 64 * space.span(occupied).len() as u64;
+        space.layout().is_none() && occupied.volume() >= self.workers.tuning.sparsity * cells
+    }
+
     /// The layout, once the space is dense and its window covers `rect`.
     pub fn layout_over(&self, rect: Rect) -> Attempt<Arc<Layout>> {
         let window = self.state.space.grid.frame(&rect);

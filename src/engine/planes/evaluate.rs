@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use super::board::Attempt;
+use super::board::{Attempt, Halt};
 use super::kernel::{Argument, Arguments, Fields, Kernel};
 use super::memo::Memo;
 use super::query::ray::Ray;
@@ -13,17 +13,19 @@ use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::engine::circuit::task::{Input, Shortcut, Task, is_wired, shortcut};
 use crate::engine::store::field::{Field, is_zero};
+use crate::engine::store::space::Needs;
 use crate::engine::{Fault, Vars};
-use crate::grid::geometry::Rect;
-use crate::ir::semantics::horizon::has_background;
+use crate::grid::geometry::{ORIGIN, Rect};
+use crate::ir::semantics::horizon::{Formula, has_background};
+use crate::ir::semantics::ray::RayFormula;
 use crate::ir::semantics::scalar;
-use crate::ir::{Interval, Node, NodeId, Reduction};
+use crate::ir::{Interval, Node, NodeId, Reduction, Search};
 
 impl Planes {
     /// The values of a kernel's inputs.
     #[inline]
     pub(super) fn arguments(&mut self, kernel: usize, vars: &Vars) -> Attempt<Arguments> {
-        let mut arguments = Arguments::new();
+        let (mut arguments, version) = (Arguments::new(), self.board.state.space.version());
         while let Some(&input) = self.kernels.all[kernel].inputs.get(arguments.len()) {
             arguments.push(match input {
                 Input::Slot(slot) => self.board.slot(slot).map(|_| Argument::Slot(slot))?,
@@ -34,6 +36,12 @@ impl Planes {
                     _ => return Err(Fault::not_rectangle(span).into()),
                 },
             });
+        }
+        // A field that is not uniform is wrong in the tiles that a later input has added.
+        let is_generated =
+            |argument: &Argument| matches!(argument, Argument::Leaf(field) if field.slack.is_some());
+        if version != self.board.state.space.version() && arguments.iter().any(is_generated) {
+            return Err(Halt::needs(Needs::NONE));
         }
         Ok(arguments)
     }
@@ -55,16 +63,16 @@ impl Planes {
         })
     }
 
-    /// The result for a key, computed again only if something that the node reads has changed.
+    /// The result for a key, computed again only if something that the roots read has changed.
     #[inline]
     fn kept<K: Clone + Eq + Hash, V: Clone>(
         &mut self,
         memo: impl Fn(&mut Results) -> &mut Memo<K, V>,
-        (key, node): (&K, NodeId),
+        (key, roots): (&K, impl IntoIterator<Item = NodeId>),
         vars: &Vars,
         compute: impl FnOnce(&mut Self) -> Attempt<V>,
     ) -> Attempt<V> {
-        memo(&mut self.results).get(key, node, &self.board, vars).or_else(|stamps| {
+        memo(&mut self.results).get(key, roots, &self.board, vars).or_else(|stamps| {
             let value = deeper(|| compute(self))?;
             memo(&mut self.results).put(key, value.clone(), stamps, &self.board);
             Ok(value)
@@ -86,7 +94,7 @@ impl Planes {
             }
             Node::Reduce(reduction, value) => self.kept(
                 |results| &mut results.totals,
-                (&id, id),
+                (&id, [id]),
                 vars,
                 |engine| {
                     let field = engine.uniform(value, span, vars)?;
@@ -107,7 +115,7 @@ impl Planes {
     fn bounds(&mut self, mask: NodeId, span: Span, vars: &Vars) -> Attempt<(Rect, bool)> {
         self.kept(
             |results| &mut results.bounds,
-            (&mask, mask),
+            (&mask, [mask]),
             vars,
             |engine| {
                 let field = engine.uniform(mask, span, vars)?;
@@ -159,24 +167,13 @@ impl Planes {
                 generate::chance(&mut self.board, key, bits, below)
             }
             (Node::Found(search, finding, state), _) => {
-                let findings = self.kept(
-                    |results| &mut results.searches,
-                    (search, id),
-                    vars,
-                    |engine| {
-                        engine.board.layout_over(Rect::EMPTY)?;
-                        let roots = search::operands(&program.nodes, search);
-                        let kernel = engine.kernel_for(&roots, false, span);
-                        let fields = engine.run_kernel(kernel, &Rect::EMPTY, vars)?;
-                        let field = |id: NodeId| &*fields[roots.partition_point(|&root| root < id)];
-                        search::run(&mut engine.board, search, field, span).map(Arc::new)
-                    },
-                )?;
+                let compute = |engine: &mut Self| engine.search(search, span, vars).map(Arc::new);
+                let findings = self.kept(|results| &mut results.searches, (search, [id]), vars, compute)?;
                 Ok(findings[*finding as usize][*state].clone())
             }
             (_, shortcut) => self.kept(
                 |results| &mut results.fields,
-                (&id, id),
+                (&id, [id]),
                 vars,
                 |engine| match shortcut {
                     Some(Shortcut::Parity(ray)) => engine.query(&program.nodes[ray], true, span, vars),
@@ -186,22 +183,45 @@ impl Planes {
         }
     }
 
+    /// The graph is kept apart from the search, since many searches may share it.
+    fn search(&mut self, search: &Arc<Search>, span: Span, vars: &Vars) -> Attempt<search::Findings> {
+        let lay = |engine: &mut Self| {
+            let ids = search::operands(&engine.board.program.nodes, search);
+            let kernel = engine.kernel_for(&ids, false, span);
+            let fields = engine.run_kernel(kernel, &Rect::EMPTY, vars)?;
+            search::Graph::new(&mut engine.board, search, &ids, &fields).map(Arc::new)
+        };
+        let mut field = |id: NodeId| self.uniform(id, span, vars);
+        let starts = search.start.iter().map(|&id| (id != NodeId::FALSE).then(|| field(id)).transpose());
+        let (starts, goal) = (starts.collect::<Attempt<Vec<_>>>()?, search.goal.map(field).transpose()?);
+        let (key, roots) = (
+            (search.states, search.links.clone()),
+            search.links.iter().flat_map(|link| [link.open, link.cost]),
+        );
+        let graph = self.kept(|results| &mut results.graphs, (&key, roots), vars, lay)?;
+        search::run(&mut self.board, (search, &graph), &starts, goal.as_deref(), span)
+    }
+
     /// Runs the query that a node stands for. Of a ray it may give only whether the result is odd.
     fn query(&mut self, node: &Node, is_parity: bool, span: Span, vars: &Vars) -> Attempt<Arc<Field>> {
         if let Node::Coordinate(axis) = *node {
             return generate::coordinate(&mut self.board, axis);
         }
-        let layout = self.board.layout_over(Rect::EMPTY)?;
         let raws = |engine: &mut Self, ids: &[NodeId]| -> Attempt<Fields> {
             ids.iter().map(|&id| engine.raw(id, &Rect::EMPTY, vars)).collect()
         };
         match *node {
             Node::Ray { reduction, value, stop, step, overflows } => {
-                let ray = Ray { layout: &layout, reduction, step, overflows, is_parity };
-                let Some(formula) = ray.formula(&self.board.program.nodes, value, stop) else {
+                let (shape, nodes) = (self.board.state.space.grid.shape, &self.board.program.nodes);
+                let ray = Ray { shape, reduction, step, overflows, is_parity };
+                if !nodes.facts(value).has_here && !nodes.facts(stop).has_here {
                     let (value, stop) = (self.uniform(value, span, vars)?, self.uniform(stop, span, vars)?);
-                    return ray.along_lines(&mut self.board, &value, &stop);
-                };
+                    if let Some(field) = ray.folded(&mut self.board, &value, &stop)? {
+                        return Ok(field);
+                    }
+                }
+                self.board.dense()?;
+                let formula = RayFormula::new(&self.board.program.nodes, value, stop);
                 let there: Fields =
                     formula.there.iter().map(|&id| self.uniform(id, span, vars)).collect::<Attempt<_>>()?;
                 let here = raws(self, &formula.here)?;
@@ -210,10 +230,14 @@ impl Planes {
             Node::Per { reduction, value, key, overflows } => {
                 let value = self.uniform(value, span, vars)?;
                 let occupied = group::occupied(&self.board, reduction, &value, span)?;
-                let key = self.raw(key, &occupied, vars)?;
-                group::per(&mut self.board, &layout, (reduction, overflows), [&value, &key], &occupied)
+                let is_sparse =
+                    self.board.is_sparse() && Formula::of(&self.board.program.nodes, key).reach() == ORIGIN;
+                let within = if is_sparse { Rect::EMPTY } else { self.board.dense().map(|_| occupied)? };
+                let key = self.raw(key, &within, vars)?;
+                group::per(&mut self.board, (reduction, overflows), [&value, &key], &occupied)
             }
             Node::Sample(value, cell) => {
+                let layout = self.board.dense()?;
                 let constants = cell.map(|id| self.board.program.nodes.value(id));
                 let varying = cell.into_iter().zip(constants).filter(|pair| pair.1.is_none());
                 let (value, varying) = (self.uniform(value, span, vars)?, varying.map(|pair| pair.0));

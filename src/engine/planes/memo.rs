@@ -27,13 +27,22 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    /// The result, if nothing that `node` reads has changed; or else the stamps to keep a new one under.
+    /// The result, if nothing that the roots read has changed; or else the stamps to keep a new one under.
     #[inline]
-    pub fn get(&mut self, key: &K, node: NodeId, board: &Board, vars: &Vars) -> Result<V, Stamps> {
-        let Entry { reads, kept } = self
-            .0
-            .entry(key.clone())
-            .or_insert_with(|| Entry { reads: board.program.nodes.reads([node]), kept: None });
+    pub fn get(
+        &mut self,
+        key: &K,
+        roots: impl IntoIterator<Item = NodeId>,
+        board: &Board,
+        vars: &Vars,
+    ) -> Result<V, Stamps> {
+        let Entry { reads, kept } = match self.0.get_mut(key) {
+            Some(entry) => entry,
+            None => self
+                .0
+                .entry(key.clone())
+                .or_insert(Entry { reads: board.program.nodes.reads(roots), kept: None }),
+        };
         let slots = reads
             .0
             .iter()

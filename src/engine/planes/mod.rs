@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use self::board::{Attempt, Board, Halt};
 use self::kernel::Kernel;
 use self::memo::Memo;
-use self::query::search::Findings;
+use self::query::search::{Findings, Graph};
 use self::state::State;
 pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
@@ -31,7 +31,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
-use crate::ir::{BatchId, NodeId, Program, Role, RuleId, Search, SlotId, Stmt};
+use crate::ir::{BatchId, Link, NodeId, Program, Role, RuleId, Search, SlotId, Stmt, VarId};
 
 pub struct Planes {
     board: Board,
@@ -57,6 +57,8 @@ struct Results {
     totals: Memo<NodeId, i64>,
     bounds: Memo<NodeId, (Rect, bool)>,
     searches: Memo<Arc<Search>, Arc<Findings>>,
+    /// By their number of states and their links.
+    graphs: Memo<(usize, Vec<Link>), Arc<Graph>>,
 }
 
 impl Planes {
@@ -153,6 +155,7 @@ impl Planes {
     fn leave_space(&mut self) {
         self.results.fields.forget();
         self.results.searches.forget();
+        self.results.graphs.forget();
         self.board.masks.clear();
         self.kernels.all.iter_mut().for_each(Kernel::forget);
     }
@@ -177,6 +180,10 @@ impl FieldEngine for Planes {
             }
             _ => 0,
         }
+    }
+
+    fn settle(&mut self, batch: BatchId, pass: VarId, most: u64, vars: &Vars) -> (u64, bool) {
+        self.repeat(batch, pass, most, vars).unwrap_or_default()
     }
 
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {

@@ -89,7 +89,7 @@ impl Marks {
         atlas: &mut Arc<Atlas>,
         patches: impl Iterator<Item = &'a Patch>,
         reach: Point,
-        filled: &Rect,
+        filled: impl IntoIterator<Item = Rect>,
         work: &mut Vec<Range<usize>>,
     ) -> Result<(), Full> {
         self.bands.resize(atlas.capacity, 0);
@@ -108,7 +108,7 @@ impl Marks {
         atlas: &mut Arc<Atlas>,
         patches: impl Iterator<Item = &'a Patch>,
         [across, down]: [i32; 2],
-        filled: &Rect,
+        filled: impl IntoIterator<Item = Rect>,
     ) -> Result<(), Full> {
         for Patch { words, columns } in patches {
             let (tile, first) = (words.start / TILE_WORDS, (words.start % TILE_WORDS) as i32);
@@ -132,7 +132,7 @@ impl Marks {
                 }
             }
         }
-        for place in places_in(filled).filter(|_| !filled.is_empty()) {
+        for place in filled.into_iter().filter(|rect| !rect.is_empty()).flat_map(|rect| places_in(&rect)) {
             self.mark(Atlas::tile_at(atlas, place).ok_or(Full)?, 0..TILE_WORDS);
         }
         Ok(())

@@ -76,6 +76,7 @@ impl Layout {
         (2..AXES).for_each(|axis| steps[axis] = steps[axis - 1] * padded(axis - 1) as usize);
         let guard =
             GUARD_WORDS + 2 * (pad[0] as usize).div_ceil(64) + if grid.shape.wraps() { steps[1] } else { 0 };
+        let guard = guard.next_multiple_of(8);
         let words_to = |row: &dyn Fn(usize) -> i64| {
             (1..AXES).map(|axis| row(axis) as usize * steps[axis]).sum::<usize>()
         };

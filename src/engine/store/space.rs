@@ -42,20 +42,29 @@ pub struct Needs {
     pub window: Rect,
     /// Cells that are about to be filled, and so count as occupied.
     pub filled: Rect,
+    /// About how many tiles those take, which may be far fewer than their rectangle has.
+    pub filled_tiles: u64,
     pub is_dense: bool,
     /// The least room for tiles.
     pub tiles: usize,
 }
 
 impl Needs {
-    pub const NONE: Self =
-        Self { reach: ORIGIN, window: Rect::EMPTY, filled: Rect::EMPTY, is_dense: false, tiles: 0 };
+    pub const NONE: Self = Self {
+        reach: ORIGIN,
+        window: Rect::EMPTY,
+        filled: Rect::EMPTY,
+        filled_tiles: 0,
+        is_dense: false,
+        tiles: 0,
+    };
 
     pub fn and(&self, other: &Self) -> Self {
         Self {
             reach: crate::grid::geometry::farthest(self.reach, other.reach),
             window: self.window.hull(&other.window),
             filled: self.filled.hull(&other.filled),
+            filled_tiles: self.filled_tiles.max(other.filled_tiles),
             is_dense: self.is_dense || other.is_dense,
             tiles: self.tiles.max(other.tiles),
         }
@@ -87,15 +96,15 @@ impl Space {
             std::array::from_fn(|axis| reach[axis] + (5 * reach[axis]).min(32).max(wanted.size()[axis] / 16));
         let mut window = grid.frame(&wanted.grown(margin));
         if grid.shape.edges[0] == Edge::Endless {
-            let spare = -window.size()[0] & 63;
+            // Long rows are whole cache lines, so that no vector of cells lies across two.
+            let spare = -window.size()[0] & if window.size()[0] > 1536 { 511 } else { 63 };
             (window.low[0], window.high[0]) = (window.low[0] - spare / 2, window.high[0] + spare - spare / 2);
         }
 
         if grid.shape == Shape::new(2, Edge::Endless) && !needs.is_dense && window.volume() > dense_cells {
             let places: FxHashSet<_> =
                 sheets.iter().flat_map(|sheet| sheet.tiles()).map(|(corner, _)| place_of(corner)).collect();
-            let tiles =
-                (places.len() as u64).saturating_add(needs.filled.grown([32, 32, 0, 0]).volume() / 4096);
+            let tiles = (places.len() as u64).saturating_add(needs.filled_tiles);
             // A tile that is all active costs about twice what its cells cost in a window.
             if tiles.saturating_mul(2 * 4096) < window.volume() {
                 let capacity = (tiles + tiles / 2 + 128).max(needs.tiles as u64);
@@ -156,6 +165,17 @@ impl Space {
                 (atlas.find(place_of(cell)) * TILE_WORDS + (cell[1] & 63) as usize) * 64
                     + (cell[0] & 63) as usize,
             ),
+        }
+    }
+
+    /// The cell that a bit holds.
+    pub fn cell(&self, index: usize) -> Point {
+        match &self.form {
+            Form::Dense(layout) => layout.cell(index),
+            Form::Tiled(atlas) => {
+                let [x, y, ..] = atlas.corner(index / 64 / TILE_WORDS);
+                [x + (index % 64) as i64, y + (index / 64 % TILE_WORDS) as i64, 0, 0]
+            }
         }
     }
 

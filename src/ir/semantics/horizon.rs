@@ -5,6 +5,8 @@
 //! `alive and x > 0` comes out false everywhere; `x == 3 and y < 2 and y > 0` comes out false in each half
 //! beyond the cell, so a search finds the nearest such halves.
 
+use std::collections::VecDeque;
+
 use crate::grid::geometry::{self, AXES, Edge, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::ir::{Finding, Fold, Interval, Node, NodeId, Nodes, Op};
 
@@ -23,6 +25,10 @@ pub const ENDLESS: [&str; 2] = [
     "this takes in endlessly many cells",
     "it holds on the background too; limit it to some cells, or use a `box` or a `torus`",
 ];
+
+/// Cutting a rectangle into pieces ends after so many cuts times parts of the formula, or with so many still to cut.
+const MOST_CUTS: usize = 1 << 20;
+const MOST_PIECES: usize = 256;
 
 /// A uniform field is `background` wherever it reads no cell of `rect`, and none that is not a background's.
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +119,29 @@ impl<'a> Formula<'a> {
             high: std::array::from_fn(|a| rect.high[a].max(rect.low[a] + 1)),
         };
         Some(Horizon { background: background?, rect })
+    }
+
+    /// Parts of a horizon's rectangle that serve as well as the whole, and may be far smaller.
+    pub fn pieces(&self, grid: &Grid, given: impl Fn(NodeId) -> Interval, horizon: Horizon) -> Vec<Rect> {
+        let mut pieces = VecDeque::from_iter(Some(horizon.rect).filter(|rect| !rect.is_empty()));
+        let (mut small, is_pointwise) = (Vec::new(), !pieces.is_empty() && self.reach() == ORIGIN);
+        for _ in (0..MOST_CUTS / self.parts.len()).filter(|_| is_pointwise) {
+            let Some(piece) = pieces.pop_front() else { break };
+            let axis = (0..AXES).max_by_key(|&axis| piece.size()[axis]).unwrap_or(0);
+            if piece.size()[axis] <= 64 {
+                small.push(piece);
+                continue;
+            }
+            let (mut halves, middle) = ([piece; 2], piece.low[axis].midpoint(piece.high[axis]));
+            (halves[0].high[axis], halves[1].low[axis]) = (middle, middle);
+            let is_background =
+                |half: &Rect| self.range_in(grid, half, &given).value() == Some(horizon.background);
+            pieces.extend(halves.into_iter().filter(|half| !is_background(half)));
+            if pieces.len() > MOST_PIECES {
+                break;
+            }
+        }
+        small.into_iter().chain(pieces).collect()
     }
 
     fn range_in(&self, grid: &Grid, region: &Rect, given: &impl Fn(NodeId) -> Interval) -> Interval {

@@ -33,7 +33,7 @@ impl RayFormula {
 
     /// The value and the stop at another cell, given the value there of each of `there`, by position.
     #[inline]
-    fn read(&mut self, field: impl Fn(usize) -> i64) -> (i64, bool) {
+    pub fn read(&mut self, field: impl Fn(usize) -> i64) -> (i64, bool) {
         (0..self.there.len()).for_each(|index| self.formula.values[index] = field(index));
         let root = self.formula.run();
         (root(0), root(1) != 0)

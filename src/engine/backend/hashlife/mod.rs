@@ -36,7 +36,7 @@ use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::semantics::pointwise::Pointwise;
 use crate::ir::semantics::scalar;
-use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId};
+use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId, VarId};
 
 type Trees = BTreeMap<SlotId, Tree>;
 
@@ -164,6 +164,10 @@ impl FieldEngine for Hybrid {
 
     fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
         if self.has_trees() { 0 } else { self.planes.advance(rule, most, goal, vars) }
+    }
+
+    fn settle(&mut self, batch: BatchId, pass: VarId, most: u64, vars: &Vars) -> (u64, bool) {
+        if self.has_trees() { (0, false) } else { self.planes.settle(batch, pass, most, vars) }
     }
 
     fn jump(&mut self, rule: RuleId, steps: u64, vars: &mut Vars) -> Outcome<Option<u64>> {

@@ -68,14 +68,19 @@ impl Leap<'_> {
         workers.run(self.job(&self.supplies(from, 0), false), &mut [self.span.clone()], to).map(drop)
     }
 
-    /// Takes every step. The first set holds the world before and after. Returns where the last step differs from
-    /// two steps before. It fails only before it has changed anything.
-    pub fn take_all(&self, workers: &mut Workers, sets: &mut Sets) -> Result<Vec<Patch>, OutOfMemory> {
+    /// Takes every step. The first set holds the world before and after. If it `is_tracked`, returns where the last
+    /// step differs from two steps before. It fails only before it has changed anything.
+    pub fn take_all(
+        &self,
+        workers: &mut Workers,
+        sets: &mut Sets,
+        is_tracked: bool,
+    ) -> Result<Vec<Patch>, OutOfMemory> {
         let (span, layout) = (&self.span, self.form.layout().expect("only a dense space leaps"));
         let (lag, rows) = (self.linked.lag(layout), span.len() / layout.stride());
         let count = workers.thread_count(self.linked, STEPS * span.len());
         let count = count.min(self.linked.most_stretches(layout, span.len()));
-        let sweep = workers.prepare(self.job(&[], true), STEPS * span.len(), count)?;
+        let sweep = workers.prepare(self.job(&[], is_tracked), STEPS * span.len(), count)?;
         let ends: Vec<usize> =
             (0..=count).map(|index| span.start + rows * index / count * layout.stride()).collect();
 
@@ -100,7 +105,8 @@ impl Leap<'_> {
             };
             let work: Vec<_> = ends.iter().map(wedge).collect();
             let share = Share { work: &work, planes: to, start: 0, scratch: &mut workers.scratches[0] };
-            Sweep { job: self.job(&self.supplies(from, 0), step == STEPS), ..sweep }.take(share);
+            Sweep { job: self.job(&self.supplies(from, 0), sweep.job.is_tracked && step == STEPS), ..sweep }
+                .take(share);
             to.iter_mut().for_each(|plane| layout.join_outer(plane));
             (from, to) = (to, from);
         }
@@ -115,8 +121,11 @@ impl Leap<'_> {
                 let behind = |at: usize| at.min(words.len()).saturating_sub(step * lag).max(step * lag);
                 let rows = behind(front)..behind(front + block);
                 let share = Share { work: std::slice::from_ref(&rows), planes: to, start: 0, scratch };
-                Sweep { job: self.job(&self.supplies(from, words.start), step == STEPS), ..sweep }
-                    .take(share);
+                Sweep {
+                    job: self.job(&self.supplies(from, words.start), sweep.job.is_tracked && step == STEPS),
+                    ..sweep
+                }
+                .take(share);
                 (from, to) = (to, from);
             }
         }

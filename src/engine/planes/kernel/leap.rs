@@ -15,31 +15,55 @@ use crate::engine::backend::sweep::leap::{Leap, Sets, Stream};
 use crate::engine::circuit::gates::Source;
 use crate::engine::circuit::plan::{Plan, PlannedField};
 use crate::engine::planes::board::{Attempt, Board, Slots};
+use crate::engine::store::depth::depth_of;
 use crate::engine::store::dirty;
 use crate::engine::store::field::{Field, is_zero};
 use crate::grid::geometry::Rect;
-use crate::ir::Interval;
+use crate::ir::{Interval, Role};
 
-/// A kernel whose one output is a bool, and whether the goal is that it hold somewhere or else nowhere.
-pub struct Goal<'a> {
-    pub kernel: &'a mut Kernel,
-    pub arguments: &'a [Argument],
-    pub is_wanted: bool,
+/// Finding what changed costs as much as a step, so only one in so many large leaps looks whether the world is calm.
+const LEAPS_PER_LOOK: u64 = 4;
+
+/// What ends a leap early, besides a step that would fail.
+pub enum Until<'a> {
+    /// Nothing.
+    Done,
+    /// A step that leaves the layers as it found them.
+    Stable,
+    /// Before a step, that the kernel's one output, a bool, hold somewhere or else nowhere.
+    Goal { kernel: &'a mut Kernel, arguments: &'a [Argument], is_wanted: bool },
 }
 
 impl Kernel {
-    /// Takes up to [`LEAP_STEPS`] steps, and says how many. It takes none where single steps would be as quick, and
-    /// stops before a step that would fail or at which the goal holds. The kernel must be closed, and the goal too.
-    pub fn leap(&mut self, board: &mut Board, arguments: &[Argument], goal: Option<Goal>) -> Attempt<u64> {
+    /// Takes up to `most` steps, and says how many and whether the world is stable. It takes none where single steps
+    /// would be as quick. The kernel must be closed, and a goal's too. Only a small world leaps until anything, and a
+    /// large one takes [`LEAP_STEPS`].
+    pub fn leap(
+        &mut self,
+        board: &mut Board,
+        arguments: &[Argument],
+        most: u64,
+        until: Until,
+    ) -> Attempt<(u64, bool)> {
         let (plan, link) = self.plans.choose(board, (&self.task, &self.inputs), arguments)?.link(board)?;
         let can_fail = plan.can_fail();
         let Some((area, is_small)) = area(board, (plan, link), &self.records, arguments) else {
-            return Ok(0);
+            return Ok((0, false));
         };
-        let test = match goal {
-            _ if !is_small && (can_fail || goal.is_some()) => return Ok(0),
-            None => None,
-            Some(Goal { kernel, arguments, is_wanted }) => {
+        // Whether each plane is one that must stay the same for the world to be stable.
+        let (mut compared, mut is_stable) = (SmallVec::<[bool; 16]>::new(), false);
+        let test = match until {
+            Until::Done if is_small || !can_fail => None,
+            _ if !is_small => return Ok((0, false)),
+            Until::Done | Until::Stable => {
+                for output in &plan.outputs {
+                    let is_layer =
+                        output.slot().is_some_and(|slot| board.program.slot(slot).role == Role::Declared);
+                    (0..depth_of(output.range)).for_each(|_| compared.push(is_layer));
+                }
+                None
+            }
+            Until::Goal { kernel, arguments, is_wanted } => {
                 let variant = kernel.plans.choose(board, (&kernel.task, &kernel.inputs), arguments)?;
                 super::Extent::new(board, &variant.plan, arguments, &Rect::EMPTY, false)?;
                 let field = Field::new(&board.state.space, Interval::BOOL, 0, &board.budget)?;
@@ -64,16 +88,16 @@ impl Kernel {
             let own_streams = streams(link, arguments, &state.slots, plan);
             let step = Leap { linked: &link.linked, form, streams: &own_streams, span: span.clone() };
             if !is_small {
-                return step
-                    .take_all(workers, &mut sets)
-                    .ok()
-                    .map(|patches| (LEAP_STEPS, Some(patches), false));
+                self.leaps += 1;
+                let is_tracked = self.leaps % LEAPS_PER_LOOK == 1;
+                let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
+                return Some((LEAP_STEPS, is_tracked.then_some(patches), false));
             }
             let mut test = test.map(|(link, arguments, is_wanted, field)| {
                 (&link.linked, streams(link, arguments, &state.slots, plan), is_wanted, field)
             });
             let [mut from, mut to] = sets.each_mut();
-            for steps in 0..LEAP_STEPS {
+            for steps in 0..most {
                 if let Some((linked, streams, is_wanted, field)) = &mut test {
                     let (test, plane) =
                         (Leap { linked, form, streams, span: span.clone() }, field.plane_mut(0));
@@ -87,9 +111,15 @@ impl Kernel {
                 {
                     return Some((steps, None, true));
                 }
+                let is_same =
+                    |index: usize| !compared[index] || from[index][span.clone()] == to[index][span.clone()];
+                is_stable = !compared.is_empty() && (0..compared.len()).all(is_same);
+                if is_stable {
+                    return Some((steps + 1, None, steps == 0));
+                }
                 (from, to) = (to, from);
             }
-            Some((LEAP_STEPS, None, false))
+            Some((most, None, most == 1))
         })();
 
         // The older record is spoilt if it does not hold a whole step of this leap.
@@ -120,7 +150,7 @@ impl Kernel {
             .zip(&last.outputs)
             .for_each(|(slot, field)| state.slots[slot.index()] = Some(field.clone()));
         state.occupy(&area);
-        Ok(steps)
+        Ok((steps, is_stable))
     }
 }
 

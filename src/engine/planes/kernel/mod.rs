@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use self::leap::Goal;
+pub use self::leap::Until;
 use self::plans::{Link, Plans};
 use self::work::Extent;
 use super::board::{Attempt, Board, Slots};
@@ -74,6 +74,8 @@ pub struct Kernel {
     pub is_closed: Option<bool>,
     plans: Plans,
     has_run: bool,
+    /// How many it has taken on a large world.
+    leaps: u64,
     /// The run before last, then the last.
     records: [Record; 2],
 }
@@ -89,7 +91,7 @@ struct Record {
 impl Kernel {
     pub fn new((task, inputs): (Task, Vec<Input>)) -> Self {
         let (plans, records) = Default::default();
-        Self { task, inputs, is_closed: None, plans, has_run: false, records }
+        Self { task, inputs, is_closed: None, plans, has_run: false, leaps: 0, records }
     }
 
     /// The plan that ran last.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Argument, Record};
 use crate::engine::circuit::plan::Plan;
 use crate::engine::planes::board::{Attempt, Board, Halt};
+use crate::engine::store::atlas::TILE_WORDS;
 use crate::engine::store::dirty;
 use crate::engine::store::space::{Form, Needs, Space};
 use crate::grid::geometry::{self, AXES, ORIGIN, Point, Rect};
@@ -12,8 +13,8 @@ use crate::grid::geometry::{self, AXES, ORIGIN, Point, Rect};
 pub struct Extent {
     /// Covers the cells where an output may differ from its background.
     rect: Rect,
-    /// The part of that which does not depend on where the inputs are occupied.
-    filled: Rect,
+    /// The cells that are wanted of a raw task.
+    within: Rect,
     /// Set if some input is not uniform, so that what is computed outside `rect` means nothing.
     pub slack: Option<Point>,
     /// Whether the outputs need not be uniform.
@@ -35,7 +36,7 @@ impl Extent {
             space.layout().is_some_and(|layout| (0..AXES).all(|axis| reach[axis] <= layout.pad[axis]));
         if !space.grid.shape.is_endless() {
             let rect = Rect { low: ORIGIN, high: space.grid.size };
-            let whole = Self { rect, filled: Rect::EMPTY, slack: None, is_raw };
+            let whole = Self { rect, within: Rect::EMPTY, slack: None, is_raw };
             return if is_padded { Ok(whole) } else { Err(Halt::needs(Needs { reach, ..Needs::NONE })) };
         }
 
@@ -57,9 +58,9 @@ impl Extent {
         let is_dense =
             plan.netlist.has_masks || (reach != ORIGIN && !plan.rect.is_empty()) || reach[2..] != [0, 0];
         if space.layout().map_or(!is_dense, |layout| is_padded && layout.window.covers(&window)) {
-            return Ok(Self { rect, filled, slack, is_raw });
+            return Ok(Self { rect, within: *within, slack, is_raw });
         }
-        Err(Halt::needs(Needs { reach, window, filled, is_dense, tiles: 0 }))
+        Err(Halt::needs(Needs { window, is_dense, ..filling(plan, within) }))
     }
 
     /// Whether a second run of a plan can compute only what has changed, and gains by that.
@@ -108,9 +109,9 @@ impl Extent {
             }
         };
 
-        let (count, filled) = (atlas.count(), self.filled.grown(reach));
+        let count = atlas.count();
         let marked = if is_known {
-            marks.strips(atlas, patches, reach, &Rect::EMPTY, work)
+            marks.strips(atlas, patches, reach, [], work)
         } else {
             let inputs = arguments.iter().filter_map(|argument| argument.field(slots));
             let fields = inputs
@@ -123,11 +124,17 @@ impl Extent {
             );
             // What is generated for each cell must be there for as far as the changed cells read.
             let reach = if self.slack.is_some() { geometry::add(reach, reach) } else { reach };
-            marks.strips(atlas, contents.iter(), reach, &filled, work)
+            if self.is_raw && self.within.is_empty() && reach == ORIGIN {
+                // No cells in particular are wanted, so all that the space has are.
+                contents.extend((1..count).map(|tile| dirty::patch(tile * TILE_WORDS, u64::MAX, u64::MAX)));
+            }
+            let filled =
+                plan.pieces.iter().chain([&self.within]).map(|piece| piece.grown(plan.netlist.reach));
+            marks.strips(atlas, contents.iter(), reach, filled, work)
         };
         match marked {
             Err(dirty::Full) => {
-                Err(Halt::needs(Needs { reach, filled, tiles: atlas.capacity + 1, ..Needs::NONE }))
+                Err(Halt::needs(Needs { tiles: atlas.capacity + 1, ..filling(plan, &self.within) }))
             }
             Ok(()) if self.slack.is_some() && atlas.count() != count => Err(Halt::needs(Needs::NONE)),
             Ok(()) => Ok(()),
@@ -162,4 +169,12 @@ impl Extent {
         }
         rect
     }
+}
+
+/// What a plan needs for the cells that it fills wherever its inputs are occupied.
+#[cold]
+fn filling(plan: &Plan, within: &Rect) -> Needs {
+    let tiles = plan.pieces.iter().chain([within]).map(|piece| piece.grown([32, 32, 0, 0]).volume() / 4096);
+    let filled_tiles = tiles.fold(0, u64::saturating_add);
+    Needs { reach: plan.netlist.reach, filled: plan.rect.hull(within), filled_tiles, ..Needs::NONE }
 }

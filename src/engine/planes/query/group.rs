@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Lanes, all_unpacked, packed_window, unpacked};
+use super::lanes::{Values, packed, slack_of, unpacked};
 use crate::base::diagnostic::Span;
 use crate::engine::Fault;
 use crate::engine::planes::board::{Attempt, Board};
@@ -12,8 +12,8 @@ use crate::engine::store::field::Field;
 use crate::engine::store::layout::Layout;
 use crate::grid::geometry::{AXES, ORIGIN, Rect};
 use crate::grid::sheet::set_bits;
-use crate::ir::Reduction;
 use crate::ir::semantics::scalar;
+use crate::ir::{Interval, Reduction};
 
 /// The cells that can add to a group's total.
 pub fn occupied(board: &Board, reduction: Reduction, value: &Field, span: Span) -> Attempt<Rect> {
@@ -26,30 +26,66 @@ pub fn occupied(board: &Board, reduction: Reduction, value: &Field, span: Span) 
 
 pub fn per(
     board: &mut Board,
-    layout: &Layout,
     (reduction, overflows): (Reduction, bool),
     [value, key]: [&Field; 2],
     occupied: &Rect,
 ) -> Attempt<Arc<Field>> {
-    let (mut keys, values) = (unpacked(board, key)?, unpacked(board, value)?);
-    let (keys, slack) = (&mut keys.values, key.slack.unwrap_or(ORIGIN));
-    let mut totals: FxHashMap<i64, i128> = FxHashMap::default();
-    let (mut claim, mut fits) = (board.budget.reserve(), Ok(()));
-    layout.each_word(occupied, |at, _, mask| {
-        // A full table moves to one of twice its size.
-        if totals.len() + 64 > totals.capacity() && fits.is_ok() {
-            fits = claim.grow_to(((totals.capacity() + 64) * size_of::<(i64, i128)>() * 7 / 2) as u64);
-        }
-        for index in set_bits(if fits.is_ok() { mask } else { 0 }).map(|bit| at * 64 + bit) {
-            let total = totals.entry(keys[index]).or_insert(reduction.start.into());
-            *total = reduction.join(*total, values.values[index].into());
-        }
-    });
+    let (mut totals, mut claim, mut fits) =
+        (FxHashMap::<i64, i128>::default(), board.budget.reserve(), Ok(()));
+    // Neighbours mostly share a key, so each run of one is looked up once.
+    board.workers.tuning.level.vectorise(
+        #[inline(always)]
+        || {
+            board.state.space.each_word(
+                occupied,
+                #[inline(always)]
+                |at, _, mask| {
+                    // A full table moves to one of twice its size.
+                    if totals.len() + 64 > totals.capacity() && fits.is_ok() {
+                        fits = claim
+                            .grow_to(((totals.capacity() + 64) * size_of::<(i64, i128)>() * 7 / 2) as u64);
+                    }
+                    let is_neutral = value.background == reduction.start;
+                    let adding = if is_neutral {
+                        value.planes().fold(0, |bits, plane| bits | plane[at])
+                    } else {
+                        mask
+                    };
+                    let mut columns = set_bits(if fits.is_ok() { mask & adding } else { 0 }).peekable();
+                    let (keys, values) = (unpacked(key, at), unpacked(value, at));
+                    while let Some(&first) = columns.peek() {
+                        let total = totals.entry(keys[first]).or_insert(reduction.start.into());
+                        while let Some(column) = columns.next_if(|&column| keys[column] == keys[first]) {
+                            *total = reduction.join(*total, values[column].into());
+                        }
+                    }
+                },
+            )
+        },
+    );
     fits?;
-    for key in keys.iter_mut() {
-        *key = scalar::folded(totals.get(key).copied().unwrap_or(reduction.start.into()), overflows);
-    }
-    packed_window(board, keys, layout, slack)
+    let result =
+        |total: Option<&i128>| scalar::folded(total.copied().unwrap_or(reduction.start.into()), overflows);
+    let range = totals.values().fold(Interval::exactly(result(None)), |range, total| {
+        range.hull(Interval::exactly(result(Some(total))))
+    });
+    let mut last = (0, result(totals.get(&0)));
+    let field = packed(
+        board,
+        range,
+        #[inline(always)]
+        |(at, _, mask), results| {
+            let keys = unpacked(key, at);
+            for column in set_bits(mask) {
+                if keys[column] != last.0 {
+                    last = (keys[column], result(totals.get(&keys[column])));
+                }
+                results[column] = last.1;
+            }
+            true
+        },
+    )?;
+    Ok(board.finished(field, Some(key.slack.unwrap_or(ORIGIN))))
 }
 
 /// The value at given coordinates: the constants, and in turn the `varying` ones where there is none.
@@ -60,19 +96,33 @@ pub fn sample(
     constants: [Option<i64>; AXES],
     varying: &[Arc<Field>],
 ) -> Attempt<Arc<Field>> {
-    let (values, (coordinates, slack)) = (unpacked(board, value)?, all_unpacked(board, varying)?);
-    let mut result = Lanes::new(layout.plane_words * 64, 0, &board.budget)?;
-    let extent = layout.grid.extent();
-    layout.each_word(&layout.window, |at, _, mask| {
-        for index in set_bits(mask).map(|bit| at * 64 + bit) {
-            let mut varying = coordinates.iter().map(|lanes| lanes.values[index]);
-            let other = constants.map(|constant| constant.or_else(|| varying.next()).unwrap_or(0));
-            result.values[index] = match other {
-                _ if !extent.contains(other) => 0,
-                _ if !layout.window.contains(other) => value.background,
-                _ => values.values[layout.index(other)],
-            };
-        }
-    });
-    packed_window(board, &result.values, layout, slack)
+    let (values, window, extent) = (Values::of(board, value)?, layout.window, layout.grid.extent());
+    let field = packed(
+        board,
+        value.range,
+        #[inline(always)]
+        |(at, ..), results| {
+            let (mut indices, mut varying) = ([64 * layout.body.start as i64; 64], varying.iter());
+            let (mut off_grid, mut off_window) = (0u64, 0u64);
+            for (axis, constant) in constants.into_iter().enumerate() {
+                let field = constant.is_none().then(|| varying.next()).flatten();
+                let cells =
+                    if let Some(field) = field { unpacked(field, at) } else { [constant.unwrap_or(0); 64] };
+                let bits = if axis == 0 { 1 } else { 64 * layout.steps[axis] as i64 };
+                let is_off = |rect: &Rect, c: i64| u64::from((c < rect.low[axis]) | (c >= rect.high[axis]));
+                for lane in 0..64 {
+                    off_grid |= is_off(&extent, cells[lane]) << lane;
+                    off_window |= is_off(&window, cells[lane]) << lane;
+                    indices[lane] = indices[lane]
+                        .wrapping_add(cells[lane].wrapping_sub(window.low[axis]).wrapping_mul(bits));
+                }
+            }
+            results.fill(0);
+            set_bits(off_window & !off_grid).for_each(|lane| results[lane] = value.background);
+            set_bits(!off_window & !off_grid)
+                .for_each(|lane| results[lane] = values.get(indices[lane] as usize));
+            true
+        },
+    )?;
+    Ok(board.finished(field, Some(slack_of(varying))))
 }

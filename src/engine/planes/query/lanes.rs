@@ -6,9 +6,7 @@ use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::engine::planes::board::{Attempt, Board};
 use crate::engine::store::depth::rounded;
 use crate::engine::store::field::Field;
-use crate::engine::store::layout::Layout;
 use crate::grid::geometry::{self, ORIGIN, Point};
-use crate::grid::sheet::set_bits;
 use crate::ir::Interval;
 
 /// A value for each bit of a plane.
@@ -24,68 +22,116 @@ impl<T: Clone> Lanes<T> {
     }
 }
 
-/// A field's value at every bit.
-pub fn unpacked(board: &Board, field: &Field) -> Attempt<Lanes> {
-    let mut lanes = Lanes::new(board.state.space.plane_words() * 64, field.background, &board.budget)?;
-    for (index, plane) in field.planes().enumerate() {
-        let worth = field.worth(index);
-        for (&word, lanes) in plane.iter().zip(lanes.values.as_chunks_mut::<64>().0) {
-            set_bits(word).for_each(|at| lanes[at] ^= worth);
+/// A field's value at every bit, in bytes if those will hold it.
+pub enum Values {
+    Narrow(Lanes<u8>),
+    Wide(Lanes),
+}
+
+impl Values {
+    pub fn of(board: &Board, field: &Field) -> Attempt<Self> {
+        Ok(if !field.is_signed() && field.depth() <= 8 {
+            Self::Narrow(spread(board, |at| unpacked(field, at), |value| value as u8)?)
+        } else {
+            Self::Wide(spread(board, |at| unpacked(field, at), |value| value)?)
+        })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> i64 {
+        match self {
+            Self::Narrow(lanes) => lanes.values[index].into(),
+            Self::Wide(lanes) => lanes.values[index],
         }
     }
+}
+
+/// The values at the bits of one word.
+#[inline(always)]
+pub fn unpacked(field: &Field, at: usize) -> [i64; 64] {
+    let mut values = [field.background; 64];
+    for index in 0..field.depth() {
+        let (word, worth) = (field.plane(index)[at], field.worth(index));
+        if word != 0 {
+            (0..64).for_each(|lane| values[lane] ^= if word & 1 << lane != 0 { worth } else { 0 });
+        }
+    }
+    values
+}
+
+/// Lanes for every bit of the space, from those of each word.
+#[inline(always)]
+pub fn spread<T: Clone + Default>(
+    board: &Board,
+    word: impl Fn(usize) -> [i64; 64],
+    narrow: impl Fn(i64) -> T,
+) -> Attempt<Lanes<T>> {
+    let space = &board.state.space;
+    let mut lanes = Lanes::new(space.plane_words() * 64, T::default(), &board.budget)?;
+    let words = &mut lanes.values.as_chunks_mut::<64>().0[..space.span(&space.grid.extent()).end];
+    board.workers.tuning.level.vectorise(
+        #[inline(always)]
+        || {
+            for (at, lanes) in words.iter_mut().enumerate() {
+                lanes.iter_mut().zip(&word(at)).for_each(|(lane, &value)| *lane = narrow(value));
+            }
+        },
+    );
     Ok(lanes)
 }
 
-/// The values of some fields, and the widest margin of the window in which one of them is wrong.
-pub fn all_unpacked(board: &Board, fields: &[Arc<Field>]) -> Attempt<(Vec<Lanes>, Point)> {
-    let slack = fields.iter().filter_map(|field| field.slack).fold(ORIGIN, geometry::farthest);
-    Ok((fields.iter().map(|field| unpacked(board, field)).collect::<Attempt<_>>()?, slack))
+/// The widest margin of the window in which one of the fields is wrong.
+pub fn slack_of(fields: &[Arc<Field>]) -> Point {
+    fields.iter().filter_map(|field| field.slack).fold(ORIGIN, geometry::farthest)
 }
 
-/// A field with these values at the bits of `cells`, and 0 elsewhere. `range` covers them all.
-pub fn packed<T: Copy + Into<i64>>(
+/// A field whose values lie in `range`. `word` is given each word, its first cell and its bits that are cells, and
+/// sets their values or else says that all are 0.
+#[inline(always)]
+pub fn packed(
     board: &Board,
-    values: &[T],
-    cells: &[u64],
     range: Interval,
+    mut word: impl FnMut((usize, Point, u64), &mut [i64; 64]) -> bool,
 ) -> Attempt<Field> {
-    let range =
-        if Interval::BOOL.covers(range) { Interval::BOOL } else { rounded(range.hull(Interval::exactly(0))) };
-    let mut field = Field::new(&board.state.space, range, 0, &board.budget)?;
+    let (space, is_bool) = (&board.state.space, Interval::BOOL.covers(range));
+    let range = if is_bool { Interval::BOOL } else { rounded(range.hull(Interval::exactly(0))) };
+    let (mut field, mut values) = (Field::new(space, range, 0, &board.budget)?, [0; 64]);
     let mut planes: Vec<&mut [u64]> = field.planes_mut().collect();
     board.workers.tuning.level.vectorise(
         #[inline(always)]
         || {
-            let words = values.as_chunks::<64>().0.iter().zip(cells).enumerate();
-            for (at, (values, &mask)) in words.filter(|(_, (_, mask))| **mask != 0) {
-                for (group, planes) in planes.chunks_mut(8).enumerate() {
-                    let bytes = values.map(|value| (value.into() >> (8 * group)) as u8);
-                    let eights: [u64; 8] =
-                        std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
-                    for (bit, plane) in planes.iter_mut().enumerate() {
-                        // The product gathers the lowest bit of each byte into its highest byte.
-                        let gathered = eights.map(|eight| {
-                            ((eight >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56)
-                                as u8
-                        });
-                        plane[at] = u64::from_le_bytes(gathered) & mask;
+            space.each_word(
+                &space.grid.extent(),
+                #[inline(always)]
+                |at, first, mask| {
+                    if word((at, first, mask), &mut values) {
+                        pack(&values, &mut planes, at, mask);
                     }
-                }
-            }
+                },
+            )
         },
     );
     Ok(field)
 }
 
-/// As `packed`, for every cell of a dense window.
-pub fn packed_window(
-    board: &mut Board,
-    values: &[i64],
-    layout: &Layout,
-    slack: Point,
-) -> Attempt<Arc<Field>> {
-    let (low, high) = values.iter().fold((0, 0), |(low, high), &value| (value.min(low), value.max(high)));
-    let cells = board.mask(layout.window, false)?;
-    let field = packed(board, values, cells.plane(0), Interval::new(low, high))?;
+#[inline(always)]
+fn pack(values: &[i64; 64], planes: &mut [&mut [u64]], at: usize, mask: u64) {
+    for (bit, plane) in planes.iter_mut().enumerate() {
+        let mut word = 0;
+        (0..64).for_each(|lane| word |= if values[lane] & 1 << bit != 0 { 1 << lane } else { 0 });
+        plane[at] = word & mask;
+    }
+}
+
+/// A field with a value for every cell of the space, which on an endless grid has this slack.
+pub fn packed_lanes(board: &mut Board, Lanes { values, .. }: &Lanes, slack: Point) -> Attempt<Arc<Field>> {
+    let (low, high) = board.workers.tuning.level.vectorise(
+        #[inline(always)]
+        || values.iter().fold((0, 0), |(low, high), &value| (value.min(low), value.max(high))),
+    );
+    let field = packed(board, Interval::new(low, high), |(at, ..), word| {
+        *word = values.as_chunks().0[at];
+        true
+    })?;
     Ok(board.finished(field, Some(slack)))
 }

@@ -1,7 +1,6 @@
 //! The nodes that no circuit can compute, because they read cells at any distance or none at all.
 
 pub mod generate;
-mod graph;
 pub mod group;
 mod lanes;
 pub mod ray;

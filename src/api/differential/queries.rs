@@ -1,0 +1,74 @@
+//! Searches, rays and loops on worlds large enough for the paths that random rule files do not reach.
+
+use super::compare;
+use crate::Rules;
+
+/// Compares the reports of a script on a scatter of `a`, `b` and small numbers.
+fn agree(grid: &str, [width, height]: [usize; 2], script: &str) {
+    let cell =
+        |x: usize, y: usize| b"..#.1..2.b...3..."[(x * x * 7 + y * 13 + x * y * 5 + y * y / 3) % 17] as char;
+    let input: String = (0..height).flat_map(|y| (0..width).map(move |x| cell(x, y)).chain(['\n'])).collect();
+    let legend = r##"legend { "." blank, "#" a, "b" b, "1".."3" n = 1..3 }"##;
+    let text = format!("grid {grid}\nlayer a, b, n: 0..3\n{legend}\n{script}");
+    let rules = Rules::parse(&text).unwrap();
+    rules.world(&input).and_then(|mut world| world.run()).unwrap_or_else(|error| panic!("{text}\n{error}"));
+    assert_eq!(compare(&rules, &input, 0), Ok(0), "{text}");
+}
+
+#[test]
+fn many_searches_of_one_graph_agree() {
+    let script = "graph beam[d in cardinal] {
+          edge d where not (a or b)
+          edge left(d) to left(d) where a or b
+          edge right(d) to right(d) where a
+        }
+        report lit = sum(count(reach(beam[E], p)) * (1 + max(y where p)) for p in cells(x == 0))";
+    agree("box", [70, 14], script);
+    agree("torus", [20, 14], script);
+}
+
+#[test]
+fn each_queue_agrees() {
+    for cost in ["n", "1000 * n + 1", "5000 * n", "1_000_000_000_000 * n + 1"] {
+        let script = format!(
+            "graph g {{ for d in cardinal {{ edge d where not a@d cost {cost} }} }}
+            report all = sum(distance(g, at(0, 0)))
+            report way = sum(x + 100 * y where route(g, at(0, 0), b and x > 30))"
+        );
+        agree("box", [70, 6], &script);
+    }
+}
+
+#[test]
+fn queries_on_tiles_agree() {
+    let script = "a = a or at(300, 200) or at(301, 201) or at(300, 3) or at(-70, 3)
+        graph g { for d in moore { edge d where a or n > 0 cost n + 1 } }
+        report regions = sum(count(a per regions(g)) * (x + 3 * y) where a)
+        report far = sum(distance(g, b or at(300, 200)))
+        report rays = sum(count(a along S) + 7 * sum(n along W through b) where a)";
+    agree("plane", [70, 6], script);
+}
+
+#[test]
+fn rays_that_ask_their_own_cell_or_cross_a_twist_agree() {
+    let script = "let m = (x * y + n) % 21
+        report seen = sum((x + 1) * count(m < here(m) along (2, -1) through a))
+        report most = sum(max(m - here(n) along W through m >= here(m)))
+        report all = sum((y + 1) * sum(n along SE through b))";
+    for grid in ["box", "box wrapping x", "torus shifting x by 3"] {
+        agree(grid, [66, 5], script);
+    }
+}
+
+#[test]
+fn settling_in_the_engine_agrees() {
+    let script = "for d in [E, S, W, N, E] { settle { move a by d into not b } }
+        settle { n = min(n + 1, 3) where a@W or n@W == 3 }
+        report load = sum(x * y where a) + sum(n * x)";
+    agree("box", [70, 5], script);
+}
+
+#[test]
+fn a_shift_by_many_laps_agrees() {
+    agree("box(5, 4) wrapping x", [5, 4], "report r = sum(x + 5 * y where a@(498, 1) or b@(1, 500))");
+}

@@ -1,0 +1,268 @@
+//! A graph that lies on the planes: a vertex is a bit, and an edge is a plane and a distance in bits.
+//!
+//! Where an edge leads anywhere else, as over a wrapping edge of the grid or into another tile, it is listed.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::flood::Hub;
+use crate::base::memory::Claim;
+use crate::engine::planes::board::{Attempt, Board, Halt};
+use crate::engine::planes::query::lanes::Values;
+use crate::engine::store::atlas::{Atlas, TILE_WORDS, place_of};
+use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::layout::{bit, set_bit};
+use crate::engine::store::space::{Form, Needs};
+use crate::grid::geometry::{self, Point, Rect};
+use crate::grid::sheet::{bit_span, set_bits};
+use crate::ir::{Link, NodeId, Nodes, Search};
+
+/// A state, and a cell's bit.
+pub type Vertex = (usize, usize);
+
+pub struct Graph {
+    pub states: Vec<Exits>,
+    /// The words in a plane.
+    pub words: usize,
+    /// No edge costs more.
+    pub dearest: u64,
+    /// On an endless grid, covers the cells where an edge or its cost is not as on the background.
+    pub occupied: Rect,
+    /// Whether no edge is open on the background.
+    pub is_finite: bool,
+    /// In the order of their sources, and once that is wanted, of their targets.
+    crossings: Vec<Crossing>,
+    arrivals: OnceLock<Vec<Crossing>>,
+    pub hub: Mutex<Hub>,
+    _claims: Vec<Claim>,
+}
+
+/// The edges out of one state.
+#[derive(Default)]
+pub struct Exits {
+    pub edges: Vec<Edge>,
+    /// The cells that have a crossing, if any do.
+    pub crossing: Option<Buffer>,
+}
+
+pub struct Edge {
+    pub to: usize,
+    pub distance: isize,
+    /// Where the edge is open and its target is `distance` away.
+    pub open: Buffer,
+    cost: Cost,
+}
+
+enum Cost {
+    Fixed(u64),
+    Varying(Arc<Values>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Crossing {
+    pub from: Vertex,
+    pub to: Vertex,
+    cost: u64,
+}
+
+impl Cost {
+    #[inline(always)]
+    fn at(&self, at: usize) -> u64 {
+        match self {
+            Self::Fixed(cost) => *cost,
+            Self::Varying(values) => values.get(at).max(0) as u64,
+        }
+    }
+}
+
+pub fn bits_of(plane: &[u64]) -> impl Iterator<Item = usize> {
+    plane.iter().enumerate().flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit))
+}
+
+/// The fields that make a search's graph, in order.
+pub fn operands(nodes: &Nodes, search: &Search) -> Vec<NodeId> {
+    let varying = search.links.iter().map(|link| link.cost).filter(|&id| nodes.value(id).is_none());
+    search.links.iter().map(|link| link.open).chain(varying).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+impl Graph {
+    /// From the [`operands`] and their fields.
+    pub fn new(board: &mut Board, search: &Search, ids: &[NodeId], fields: &[Arc<Field>]) -> Attempt<Self> {
+        let (field, space) =
+            (|id: NodeId| &*fields[ids.partition_point(|&other| other < id)], &board.state.space);
+        let endless = fields.iter().filter(|_| space.grid.shape.is_endless());
+        let mut graph = Self {
+            states: (0..search.states).map(|_| Exits::default()).collect(),
+            words: space.plane_words(),
+            dearest: 0,
+            occupied: endless.fold(Rect::EMPTY, |rect, field| rect.hull(&field.bounds(space, &field.rect))),
+            is_finite: search.links.iter().all(|link| field(link.open).background == 0),
+            crossings: Vec::new(),
+            arrivals: OnceLock::new(),
+            hub: Mutex::default(),
+            _claims: Vec::new(),
+        };
+        graph.find_room(board, &graph.occupied, search.radius())?;
+        let mut costs = Vec::<(NodeId, Arc<Values>)>::new();
+        for link in &search.links {
+            let cost =
+                match (board.program.nodes.value(link.cost), costs.iter().find(|cost| cost.0 == link.cost)) {
+                    (Some(cost), _) => Cost::Fixed(cost.max(0) as u64),
+                    (_, Some((_, values))) => Cost::Varying(values.clone()),
+                    _ => Cost::Varying(
+                        costs.push_mut((link.cost, Arc::new(Values::of(board, field(link.cost))?))).1.clone(),
+                    ),
+                };
+            let dearest = match &cost {
+                Cost::Fixed(cost) => *cost,
+                Cost::Varying(values) => match &**values {
+                    Values::Narrow(_) => (1 << field(link.cost).depth()) - 1,
+                    Values::Wide(lanes) => lanes.values.iter().copied().fold(0, i64::max) as u64,
+                },
+            };
+            graph.dearest = graph.dearest.max(dearest);
+            graph.add(board, link, field(link.open), cost)?;
+        }
+        graph.crossings.sort_unstable_by_key(|crossing| crossing.from);
+        Ok(graph)
+    }
+
+    /// Halts unless a search from the `occupied` cells can be followed until it is seen to have no end.
+    pub fn find_room(&self, board: &Board, occupied: &Rect, radius: Point) -> Attempt {
+        let space = &board.state.space;
+        let window = space.grid.frame(&occupied.grown(geometry::add(radius, radius)));
+        if space.layout().map_or(self.is_finite, |layout| layout.window.covers(&window)) {
+            return Ok(());
+        }
+        Err(Halt::needs(Needs { window, is_dense: !self.is_finite, ..Needs::NONE }))
+    }
+
+    fn add(&mut self, board: &mut Board, link: &Link, field: &Field, cost: Cost) -> Attempt {
+        let (mut open, step) = (Buffer::new(self.words, &board.budget)?, link.step);
+        let (flip, plane) = ((field.background as u64).wrapping_neg(), field.plane(0));
+        let distance = if let Some(layout) = board.state.space.layout().cloned() {
+            let plain = board
+                .mask(layout.window.intersection(&layout.window.moved(geometry::negate(step))), false)?;
+            open.iter_mut()
+                .zip(plane.iter().zip(plain.plane(0)))
+                .for_each(|(word, (open, plain))| *word = (open ^ flip) & plain);
+            layout.distance(step)
+        } else {
+            let plain = |row: usize| {
+                if (0..64).contains(&(row as i64 + step[1])) { bit_span(-step[0], 64 - step[0]) } else { 0 }
+            };
+            open.iter_mut()
+                .zip(plane)
+                .enumerate()
+                .for_each(|(at, (word, open))| *word = open & plain(at % TILE_WORDS));
+            (64 * step[1] + step[0]) as isize
+        };
+
+        let (grid, space) = (board.state.space.grid, &mut board.state.space);
+        if grid.shape.wraps() || space.layout().is_none() {
+            let mut words = Vec::new();
+            space.each_word(&grid.extent(), |at, first, mask| {
+                let others = (plane[at] ^ flip) & mask & !open[at];
+                words.extend((others != 0).then_some((at, first, others)));
+            });
+            let count: usize = words.iter().map(|word| word.2.count_ones() as usize).sum();
+            self._claims.push(board.budget.claim((3 * count * size_of::<Crossing>()) as u64)?);
+            let exits = &mut self.states[link.from];
+            if count > 0 && exits.crossing.is_none() {
+                exits.crossing = Some(Buffer::new(self.words, &board.budget)?);
+            }
+            for (at, first, column) in words
+                .into_iter()
+                .flat_map(|(at, first, bits)| set_bits(bits).map(move |bit| (at * 64 + bit, first, bit)))
+            {
+                let Some(cell) =
+                    grid.locate(geometry::add(geometry::add(first, [column as i64, 0, 0, 0]), step))
+                else {
+                    continue;
+                };
+                if let Form::Tiled(atlas) = &mut space.form
+                    && Atlas::tile_at(atlas, place_of(cell)).is_none()
+                {
+                    return Err(Halt::needs(Needs { tiles: atlas.capacity + 1, ..Needs::NONE }));
+                }
+                if let (Some(to), Some(crossing)) = (space.index(cell), &mut exits.crossing) {
+                    set_bit(crossing, at, true);
+                    self.crossings.push(Crossing {
+                        from: (link.from, at),
+                        to: (link.to, to),
+                        cost: cost.at(at),
+                    });
+                }
+            }
+        }
+        self.states[link.from].edges.push(Edge { to: link.to, distance, open, cost });
+        Ok(())
+    }
+
+    /// A vertex's position among all of them.
+    #[inline(always)]
+    pub fn index(&self, (state, at): Vertex) -> usize {
+        state * 64 * self.words + at
+    }
+
+    pub fn crossings(&self) -> &[Crossing] {
+        &self.crossings
+    }
+
+    pub fn crossings_from(&self, from: Vertex) -> impl Iterator<Item = &Crossing> {
+        let later = &self.crossings[self.crossings.partition_point(|crossing| crossing.from < from)..];
+        later.iter().take_while(move |crossing| crossing.from == from)
+    }
+
+    /// Visits the target and the cost of each edge out of a vertex.
+    #[inline(always)]
+    pub fn each_exit(&self, from @ (state, at): Vertex, mut visit: impl FnMut(Vertex, u64)) {
+        let Exits { edges, crossing } = &self.states[state];
+        for edge in edges {
+            if bit(&edge.open, at) {
+                visit((edge.to, at.wrapping_add_signed(edge.distance)), edge.cost.at(at));
+            }
+        }
+        if crossing.as_ref().is_some_and(|crossing| bit(crossing, at)) {
+            self.crossings_from(from).for_each(|crossing| visit(crossing.to, crossing.cost));
+        }
+    }
+
+    /// Adds to `found` the `ends`, and all that leads to them along edges whose source, target and cost pass the test.
+    pub fn trace_back(
+        &self,
+        mut ends: Vec<Vertex>,
+        found: &mut [u64],
+        test: impl Fn(Vertex, Vertex, u64) -> bool,
+    ) {
+        let arrivals = self.arrivals.get_or_init(|| {
+            let mut arrivals = self.crossings.clone();
+            arrivals.sort_unstable_by_key(|crossing| crossing.to);
+            arrivals
+        });
+        let mut entries = vec![Vec::new(); self.states.len()];
+        for (state, exits) in self.states.iter().enumerate() {
+            exits.edges.iter().for_each(|edge| entries[edge.to].push((state, edge)));
+        }
+        ends.iter().for_each(|&end| set_bit(found, self.index(end), true));
+        while let Some(to @ (state, at)) = ends.pop() {
+            let mut visit = |from: Vertex, cost: u64| {
+                if !bit(found, self.index(from)) && test(from, to, cost) {
+                    set_bit(found, self.index(from), true);
+                    ends.push(from);
+                }
+            };
+            for &(state, edge) in &entries[state] {
+                let source = at.wrapping_add_signed(-edge.distance);
+                if source < 64 * self.words && bit(&edge.open, source) {
+                    visit((state, source), edge.cost.at(source));
+                }
+            }
+            let later = &arrivals[arrivals.partition_point(|crossing| crossing.to < to)..];
+            later
+                .iter()
+                .take_while(|crossing| crossing.to == to)
+                .for_each(|crossing| visit(crossing.from, crossing.cost));
+        }
+    }
+}
