@@ -19,6 +19,9 @@ use crate::run::Output;
 use crate::run::frame::Frame;
 use crate::run::value::Value;
 
+/// A longer row is written in pieces.
+const PIECE_CELLS: i64 = 1 << 16;
+
 /// Its clones print as one.
 #[derive(Clone)]
 pub struct Printer(Arc<Mutex<Printed>>);
@@ -212,8 +215,12 @@ impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (Self(frame, rect), mut list) = (self, serializer.serialize_seq(None)?);
         for [_, y, z, w] in rect.rows() {
-            let characters = || (rect.low[0]..rect.high[0]).map(|x| frame.glyph([x, y, z, w]).character);
-            let row = fmt::from_fn(|f| characters().try_for_each(|it| fmt::Write::write_char(f, it)));
+            let piece = |left: i64| -> String {
+                let columns = left..rect.high[0].min(left + PIECE_CELLS);
+                columns.map(|x| frame.glyph([x, y, z, w]).character).collect()
+            };
+            let lefts = || (rect.low[0]..rect.high[0]).step_by(PIECE_CELLS as usize);
+            let row = fmt::from_fn(|f| lefts().try_for_each(|left| f.write_str(&piece(left))));
             list.serialize_element(&format_args!("{row}"))?;
         }
         list.end()
