@@ -92,7 +92,7 @@ fn every_lower_bound_is_the_version_that_is_tested() {
         ["Cargo.toml", "Cargo.lock"].map(|name| fs::read_to_string(project(name)).unwrap());
     let tables =
         manifest.split("\n[").filter(|table| table.lines().next().unwrap().ends_with("dependencies]"));
-    let lines = tables.flat_map(str::lines).filter(|line| !line.starts_with('#'));
+    let lines = tables.flat_map(|table| table.lines().skip(1)).filter(|line| !line.starts_with('#'));
     let bounds: Vec<_> = lines.filter_map(|line| line.split_once(" = ")).collect();
     assert!(bounds.iter().any(|&(name, _)| name == "clap"));
     for (name, requirement) in bounds {
