@@ -137,3 +137,28 @@ fn a_gradient_is_smooth_over_any_range() {
     let digits = painted("0..9", "x % 10");
     assert_eq!((digits.1[9], painted("int", "x % 10")), (255, digits));
 }
+
+#[test]
+fn hexagons_touch_exactly_their_hex_neighbours() {
+    let rules = "layer n: 0..2\nlegend { \".\" blank \"black\", \"o\" n = 1 \"#ff0000\", \"x\" n = 2 \"#0000ff\" }\n\
+                 rule stay { n = n }\n";
+    let (red, blue) = ([255, 0, 0], [0, 0, 255]);
+    for (at, is_neighbour) in
+        [(0, true), (1, true), (2, false), (4, true), (6, true), (8, false), (9, true), (10, true)]
+    {
+        let mut grid = "...\n.o.\n...".to_owned();
+        grid.replace_range(at..=at, "x");
+        let ca = Ca::new().file("a.rules", rules).file("a.txt", grid);
+        for file in ["a.png", "a.gif"] {
+            ca.run(&format!("run a.rules a.txt --steps 0 --hexagons --scale 20 -o {file}")).prints("");
+        }
+        let picture = png(&ca, "a.png");
+        assert_eq!((picture[0].len(), picture.len()), (80, 58));
+        assert!(gif(&ca, "a.gif") == [picture.clone()]);
+        // A regular hexagon 20 across has an area of 346.
+        assert!(picture.iter().flatten().filter(|&&pixel| pixel == red).count().abs_diff(346) < 10);
+        let mut pairs = picture.iter().flat_map(|row| row.windows(2));
+        assert_eq!(pairs.any(|pair| pair.contains(&red) && pair.contains(&blue)), is_neighbour, "{at}");
+    }
+    Ca::new().run("run life --steps 0 --hexagons").fails(2, "`--hexagons` needs");
+}

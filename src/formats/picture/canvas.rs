@@ -4,6 +4,7 @@
 
 use indexmap::IndexSet;
 
+use super::hexagons::Hexagons;
 use super::palette::Palette;
 use super::strip::strips;
 use crate::base::{Error, ErrorKind, Remedy};
@@ -24,12 +25,22 @@ const LARGEST_DEFAULT_SCALE: u64 = 16;
 const BACKGROUND: u8 = 0;
 const LINE: u8 = 1;
 
+/// How cells are painted.
+#[derive(Clone, Copy, Default)]
+pub struct Brush {
+    pub scale: Option<u32>,
+    pub has_hexagons: bool,
+}
+
 pub struct Canvas {
     rect: Rect,
-    /// In cells, with the lines between slices.
+    /// The columns and the rows, with the lines between slices.
+    cells: [usize; 2],
+    hexagons: Option<Hexagons>,
+    /// In squares of one colour: cells or, among hexagons, pixels.
     pub width: usize,
     pub height: usize,
-    /// The pixels along a cell's side.
+    /// The pixels along a square's side.
     pub scale: usize,
     pub colours: Vec<Colour>,
     /// Each glyph's position in `colours`.
@@ -37,13 +48,21 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    /// The width and height in cells, and the scale, of a picture of `rect`, unless that would be too large.
-    pub fn measure(rect: &Rect, scale: Option<u32>) -> Result<[u64; 3], Error> {
+    /// The columns and the rows of a picture of `rect`, and the pixels across a cell.
+    fn layout(rect: &Rect, brush: Brush) -> ([u64; 2], u64) {
         let size = rect.size().map(|side| side.max(1) as u64);
-        let [width, height] =
-            [0, 1].map(|axis| size[axis].saturating_add(1).saturating_mul(size[axis + 2]) - 1);
+        let cells = [0, 1].map(|axis| size[axis].saturating_add(1).saturating_mul(size[axis + 2]) - 1);
+        let [width, height] = if brush.has_hexagons { Hexagons { cells, scale: 1 }.pixels() } else { cells };
         let fitting = (DEFAULT_SIDE_PIXELS / width.max(height)).clamp(1, LARGEST_DEFAULT_SCALE);
-        let scale = scale.map_or(fitting, u64::from).max(1);
+        (cells, brush.scale.map_or(fitting, u64::from).max(1))
+    }
+
+    /// The width and height in squares, and their scale, of a picture of `rect`, unless that would be too large.
+    pub fn measure(rect: &Rect, brush: Brush) -> Result<[u64; 3], Error> {
+        let ([width, height], scale) = match Self::layout(rect, brush) {
+            (cells, scale) if brush.has_hexagons => (Hexagons { cells, scale }.pixels(), 1),
+            squares => squares,
+        };
         let [across, down] = [width, height].map(|cells| cells.saturating_mul(scale));
         if across.max(down) <= MOST_SIDE_PIXELS && across * down <= MOST_PIXELS {
             return Ok([width, height, scale]);
@@ -56,9 +75,9 @@ impl Canvas {
     }
 
     /// For frames with the glyphs of `frame`. An empty rectangle is painted as one cell.
-    pub fn new(frame: &Frame, rect: Rect, scale: Option<u32>) -> Result<Self, Error> {
+    pub fn new(frame: &Frame, rect: Rect, brush: Brush) -> Result<Self, Error> {
         let rect = if rect.is_empty() { Rect::flat(0, 0, 1, 1) } else { rect };
-        let [width, height, scale] = Self::measure(&rect, scale)?.map(|number| number as usize);
+        let [width, height, scale] = Self::measure(&rect, brush)?.map(|number| number as usize);
         let palette = Palette::of(frame);
         let mut colours = vec![palette.background, blend(palette.background, [128; 3], 1, 2)];
         let others: IndexSet<Colour> =
@@ -72,12 +91,23 @@ impl Canvas {
             (0..colours.len()).min_by_key(|&entry| distance(&colours[entry])).unwrap_or_default() as u8
         };
         let entries = palette.glyphs.iter().map(nearest).collect();
-        Ok(Self { rect, width, height, scale, entries, colours })
+        let (cells, across) = Self::layout(&rect, brush);
+        let hexagons = brush.has_hexagons.then_some(Hexagons { cells, scale: across });
+        Ok(Self {
+            rect,
+            cells: cells.map(|cells| cells as usize),
+            hexagons,
+            width,
+            height,
+            scale,
+            entries,
+            colours,
+        })
     }
 
-    /// Each cell's palette entry, row by row.
+    /// Each square's palette entry, row by row.
     pub fn paint(&self, frame: &Frame) -> Vec<u8> {
-        let mut cells = vec![LINE; self.width * self.height];
+        let mut cells = vec![LINE; self.cells[0] * self.cells[1]];
         let on_grid = self.rect.intersection(&frame.extent());
         for (rect, entry) in
             [(self.rect, BACKGROUND), (on_grid, self.entries[frame.cells.background() as usize])]
@@ -90,7 +120,7 @@ impl Canvas {
                 cells[self.index([x + column as i64, y, z, w])] = self.entries[strip.glyph(column)];
             }
         }
-        cells
+        self.hexagons.map(|hexagons| hexagons.paint(&cells, BACKGROUND)).unwrap_or(cells)
     }
 
     fn index(&self, cell: Point) -> usize {
@@ -98,10 +128,10 @@ impl Canvas {
         let [across, down] = [0, 1].map(|axis| {
             (cell[axis + 2] - low[axis + 2]) * (high[axis] - low[axis] + 1) + cell[axis] - low[axis]
         });
-        down as usize * self.width + across as usize
+        down as usize * self.cells[0] + across as usize
     }
 
-    /// Part of a row of cells as a row of pixels.
+    /// Part of a row of squares as a row of pixels.
     pub fn widen(&self, cells: &[u8]) -> Vec<u8> {
         let mut pixels = vec![0; cells.len() * self.scale];
         pixels.chunks_mut(self.scale).zip(cells).for_each(|(pixels, &entry)| pixels.fill(entry));

@@ -3,13 +3,14 @@
 //! A world on a plane grows, and an animation has one size, so a [`Film`] keeps its frames until the last is known.
 
 mod canvas;
+mod hexagons;
 mod palette;
 mod strip;
 
 use std::io::{self, Write};
 use std::ops::Range;
 
-use self::canvas::Canvas;
+use self::canvas::{Brush, Canvas};
 pub use self::palette::Palette;
 pub use self::strip::strips;
 use crate::base::{Budget, Claim, Error, ErrorKind, Remedy};
@@ -29,7 +30,7 @@ const FRAME_DELAY: u16 = 10;
 #[derive(Default)]
 pub struct Film {
     window: Option<Rect>,
-    scale: Option<u32>,
+    brush: Brush,
     budget: Budget,
     frames: Vec<(Frame, Claim)>,
     last_step: Option<u64>,
@@ -41,7 +42,11 @@ pub struct Film {
 
 impl Film {
     pub fn new(window: Option<Rect>, scale: Option<u32>, budget: Budget) -> Self {
-        Self { window, scale, budget, ..Self::default() }
+        Self { window, brush: Brush { scale, has_hexagons: false }, budget, ..Self::default() }
+    }
+
+    pub fn with_hexagons(self, has_hexagons: bool) -> Self {
+        Self { brush: Brush { has_hexagons, ..self.brush }, ..self }
     }
 
     /// Makes it a GIF of the start and then of every so many of some steps.
@@ -66,7 +71,7 @@ impl Film {
     fn shown(&self, frame: &Frame, rect: &Rect) -> (Rect, u32) {
         let shape = frame.grid.shape;
         let is_flat = shape == Shape::new(shape.dimensions.min(2), Edge::Endless);
-        if !is_flat || self.scale.is_some() || Canvas::measure(rect, None).is_ok() {
+        if !is_flat || self.brush.scale.is_some() || Canvas::measure(rect, self.brush).is_ok() {
             return (*rect, 0);
         }
         let fits = |(halved, _): &(Rect, u32)| halved.size().iter().all(|&side| side <= HALVED_SIDE_PIXELS);
@@ -92,7 +97,7 @@ impl Film {
     }
 
     fn test_size(&self, rect: &Rect) -> Result<(), Error> {
-        let [width, height, scale] = Canvas::measure(rect, self.scale)?;
+        let [width, height, scale] = Canvas::measure(rect, self.brush)?;
         let pixels = (width * height * scale * scale).saturating_mul(self.length.unwrap_or(1));
         if pixels > MOST_FILMED_PIXELS {
             let message =
@@ -119,7 +124,7 @@ impl Film {
 
     fn last(&self) -> io::Result<(&Frame, Canvas)> {
         let ((frame, _), rect) = self.frames.last().zip(self.rect).expect("a film is written with a frame");
-        Ok((frame, Canvas::new(frame, self.shown(frame, &rect).0, self.scale).map_err(io::Error::other)?))
+        Ok((frame, Canvas::new(frame, self.shown(frame, &rect).0, self.brush).map_err(io::Error::other)?))
     }
 
     /// Writes the last frame.

@@ -107,7 +107,8 @@ impl OutputFile {
         let (rows, file) = (View::Rows(stepping.window), self.destination);
         let (steps, every, budget) =
             (stepping.steps.unwrap_or_default(), stepping.stride(), world.budget.clone());
-        let mut film = Film::new(stepping.window, stepping.scale.map(NonZero::get), budget.clone());
+        let mut film = Film::new(stepping.window, stepping.scale.map(NonZero::get), budget.clone())
+            .with_hexagons(stepping.hexagons);
         match self.format {
             FileFormat::Rows if stepping.trace => file.write(|out| {
                 let mut shown = None;
@@ -194,6 +195,7 @@ fn test_flags(stepping: &Stepping, format: Option<FileFormat>) -> Result<(), Err
         ),
         (every && !trace && format != Some(FileFormat::Gif), "`--every` needs `--trace` or `-o FILE.gif`"),
         (stepping.scale.is_some() && !is_picture, "`--scale` needs `-o FILE.png` or `-o FILE.gif`"),
+        (stepping.hexagons && !is_picture, "`--hexagons` needs `-o FILE.png` or `-o FILE.gif`"),
     ];
     let refusal = refusals.into_iter().find(|&(applies, _)| applies);
     refusal.map_or(Ok(()), |(_, message)| Err(Error::usage(message)))

@@ -72,6 +72,9 @@ struct Stepping {
     #[arg(long, value_name = "N", requires = "shows_world", allow_negative_numbers = true)]
     #[arg(value_parser = arguments::positive::<NonZero<u32>>)]
     scale: Option<NonZero<u32>>,
+    /// Paint cells as hexagons, each touching its `hex` neighbours
+    #[arg(long)]
+    hexagons: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
