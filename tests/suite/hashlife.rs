@@ -6,7 +6,7 @@ use crate::ca::Ca;
 
 const GLIDER: &str = ".#.\n..#\n###\n";
 /// Bill Gosper's gun, which adds a glider of five cells every 30 steps.
-const GUN: &str = "x = 36, y = 9\n24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$\
+pub const GUN: &str = "x = 36, y = 9\n24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$\
                    10bo5bo7bo$11bo3bo$12b2o!\n";
 /// Each cell spreads to its eight neighbours, so one becomes a square of side `2 * step + 1`.
 const SPREAD: &str = "grid plane\nlayer a\nlegend { \".\" blank, \"#\" a }\ninput { \"#\" }\nparam steps = 0\n\

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::ca::Ca;
+use crate::hashlife::GUN;
 
 /// The JSON of a command on a picture, whose rows `/` separates.
 fn ask(command: &str, picture: &str) -> Value {
@@ -96,5 +97,6 @@ fn both_stop_at_a_limit() {
     ca.run("identify life --max-steps 50").fails(1, "has not repeated after 50 steps");
     let ran = ca.run("census life --max-steps 500 --json").fails(1, "has not settled after 500 steps");
     assert!(ran.stdout.starts_with(r#"{"error":{"kind":"limit""#));
+    Ca::new().stdin(GUN).run("census life -").fails(1, "has not settled after 1000000 steps");
     ca.stdin("###").run("census B3/S23:T8,8 -").fails(2, "is not a plane");
 }

@@ -72,6 +72,10 @@ impl Writer<'_> {
             0 => "a = count(a around moore) == 3 or (a and count(a around moore) == 2)".into(),
             1 | 2 => format!("a = {}", self.bool(size)),
             3 => format!("a, b = {}, b@{} and {}", self.bool(size), self.direction(), self.bool(size)),
+            4 if self.dice.one_in(2) => {
+                let list = "[0, 2, 1, 5, 3, 0, 4, 4, 1, 0, 2, 5, 3, 3, 0, 1, 5, 2]";
+                format!("n = {list}[{list}[n@{} + 6 * (u - 1)] + 6 * a]", self.direction())
+            }
             4 => format!("n = {} % 6", self.int(size)),
             5 => format!("s = {} % 8 - 3", self.int(size)),
             6 => format!("u = {} % 3 + 1", self.int(size)),
@@ -121,6 +125,7 @@ fn history(rules: &Rules, input: &str, strides: &[u64], options: &Options) -> Ve
         let mut world = rules.world_with(Some(input), options)?;
         for &steps in strides {
             world.step(steps)?;
+            rules.program.layers().try_for_each(|slot| world.sheet(slot).map(drop))?;
             seen.push(state(&world));
         }
         world.run().map(|reports| seen.push(Seen::Reports(format!("{reports:?}"))))
@@ -133,13 +138,17 @@ fn history(rules: &Rules, input: &str, strides: &[u64], options: &Options) -> Ve
 /// Says whether HashLife took every step.
 fn compare(rules: &Rules, input: &str, tuning: Tuning) -> Result<bool, String> {
     let forced = Options { tuning: Some(tuning), ..Options::default().engine(Engine::HashLife) };
+    // Some have so little memory that nodes are collected on the way.
+    let forced =
+        if rules.source.text.len().is_multiple_of(5) { forced.max_memory(600 << 10) } else { forced };
     // A rule that reads far away would spread too far for the others.
     let is_wide = ["(19", "(40", "moore(3)"].iter().any(|part| rules.source.text.contains(part));
     let [few, all] = if is_wide { [2, 4] } else { [REFERENCE_STRIDES, STRIDES.len()] };
     let mut is_whole = true;
     for (engine, strides) in [(Engine::Reference, &STRIDES[..few]), (Engine::Planes, &STRIDES[..all])] {
         let seen = history(rules, input, strides, &forced);
-        if matches!(seen.last(), Some(Seen::Error(error)) if error.contains("HashLife cannot")) {
+        let is_refusal = |error: &str| error.contains("HashLife cannot") || error.contains("of memory");
+        if matches!(seen.last(), Some(Seen::Error(error)) if is_refusal(error)) {
             return Ok(false);
         }
         let expected = history(rules, input, strides, &Options::default().engine(engine));

@@ -27,7 +27,8 @@ const USUAL_CELLS: u128 = 500_000;
 /// A world is followed for an eighth of its age, which is the longest period that is then found. That is at least
 /// so many steps, and beyond those, takes in no more than so many cells.
 const SHORTEST_WATCH: u64 = 64;
-const MOST_WATCHED_CELLS: u128 = 1 << 24;
+const MOST_WATCHED_CELLS: u128 = 1 << 23;
+const FEW_CELLS: u128 = 100;
 
 #[derive(Clone, Debug)]
 pub struct Census {
@@ -60,16 +61,19 @@ pub fn census(world: &mut World, most_steps: Option<u64>) -> Result<Census, Erro
         Ok(local) => local.radius[0].max(local.radius[1]).max(1),
         Err(obstacle) => return Err(refusal(world, VERB, obstacle)),
     };
-    let (start, mut first_size) = (world.steps(), None);
+    let (start, first_size) = (world.steps(), size(world, &law)?);
+    let mut last_size = first_size;
     loop {
         let (age, size) = (world.steps() - start, size(world, &law)?);
-        let is_overgrown =
-            most_steps.is_none() && size > USUAL_CELLS.max(2 * *first_size.get_or_insert(size));
+        let is_overgrown = most_steps.is_none() && size > USUAL_CELLS.max(2 * first_size);
         let watch = (age / 8).min((MOST_WATCHED_CELLS / size.max(1)) as u64).max(SHORTEST_WATCH);
-        if !is_overgrown && let Some(objects) = count(world, &law, radius, watch)? {
+        let left = most_steps.unwrap_or(USUAL_STEPS) - age;
+        // Looking closely at a gun would take far longer than running it.
+        let is_growing = size > std::mem::replace(&mut last_size, size) * 17 / 16 + FEW_CELLS;
+        let is_worth_a_look = !is_overgrown && (!is_growing || (left == 0 && most_steps.is_some()));
+        if is_worth_a_look && let Some(objects) = count(world, &law, radius, watch)? {
             return Ok(Census { step: world.steps(), objects });
         }
-        let left = most_steps.unwrap_or(USUAL_STEPS) - age;
         if left == 0 || is_overgrown {
             let (steps, cells) = (counted(age, "step"), counted(size, "cell"));
             return Err(Error::new(

@@ -11,7 +11,7 @@ use crate::grid::geometry::{ORIGIN, Point, add};
 
 /// Unless a number of steps is stated, the search ends after so many, or once it has looked at so many cells.
 const USUAL_STEPS: u64 = 100_000;
-const USUAL_CELLS: u64 = 100_000_000;
+const USUAL_CELLS: u64 = 30_000_000;
 /// What is kept of each step.
 const STEP_BYTES: u64 = 160;
 

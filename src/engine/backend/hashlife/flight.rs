@@ -30,11 +30,8 @@ pub struct Flight {
     first_step: i64,
     /// Jumps end at multiples of this.
     stride: u64,
-    /// The size of the nodes when the jump in hand began, and the seconds that it has taken so far.
-    jump_bytes: u64,
+    /// The seconds that the jump in hand has taken so far.
     jump_time: f64,
-    /// The size at which the nodes last had to be collected.
-    full_bytes: u64,
     /// The universe's layers, once they have been asked for.
     trees: OnceLock<Vec<Tree>>,
 }
@@ -48,17 +45,8 @@ pub enum Grounded {
 
 impl Flight {
     pub fn new(universe: Universe, first_step: i64, trees: Vec<Tree>) -> Self {
-        let (stride, jump_bytes) =
-            (universe.automaton.span(universe.automaton.base_level) as u64, universe.bytes());
-        Self {
-            universe,
-            first_step,
-            stride,
-            jump_bytes,
-            jump_time: 0.0,
-            full_bytes: u64::MAX,
-            trees: trees.into(),
-        }
+        let stride = universe.automaton.span(universe.automaton.base_level) as u64;
+        Self { universe, first_step, stride, jump_time: 0.0, trees: trees.into() }
     }
 
     fn first_stride(&self) -> u64 {
@@ -101,7 +89,6 @@ impl Flight {
     pub fn make_room(&mut self, budget: &Budget) {
         if budget.allows(self.universe.bytes()).is_err() {
             self.universe.collect();
-            self.jump_bytes = self.universe.bytes();
         }
     }
 
@@ -133,44 +120,37 @@ impl Flight {
                     self.stride = (self.stride / 8).max(self.first_stride());
                 }
                 Err(Halt::Late) => continue,
+                Err(Halt::Full(_)) if self.collect() => continue,
                 Err(halt) => match self.shorten(steps, halt) {
                     Err(grounded) if self.universe.age == start => return Err(grounded),
                     Err(_) => break,
                     Ok(()) => {}
                 },
             }
-            (self.jump_bytes, self.jump_time) = (self.universe.bytes(), 0.0);
+            self.jump_time = 0.0;
         }
         Ok(self.universe.age - start)
     }
 
     /// After a jump, with so many seconds to spare.
     fn lengthen(&mut self, spare: f64) {
-        let bytes = self.universe.bytes() - self.jump_bytes;
-        let (by_time, by_size) =
-            ((spare / 2.0 / self.jump_time).clamp(2.0, MOST_GROWTH), self.full_bytes / 4 / bytes.max(1));
         if self.universe.age.is_multiple_of(self.stride) {
-            let doublings = by_size.clamp(1, by_time as u64).ilog2();
-            self.stride <<= doublings.min(self.stride.leading_zeros());
+            let growth = (spare / 2.0 / self.jump_time).clamp(2.0, MOST_GROWTH) as u64;
+            self.stride <<= growth.max(2).ilog2().min(self.stride.leading_zeros());
         }
+    }
+
+    /// Collects, and says whether that has made room for the jump to go on.
+    fn collect(&mut self) -> bool {
+        let before = self.universe.bytes();
+        self.universe.collect();
+        self.universe.bytes() < before / 3 * 2
     }
 
     /// After a jump that cannot finish as it is.
     fn shorten(&mut self, steps: u64, halt: Halt) -> Result<(), Grounded> {
         let grounded = match halt {
-            Halt::Full(shortage) => {
-                self.full_bytes = self.universe.bytes();
-                self.universe.collect();
-                // The jump was not to blame if most of the nodes were there before it, and are now gone.
-                let was_littered =
-                    self.jump_bytes > self.full_bytes / 2 && self.universe.bytes() < self.jump_bytes;
-                if was_littered {
-                    return Ok(());
-                } else if steps == 1 && shortage.is_none() {
-                    self.universe.allow_more();
-                }
-                shortage.map(Grounded::Memory)
-            }
+            Halt::Full(shortage) => shortage.map(Grounded::Memory),
             Halt::Fails => Some(Grounded::Fails),
             Halt::TooFar => Some(Grounded::TooFar),
             Halt::Late => None,

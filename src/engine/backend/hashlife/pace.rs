@@ -9,7 +9,7 @@ use web_time::Instant;
 /// Of a run's time on planes, past and to come.
 const SHARE: f64 = 0.04;
 /// However long the run is to be, it first loses no more than this, and the time of so many steps.
-const FIRST_LOSS: f64 = 0.05;
+const FIRST_LOSS: f64 = 0.25;
 const FIRST_LOSS_STEPS: f64 = 400.0;
 /// A smaller allowance would go on setting up, and on converting the cells.
 const LEAST_ALLOWANCE: f64 = 300e-6;
@@ -77,9 +77,9 @@ impl Pace {
         self.balance = self.allowance;
     }
 
-    /// Whether the world is much larger than when its cost was last known.
+    /// Whether the world is clearly larger than when its cost was last known.
     pub fn has_outgrown(&self, tiles: u64) -> bool {
-        tiles as f64 > 2.0 * self.tiles
+        tiles as f64 > 1.25 * self.tiles
     }
 
     pub fn balance(&self) -> f64 {

@@ -187,14 +187,21 @@ impl Store {
         self.other_results.insert((branch, stride), result);
     }
 
-    /// Drops all but a root's nodes, and what they become if that frees two thirds. Returns the root's new number.
-    pub fn collect(&mut self, root: Id) -> Id {
+    /// Keeps a root, and some nodes with their results for a stride. While less than a third is kept, it also keeps
+    /// what those become. It drops the rest, and returns the root's new number.
+    pub fn collect(&mut self, root: Id, pinned: &[(Id, StrideId)]) -> Id {
         let counts = [self.branch_index.len(), self.leaf_index.len()];
+        let results: Vec<_> =
+            pinned.iter().filter_map(|&(id, stride)| Some((id, stride, self.result(id, stride)?))).collect();
+        let room = self.bytes() / 3;
         (self.leaf_index, self.branch_index, self.other_results) = Default::default();
-        let mut kept = Kept::new(counts, counts.iter().sum::<usize>() / 3);
-        if !kept.mark(self, root, true) {
-            kept = Kept::new(counts, usize::MAX);
-            kept.mark(self, root, false);
+        let mut kept = Kept { numbers: counts.map(|count| vec![0; count + 1]), bytes: 0 };
+        let needed = pinned.iter().map(|pin| pin.0).chain(results.iter().map(|known| known.2));
+        needed.chain([root]).for_each(|id| kept.mark(self, id));
+        for (id, branch) in self.branches.iter().enumerate() {
+            if kept.numbers[0][id] != 0 && kept.bytes < room {
+                kept.mark(self, branch.result);
+            }
         }
         for numbers in &mut kept.numbers {
             numbers.iter_mut().filter(|mark| **mark != 0).zip(1..).for_each(|(mark, number)| *mark = number);
@@ -218,6 +225,11 @@ impl Store {
         self.branches.truncate(self.branch_index.len() + 1);
         self.leaves.shrink_to_fit();
         self.branches.shrink_to_fit();
+        for (id, stride, result) in results {
+            if self.result(kept.renumbered(id), stride).is_none() {
+                self.remember(kept.renumbered(id), stride, kept.renumbered(result));
+            }
+        }
         kept.renumbered(root)
     }
 }
@@ -226,26 +238,20 @@ impl Store {
 struct Kept {
     /// For each branch and each leaf, 0 unless it is kept, and in the end its new position.
     numbers: [Vec<Id>; 2],
-    room: usize,
+    bytes: u64,
 }
 
 impl Kept {
-    fn new(counts: [usize; 2], room: usize) -> Self {
-        Self { numbers: counts.map(|count| vec![0; count + 1]), room }
-    }
-
-    /// Keeps a node and those below it, unless there is no room for them.
-    fn mark(&mut self, store: &Store, id: Id, with_results: bool) -> bool {
+    /// Keeps a node and those below it.
+    fn mark(&mut self, store: &Store, id: Id) {
         if id == 0 || std::mem::replace(&mut self.numbers[(id / LEAF) as usize][(id % LEAF) as usize], 1) != 0
         {
-            return true;
+            return;
         }
-        let Some(room) = self.room.checked_sub(1) else { return false };
-        self.room = room;
-        id >= LEAF || {
-            let Branch { children, result, .. } = store.branches[id as usize];
-            let mut below = children.into_iter().chain(with_results.then_some(result));
-            below.all(|id| self.mark(store, id, with_results))
+        self.bytes +=
+            (INDEX_BYTES + if id < LEAF { size_of::<Branch>() } else { 8 * store.leaf_words }) as u64;
+        if id < LEAF {
+            store.children(id).into_iter().for_each(|child| self.mark(store, child));
         }
     }
 

@@ -21,7 +21,7 @@ use crate::grid::tree::{self, Folded, PartId, TILE_LEVEL, TOP_LEVEL, Tree, TreeB
 
 /// So many results are worked out between two looks at the clock and the memory.
 const POLL_EVERY: u32 = 32;
-/// With no limit stated, nodes are collected at this size, or once those in use take a quarter of it, at twice.
+/// With no limit stated, nodes are collected at this size, or at twice what a collection has had to keep.
 const USUAL_BYTES: u64 = 2 << 30;
 /// Past this size, nodes might run out of numbers.
 const MOST_BYTES: u64 = 64 << 30;
@@ -60,6 +60,8 @@ pub struct Universe {
     /// The size that the store may reach before more is claimed.
     claim: Option<(u64, Claim)>,
     collect_at: u64,
+    /// What the last jump was in the middle of, if it did not finish. With these it can go on after a collection.
+    unfinished: Vec<(Id, StrideId)>,
     deadline: Instant,
     until_poll: u32,
 }
@@ -105,6 +107,7 @@ impl Universe {
             budget: budget.clone(),
             claim: None,
             collect_at: budget.stated_limit().map_or(USUAL_BYTES, |_| u64::MAX),
+            unfinished: Vec::new(),
             deadline: Instant::now(),
             until_poll: 0,
         })
@@ -126,15 +129,11 @@ impl Universe {
         self.store.bytes()
     }
 
-    /// Frees the nodes that the world no longer has.
+    /// Frees most of the nodes that neither the world nor an unfinished jump has.
     pub fn collect(&mut self) {
-        (self.root, self.claim) = (self.store.collect(self.root), None);
-        self.collect_at = self.collect_at.max(4 * self.bytes());
-    }
-
-    /// Puts off collecting, as one step needs more nodes than are usually kept.
-    pub fn allow_more(&mut self) {
-        self.collect_at = self.collect_at.saturating_mul(2);
+        (self.root, self.claim) =
+            (self.store.collect(self.root, &std::mem::take(&mut self.unfinished)), None);
+        self.collect_at = self.collect_at.max(2 * self.bytes());
     }
 
     /// Takes so many steps, or none.
@@ -150,6 +149,7 @@ impl Universe {
         (root, level) = self.raised(root, level);
         let first = start % span(self, level);
         let stride = self.strides.of(&self.automaton, level, self.phase, first..first + u128::from(steps));
+        self.unfinished.clear();
         (self.deadline, self.until_poll) = (deadline, POLL_EVERY);
         (root, level) = (self.result(root, level, stride)?, level - 1);
         while level > TILE_LEVEL + 1
@@ -196,7 +196,10 @@ impl Universe {
                 let nine = self.half_way(quarters, level - 1, first)?;
                 let square = |at: usize| [nine[at], nine[at + 1], nine[at + 3], nine[at + 4]];
                 let four = self.store.join_each([square(0), square(1), square(3), square(4)]);
-                let four = self.results(four, level - 1, second)?;
+                let four = self.results(four, level - 1, second).inspect_err(|_| {
+                    let done = self.nine(quarters);
+                    self.unfinished.extend(first.into_iter().flat_map(|first| done.map(|id| (id, first))));
+                })?;
                 self.store.join(four)
             }
         };
@@ -204,37 +207,50 @@ impl Universe {
         Ok(result)
     }
 
-    /// The middles of the nine squares of a level that overlap on four, after a stride or else as they are.
+    /// The children of the nine squares that overlap on four.
     #[inline(always)]
-    fn half_way(&mut self, quarters: [Id; 4], level: u32, stride: Option<StrideId>) -> Result<[Id; 9], Halt> {
+    fn overlapping(&self, quarters: [Id; 4]) -> [[Id; 4]; 9] {
         let [nw @ [_, b, e, f], ne @ [c, _, g, h], sw @ [i, j, _, n], se @ [k, l, o, _]] =
             self.store.children_of_each(quarters);
-        let squares = [nw, [b, c, f, g], ne, [e, f, i, j], [f, g, j, k], [g, h, k, l], sw, [j, k, n, o], se];
+        [nw, [b, c, f, g], ne, [e, f, i, j], [f, g, j, k], [g, h, k, l], sw, [j, k, n, o], se]
+    }
+
+    #[inline(always)]
+    fn nine(&mut self, quarters @ [nw, ne, sw, se]: [Id; 4]) -> [Id; 9] {
+        let [_, north, _, west, middle, east, _, south, _] = self.overlapping(quarters);
+        let [north, west, middle, east, south] = self.store.join_each([north, west, middle, east, south]);
+        [nw, north, ne, west, middle, east, sw, south, se]
+    }
+
+    /// The middles of those nine, which are of this level, after a stride or else as they are.
+    #[inline(always)]
+    fn half_way(&mut self, quarters: [Id; 4], level: u32, stride: Option<StrideId>) -> Result<[Id; 9], Halt> {
         let Some(stride) = stride else {
-            let mut nine = [0; 9];
+            let (squares, mut nine) = (self.overlapping(quarters), [0; 9]);
             (0..9).for_each(|at| nine[at] = self.middle(squares[at], level));
             return Ok(nine);
         };
-        let [north, west, middle, east, south] =
-            self.store.join_each([squares[1], squares[3], squares[4], squares[5], squares[7]]);
-        let [nw, ne, sw, se] = quarters;
-        self.results([nw, north, ne, west, middle, east, sw, south, se], level, stride)
+        let nine = self.nine(quarters);
+        self.results(nine, level, stride)
     }
 
     #[inline(always)]
     fn results<const N: usize>(
         &mut self,
-        mut nodes: [Id; N],
+        nodes: [Id; N],
         level: u32,
         stride: StrideId,
     ) -> Result<[Id; N], Halt> {
         for node in nodes {
             self.store.expect(node, stride);
         }
-        for node in &mut nodes {
-            *node = self.result(*node, level, stride)?;
+        let mut results = [0; N];
+        for at in 0..N {
+            results[at] = self
+                .result(nodes[at], level, stride)
+                .inspect_err(|_| self.unfinished.extend(nodes.map(|id| (id, stride))))?;
         }
-        Ok(nodes)
+        Ok(results)
     }
 
     /// The middle of a square of this level, as it is now.
