@@ -77,3 +77,10 @@ fn completions_know_the_flags_of_each_command() {
         assert!(Ca::new().run(&format!("completions {shell}")).succeeds().contains("max-memory"), "{shell}");
     }
 }
+
+#[test]
+fn a_tier_can_be_forced_and_must_exist() {
+    let run = |tier: &str| Ca::new().env("CA_TIER", tier).run("run life --steps 20 --summary");
+    assert_eq!(run("tape").succeeds(), run("native").succeeds());
+    run("jit").fails(2, "CA_TIER is `jit`");
+}

@@ -106,7 +106,10 @@ impl Space {
                 sheets.iter().flat_map(|sheet| sheet.tiles()).map(|(corner, _)| place_of(corner)).collect();
             let tiles = (places.len() as u64).saturating_add(needs.filled_tiles);
             // A tile that is all active costs about twice what its cells cost in a window.
-            if tiles.saturating_mul(2 * 4096) < window.volume() {
+            // It also takes in all the cells around it that it reads.
+            let read =
+                ((1 + 2 * (reach[0] as u64).div_ceil(64)) * (64 + 2 * reach[1] as u64) / (3 * 66)).max(1);
+            if tiles.saturating_mul(2 * 4096 * read) < window.volume() {
                 let capacity = (tiles + tiles / 2 + 128).max(needs.tiles as u64);
                 budget.allows(capacity.saturating_mul(8 * TILE_WORDS as u64))?;
                 let mut atlas = Atlas::new(capacity as usize);

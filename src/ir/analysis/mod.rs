@@ -2,5 +2,4 @@
 
 pub mod effects;
 pub mod late;
-#[allow(dead_code)]
 pub mod locality;

@@ -81,7 +81,10 @@ impl Workers {
             None => sweep.take(Share { work, planes, start: 0, scratch: &mut self.scratches[0] }),
             Some(threads) => sweep.share(work, words.div_ceil(count), planes, &mut self.scratches, threads),
         }
-        job.form.layout().inspect(|layout| planes.iter_mut().for_each(|plane| layout.join_outer(plane)));
+        job.form
+            .layout()
+            .filter(|layout| layout.grid.shape.wraps())
+            .inspect(|layout| planes.iter_mut().for_each(|plane| layout.join_outer(plane)));
         Ok(&self.scratches[0].patches)
     }
 

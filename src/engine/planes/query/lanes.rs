@@ -31,9 +31,19 @@ pub enum Values {
 impl Values {
     pub fn of(board: &Board, field: &Field) -> Attempt<Self> {
         Ok(if !field.is_signed() && field.depth() <= 8 {
-            Self::Narrow(spread(board, |at| unpacked(field, at), |value| value as u8)?)
+            Self::Narrow(spread(
+                board,
+                #[inline(always)]
+                |at| unpacked(field, at),
+                |value| value as u8,
+            )?)
         } else {
-            Self::Wide(spread(board, |at| unpacked(field, at), |value| value)?)
+            Self::Wide(spread(
+                board,
+                #[inline(always)]
+                |at| unpacked(field, at),
+                |value| value,
+            )?)
         })
     }
 
@@ -53,7 +63,9 @@ pub fn unpacked(field: &Field, at: usize) -> [i64; 64] {
     for index in 0..field.depth() {
         let (word, worth) = (field.plane(index)[at], field.worth(index));
         if word != 0 {
-            (0..64).for_each(|lane| values[lane] ^= if word & 1 << lane != 0 { worth } else { 0 });
+            for (lane, value) in values.iter_mut().enumerate() {
+                *value ^= if word & 1 << lane != 0 { worth } else { 0 };
+            }
         }
     }
     values

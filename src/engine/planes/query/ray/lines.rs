@@ -101,7 +101,9 @@ impl Ray {
                         result.values[index] =
                             totals.as_flattened()[usize::from(askers.values[index])] & mask;
                         let row = &table[usize::from(others.values[index]) * groups..];
-                        totals.iter_mut().zip(row).for_each(|(totals, row)| extend(totals, row, fold));
+                        for (totals, row) in totals.iter_mut().zip(row) {
+                            extend(totals, row, fold);
+                        }
                     }
                 },
             );
@@ -113,14 +115,14 @@ impl Ray {
 /// Puts one more cell at the near end of some rays.
 #[inline(always)]
 fn extend(totals: &mut [i64; GROUP], [values, goes]: &[[i64; GROUP]; 2], fold: Fold) {
-    let (mut new, onward) =
-        (*totals, |lane: usize| if goes[lane] != 0 { totals[lane] } else { values[lane] });
-    match fold {
-        Fold::Min => (0..GROUP).for_each(|lane| new[lane] = values[lane].min(onward(lane))),
-        Fold::Max => (0..GROUP).for_each(|lane| new[lane] = values[lane].max(onward(lane))),
-        _ => (0..GROUP).for_each(|lane| new[lane] = values[lane].wrapping_add(new[lane] & goes[lane])),
+    for ((total, &value), &goes) in totals.iter_mut().zip(values).zip(goes) {
+        let onward = if goes != 0 { *total } else { value };
+        *total = match fold {
+            Fold::Min => value.min(onward),
+            Fold::Max => value.max(onward),
+            _ => value.wrapping_add(*total & goes),
+        };
     }
-    *totals = new;
 }
 
 /// A number at each bit for the values that the fields have there, and for each number, a bit that has it.
@@ -140,7 +142,7 @@ fn kinds(board: &Board, fields: &[Arc<Field>]) -> Attempt<(Lanes<u16>, Vec<usize
     )?;
     let (mut numbers, mut examples) = (vec![u16::MAX; 1 << MOST_TABLED_BITS[0]], Vec::new());
     let span = board.state.space.span(&board.state.space.grid.extent());
-    for (at, lane) in lanes.values.iter_mut().enumerate().take(64 * span.end).skip(64 * span.start) {
+    for (at, lane) in (64 * span.start..).zip(&mut lanes.values[64 * span.start..64 * span.end]) {
         let number = &mut numbers[usize::from(*lane)];
         if *number == u16::MAX {
             *number = examples.len() as u16;

@@ -5,7 +5,7 @@
 
 use super::graph::{Edge, Exits, Graph, Vertex};
 use crate::base::memory::{Budget, OutOfMemory};
-use crate::engine::store::field::Buffer;
+use crate::engine::store::field::{Buffer, is_zero};
 use crate::engine::store::layout::set_bit;
 use crate::grid::sheet::set_bits;
 
@@ -28,10 +28,16 @@ impl Graph {
     #[inline(always)]
     pub fn flood(&self, reached: &mut [u64], budget: &Budget) -> Result<(), OutOfMemory> {
         let mut hub = self.hub.lock().expect("no search panics");
-        let words = reached.chunks(self.words).enumerate().flat_map(|(state, plane)| {
-            plane.iter().enumerate().filter(|(_, bits)| **bits != 0).map(move |(at, &bits)| (state, at, bits))
-        });
-        let starts: Vec<Front> = words.collect();
+        let mut starts = Vec::<Front>::new();
+        for (state, plane) in reached.chunks(self.words).enumerate() {
+            for (first, words) in (0..).step_by(32).zip(plane.chunks(32)) {
+                if !is_zero(words) {
+                    starts.extend(
+                        (first..).zip(words).filter(|word| *word.1 != 0).map(|(at, &bits)| (state, at, bits)),
+                    );
+                }
+            }
+        }
         if let Some([before, after]) = &hub.sides
             && starts.iter().any(|&(state, at, bits)| before[state * self.words + at] & bits != 0)
         {

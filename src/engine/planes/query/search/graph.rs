@@ -50,10 +50,10 @@ pub struct Edge {
     pub distance: isize,
     /// Where the edge is open and its target is `distance` away.
     pub open: Buffer,
-    cost: Cost,
+    pub cost: Cost,
 }
 
-enum Cost {
+pub enum Cost {
     Fixed(u64),
     Varying(Arc<Values>),
 }
@@ -62,12 +62,12 @@ enum Cost {
 pub struct Crossing {
     pub from: Vertex,
     pub to: Vertex,
-    cost: u64,
+    pub cost: u64,
 }
 
 impl Cost {
     #[inline(always)]
-    fn at(&self, at: usize) -> u64 {
+    pub fn at(&self, at: usize) -> u64 {
         match self {
             Self::Fixed(cost) => *cost,
             Self::Varying(values) => values.get(at).max(0) as u64,
@@ -212,20 +212,6 @@ impl Graph {
     pub fn crossings_from(&self, from: Vertex) -> impl Iterator<Item = &Crossing> {
         let later = &self.crossings[self.crossings.partition_point(|crossing| crossing.from < from)..];
         later.iter().take_while(move |crossing| crossing.from == from)
-    }
-
-    /// Visits the target and the cost of each edge out of a vertex.
-    #[inline(always)]
-    pub fn each_exit(&self, from @ (state, at): Vertex, mut visit: impl FnMut(Vertex, u64)) {
-        let Exits { edges, crossing } = &self.states[state];
-        for edge in edges {
-            if bit(&edge.open, at) {
-                visit((edge.to, at.wrapping_add_signed(edge.distance)), edge.cost.at(at));
-            }
-        }
-        if crossing.as_ref().is_some_and(|crossing| bit(crossing, at)) {
-            self.crossings_from(from).for_each(|crossing| visit(crossing.to, crossing.cost));
-        }
     }
 
     /// Adds to `found` the `ends`, and all that leads to them along edges whose source, target and cost pass the test.

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::graph::{Graph, Vertex, bits_of};
+use super::graph::{Cost, Crossing, Edge, Graph, Vertex, bits_of};
 use crate::base::memory::{Budget, OutOfMemory};
-use crate::engine::planes::query::lanes::Lanes;
+use crate::engine::planes::query::lanes::{Lanes, Values};
 use crate::engine::store::field::Field;
 use crate::engine::store::layout::{bit, set_bit};
 
@@ -61,15 +61,18 @@ impl Queue {
         Self::Buckets { ring: vec![Vec::new(); count], filled: vec![0; count.div_ceil(64)] }
     }
 
+    /// Adds an item if it `is_wanted`, which is hard to predict and so takes no branch.
     #[inline(always)]
-    fn push(&mut self, distance: u64, item: usize) {
+    fn offer(&mut self, distance: u64, item: usize, is_wanted: bool) {
         match self {
             Self::Buckets { ring, filled } => {
                 let bucket = distance as usize & (ring.len() - 1);
+                let length = ring[bucket].len() + usize::from(is_wanted);
                 ring[bucket].push(item);
-                filled[bucket / 64] |= 1 << (bucket % 64);
+                ring[bucket].truncate(length);
+                filled[bucket / 64] |= u64::from(is_wanted) << (bucket % 64);
             }
-            Self::Heap(heap) => heap.push(Reverse((distance, item))),
+            Self::Heap(heap) => heap.extend(is_wanted.then_some(Reverse((distance, item)))),
         }
     }
 
@@ -93,6 +96,30 @@ impl Queue {
                 distance
             }),
         }
+    }
+}
+
+/// An edge, with all that the inner loop needs of it near at hand.
+struct Exit<'a> {
+    edge: &'a Edge,
+    open: &'a [u64],
+    /// Its costs, if they vary and are narrow.
+    bytes: &'a [u8],
+    /// What it adds, wrapping, to a vertex's index and to its number in the queue.
+    indices: usize,
+    items: usize,
+}
+
+impl<'a> Exit<'a> {
+    fn new(edge: &'a Edge, from: usize, bits: usize, shift: u32) -> Self {
+        let bytes = match &edge.cost {
+            Cost::Varying(values) if let Values::Narrow(lanes) = &**values => &lanes.values[..],
+            _ => &[],
+        };
+        let (states, cells) = (edge.to.wrapping_sub(from), edge.distance as usize);
+        let (indices, items) =
+            (states.wrapping_mul(bits).wrapping_add(cells), (cells << shift).wrapping_add(states));
+        Self { edge, open: &edge.open, bytes, indices, items }
     }
 }
 
@@ -124,14 +151,18 @@ impl Graph {
         for (state, plane) in reached.chunks_mut(self.words).enumerate() {
             for at in bits_of(plane) {
                 nearness[self.index((state, at))] = N::of(0);
-                queue.push(0, at << shift | state);
+                queue.offer(0, at << shift | state, true);
             }
         }
+        let exits = self.states.iter().enumerate().map(|(state, exits)| {
+            exits.edges.iter().map(|edge| Exit::new(edge, state, 64 * self.words, shift)).collect()
+        });
+        let exits: Vec<Vec<Exit>> = exits.collect();
         let (mut farthest, mut least, mut most, mut items) = (0, 0, u64::MAX, Vec::new());
         while let Some(distance) = queue.take(least, &mut items).filter(|&distance| distance <= most) {
             least = distance;
             for &item in &items {
-                let vertex @ (_, at) = (item & ((1 << shift) - 1), item >> shift);
+                let vertex @ (state, at) = (item & ((1 << shift) - 1), item >> shift);
                 let index = self.index(vertex);
                 if nearness[index] != N::of(distance) {
                     continue;
@@ -141,17 +172,23 @@ impl Graph {
                 if goal.is_some_and(|goal| bit(goal.plane(0), at) != (goal.background != 0)) {
                     most = distance;
                 }
-                self.each_exit(
-                    vertex,
-                    #[inline(always)]
-                    |target @ (state, at), cost| {
-                        let (known, distance) = (&mut nearness[self.index(target)], farther(distance, cost));
-                        if N::of(distance) > *known {
-                            *known = N::of(distance);
-                            queue.push(distance, at << shift | state);
-                        }
-                    },
-                );
+                for exit in &exits[state] {
+                    if bit(exit.open, at) {
+                        let cost =
+                            exit.bytes.get(at).map_or_else(|| exit.edge.cost.at(at), |&cost| cost.into());
+                        let (known, distance) =
+                            (&mut nearness[index.wrapping_add(exit.indices)], farther(distance, cost));
+                        queue.offer(distance, item.wrapping_add(exit.items), N::of(distance) > *known);
+                        *known = N::of(distance).max(*known);
+                    }
+                }
+                if self.states[state].crossing.as_ref().is_some_and(|crossing| bit(crossing, at)) {
+                    for &Crossing { to, cost, .. } in self.crossings_from(vertex) {
+                        let (known, distance) = (&mut nearness[self.index(to)], farther(distance, cost));
+                        queue.offer(distance, to.1 << shift | to.0, N::of(distance) > *known);
+                        *known = N::of(distance).max(*known);
+                    }
+                }
             }
             items.clear();
         }
