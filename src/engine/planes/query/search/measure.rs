@@ -8,6 +8,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::engine::planes::query::lanes::{Lanes, Values};
 use crate::engine::store::field::Field;
 use crate::engine::store::layout::{bit, set_bit};
+use crate::grid::sheet::set_bits;
 
 /// The distance of whatever is too far for an `i64`.
 pub const SATURATED: u64 = 1 << 63;
@@ -82,11 +83,12 @@ impl Queue {
         match self {
             Self::Buckets { ring, filled } => {
                 let (first, words) = (least as usize & (ring.len() - 1), filled.len());
-                let bucket = (0..=words).find_map(|ahead| {
-                    let at = (first / 64 + ahead) & (words - 1);
-                    let word = if ahead == 0 { filled[at] & u64::MAX << (first % 64) } else { filled[at] };
-                    (word != 0).then(|| at * 64 + word.trailing_zeros() as usize)
-                })?;
+                let (mut ahead, mut word) = (0, filled[first / 64] & u64::MAX << (first % 64));
+                while word == 0 {
+                    ahead = Some(ahead + 1).filter(|&ahead| ahead <= words)?;
+                    word = filled[(first / 64 + ahead) & (words - 1)];
+                }
+                let bucket = ((first / 64 + ahead) & (words - 1)) * 64 + word.trailing_zeros() as usize;
                 set_bit(filled, bucket, false);
                 std::mem::swap(&mut ring[bucket], items);
                 Some(least + (bucket.wrapping_sub(first) & (ring.len() - 1)) as u64)
@@ -172,8 +174,13 @@ impl Graph {
                 if goal.is_some_and(|goal| bit(goal.plane(0), at) != (goal.background != 0)) {
                     most = distance;
                 }
-                for exit in &exits[state] {
-                    if bit(exit.open, at) {
+                for exits in exits[state].chunks(64) {
+                    // Which edges are open is hard to predict too.
+                    let mut open = 0;
+                    for exit in exits.iter().rev() {
+                        open = open << 1 | u64::from(bit(exit.open, at));
+                    }
+                    for exit in set_bits(open).map(|position| &exits[position]) {
                         let cost =
                             exit.bytes.get(at).map_or_else(|| exit.edge.cost.at(at), |&cost| cost.into());
                         let (known, distance) =
