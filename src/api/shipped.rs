@@ -17,6 +17,16 @@ pub const ALL: &[Shipped] = shipped![
     "day23", "day24", "day10",
     "lights", "lumber", "seating", "cubes", "octopus", "chiton", "cucumbers", "hills", "treetops",
     "dish", "beams", "guard", "gardens", "reindeer", "rolls",
+    "plants", "carts", "reservoir", "portals", "hextiles", "vents", "enhance", "rope", "regolith", "tower",
+    "droplet", "mirrors", "robots", "warehouse", "falling", "cheats",
+];
+
+/// The name that starts each group of [`ALL`], and the group's heading.
+pub const GROUPS: [(&str, &str); 4] = [
+    ("life", "Automata"),
+    ("forest", "Simulations"),
+    ("day23", "Puzzles on one grid"),
+    ("plants", "Puzzles with lists, points and loops"),
 ];
 
 pub struct Shipped {

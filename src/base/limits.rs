@@ -9,6 +9,8 @@ pub enum Limit {
     Nodes,
     /// Of a list.
     Entries,
+    /// Of a list or a text that the run builds or reads.
+    Items,
     /// Of the legend.
     Characters,
     /// Of a graph.
@@ -28,6 +30,7 @@ impl Limit {
             Self::Depth => 2_000,
             Self::Nodes => 1_000_000,
             Self::Entries | Self::Characters | Self::States | Self::Edges | Self::Rows => 65_536,
+            Self::Items => 1 << 24,
             Self::Layers => 4_096,
             Self::Radius => 500,
         }
@@ -42,6 +45,7 @@ impl Limit {
             Self::Depth => format!("this nests {value} deep"),
             Self::Nodes => format!("the rule file expands to {value} nodes"),
             Self::Entries => format!("this list has {value} entries"),
+            Self::Items => format!("this makes a list of {value} items"),
             Self::Characters => format!("this brings the legend to {value} characters"),
             Self::States => format!("this brings the graph to {value} states"),
             Self::Edges => format!("this brings the graph to {value} edges"),

@@ -6,26 +6,27 @@
 mod backend;
 mod circuit;
 pub mod planes;
+mod procedure;
 pub mod reference;
 mod store;
 
 use std::any::Any;
 use std::sync::Arc;
 
+pub use self::backend::cells::Cells;
 pub use self::backend::hashlife::Hybrid;
+pub use self::procedure::*;
 use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
+pub use crate::ir::Vars;
 use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
 use crate::ir::{BatchId, Check, NodeId, Problem, Program, RuleId, SlotId, Storage, VarId};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
-
-/// The values of the program's variables.
-pub type Vars = [i64];
 
 /// An engine's own record of its grid and slots. Taking one copies no cells.
 pub type Snapshot = Box<dyn Any + Send + Sync>;
@@ -58,7 +59,12 @@ pub trait FieldEngine: Send + Sync {
         (0, false)
     }
 
-    /// The value of a `Reduce` or a `Bound`.
+    /// Carries out a procedure in the script's place, if it can do so faster, and says how many steps it took.
+    fn perform(&mut self, _: Procedure, _: &mut Vars, _: Option<&dyn Pace>) -> Option<Result<u64, Cut>> {
+        None
+    }
+
+    /// The value of a `Reduce`, a `Bound` or a `Peek`.
     fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64>;
 
     /// A field, whose background is 0 on a finite grid. With `within` the field need not be uniform, and the
@@ -88,6 +94,13 @@ pub trait FieldEngine: Send + Sync {
 
     /// Overwrites a slot with a sheet, whose other cells than its background's lie on the grid.
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome;
+
+    /// Sets a slot at a cell of the grid.
+    fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        let mut sheet = self.load(slot)?;
+        sheet.set(cell, value);
+        self.store(slot, &sheet)
+    }
 
     /// Changes to another grid, where every slot is blank.
     fn reset(&mut self, grid: Grid) -> Outcome;
@@ -179,6 +192,18 @@ impl Fault {
 
     pub fn endless(span: Span) -> Self {
         Self::new(ENDLESS[0], span, Some(ENDLESS[1]), None).of_extent()
+    }
+
+    /// Beyond a wall a field is 0, so sliding another background away from one would leave an endless strip.
+    pub fn unless_slidable(grid: &Grid, background: i64, offset: Point, span: Span) -> Outcome {
+        if background != 0 && grid.shape.can_leave(offset) { Err(Self::not_uniform(span)) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn off_grid(span: Span, cell: Point) -> Self {
+        let hint =
+            "`f = value where at(p)` writes only if the cell is there, and `true[p]` says whether it is";
+        Self::new("this writes a cell that is not on the grid", span, Some(hint), Some(cell))
     }
 
     pub fn overflow(span: Span) -> Self {

@@ -6,6 +6,7 @@ pub mod grid_text;
 pub mod picture;
 pub mod rulestring;
 pub mod save;
+pub mod sections;
 pub mod sniff;
 pub mod stream;
 pub mod table;

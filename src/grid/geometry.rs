@@ -224,6 +224,14 @@ impl Grid {
         Some(cell)
     }
 
+    /// An offset that leads to the same cells as this one where the seam is plain, and is too short to overflow.
+    pub fn shortest(&self, offset: Point) -> Point {
+        from_fn(|axis| match self.shape.edges[axis] {
+            Edge::Wrap => offset[axis].rem_euclid(self.size[axis]),
+            _ => offset[axis].clamp(-3 * MAX_COORDINATE, 3 * MAX_COORDINATE),
+        })
+    }
+
     /// Applies the seam's shift or twist, leaving plain wrapping to be done.
     fn cross_seam(&self, mut point: Point) -> Point {
         if self.shape.seam == Seam::Plain {

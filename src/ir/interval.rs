@@ -37,6 +37,10 @@ impl Interval {
         (self.low == self.high).then_some(self.low)
     }
 
+    pub fn nearest(self, value: i64) -> i64 {
+        value.clamp(self.low, self.high)
+    }
+
     pub fn contains(self, value: i64) -> bool {
         self.low <= value && value <= self.high
     }

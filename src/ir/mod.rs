@@ -1,7 +1,7 @@
 //! The core program: what the checker makes of a rule file, and all that the script and the engines see of it.
 //!
-//! Names, lists, defs and families are gone. Every value is an `i64`: a bool is 0 or 1, and an enum is its
-//! position. Every operation is total. Where the language has an absent value the checker builds a second node
+//! Names, defs and families are gone. Every value is an `i64`: a bool is 0 or 1, an enum is its position, a point
+//! is a value for each axis, and a list of points or records is a list for each of their parts. Every operation is total. Where the language has an absent value the checker builds a second node
 //! that says where it is known, and where it has an error the checker puts a [`Check`] before the statement.
 
 pub mod analysis;
@@ -9,9 +9,11 @@ mod interval;
 mod node;
 mod nodes;
 pub mod note;
+pub mod section;
 pub mod semantics;
 mod shorthand;
 mod statement;
+mod vars;
 
 pub use interval::Interval;
 pub use node::*;
@@ -19,6 +21,7 @@ pub use nodes::Nodes;
 pub use note::Note;
 pub use shorthand::balanced;
 pub use statement::*;
+pub use vars::Vars;
 
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::grid::geometry::{AXES, Point, Shape};
@@ -80,6 +83,10 @@ pub struct Program {
     pub legend: Vec<LegendEntry>,
     /// The `input` block.
     pub input: Option<Vec<Row>>,
+    /// What each `read` takes of the input. Without any, the input is one grid.
+    pub sections: Vec<section::Section>,
+    /// The two ends of each mask that is a straight line, so that an engine need visit no other cell.
+    pub lines: rustc_hash::FxHashMap<NodeId, [Cell; 2]>,
     /// Each `param`, with the value in force as `--set` would spell it.
     pub params: Vec<(String, String)>,
     /// The top-level statements before the first one that runs or reports.
@@ -101,6 +108,17 @@ impl Program {
         &self.slots[slot.index()]
     }
 
+    /// Each layer that the legend names, or else `all`, with its value for each of the legend's entries.
+    pub fn legend_values(&self, all: bool) -> impl Iterator<Item = (SlotId, Vec<i64>)> {
+        let named: rustc_hash::FxHashSet<SlotId> =
+            self.legend.iter().flat_map(|entry| &entry.values).map(|pair| pair.0).collect();
+        self.layers().filter(move |slot| all || named.contains(slot)).map(|slot| {
+            let value =
+                |entry: &LegendEntry| entry.values.iter().find(|pair| pair.0 == slot).map(|pair| pair.1);
+            (slot, self.legend.iter().map(|entry| value(entry).unwrap_or(self.slot(slot).blank())).collect())
+        })
+    }
+
     pub fn layers(&self) -> impl Iterator<Item = SlotId> {
         (0..self.slots.len() as u32).map(SlotId).filter(|&slot| self.slot(slot).role == Role::Declared)
     }
@@ -112,6 +130,8 @@ pub enum Type {
     Bool,
     Int,
     Enum(std::sync::Arc<[String]>),
+    /// Only a variable can be one. Its range is that of its items.
+    List(Box<Type>),
 }
 
 /// Why a slot or a variable exists.
@@ -136,6 +156,10 @@ pub struct Storage {
 }
 
 impl Storage {
+    pub fn is_list(&self) -> bool {
+        matches!(self.ty, Type::List(_))
+    }
+
     /// The value of an empty cell: 0, or the lowest value of a range without 0.
     pub fn blank(&self) -> i64 {
         if self.range.contains(0) { 0 } else { self.range.low }

@@ -6,7 +6,17 @@
 use std::sync::Arc;
 
 use super::{Interval, NodeId, SlotId, VarId};
-use crate::grid::geometry::{ORIGIN, Point, farthest, reading_order};
+use crate::grid::geometry::{AXES, ORIGIN, Point, farthest, reading_order};
+
+/// A value for each axis: the coordinates of a cell, or an offset.
+pub type Cell = [NodeId; AXES];
+
+/// The numbers that a [`Node::Item`] picks from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum List {
+    Fixed(Arc<[i64]>),
+    Held(VarId),
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -57,7 +67,21 @@ pub enum Node {
         overflows: bool,
     },
     /// A field: the value at the given coordinates, which do not wrap; 0 off the grid.
-    Sample(NodeId, [NodeId; 4]),
+    Sample(NodeId, Cell),
+    /// As `Shift`, by scalars, on a grid whose edges neither shift nor twist.
+    Slide(NodeId, Cell),
+    /// A scalar: the value at the cell that these scalars name, which do not wrap; 0 off the grid.
+    Peek(NodeId, Cell),
+    /// The item at a position from 0. Beyond the list it is the value of `range` that is nearest 0.
+    Item {
+        list: List,
+        index: NodeId,
+        range: Interval,
+        /// Whether the index is constant outside some rectangle whenever the slots are, so that this is too.
+        is_uniform: bool,
+    },
+    /// A scalar: how many items a list has.
+    Length(VarId),
     /// One result of a search, for one of its graph's states.
     Found(Arc<Search>, Finding, usize),
     /// A scalar: folds the value over the grid. The engine fails if that overflows or has no end.
@@ -74,13 +98,14 @@ impl Node {
     /// Calls `visit` with each operand.
     pub fn operands(&self, mut visit: impl FnMut(NodeId)) {
         match self {
-            Self::Const(_) | Self::Var(_) | Self::Load(_) | Self::Coordinate(_) => {}
+            Self::Const(_) | Self::Var(_) | Self::Load(_) | Self::Coordinate(_) | Self::Length(_) => {}
             Self::Random { key: a, .. }
             | Self::Not(a)
             | Self::Member(a, _)
             | Self::Shift(a, _)
             | Self::Window { value: a, .. }
             | Self::Here(a)
+            | Self::Item { index: a, .. }
             | Self::Reduce(_, a)
             | Self::Bound { mask: a, .. } => visit(*a),
             Self::Binary(_, a, b)
@@ -89,9 +114,15 @@ impl Node {
                 [*a, *b].into_iter().for_each(visit);
             }
             Self::Select(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
-            Self::Sample(value, cell) => [*value].into_iter().chain(*cell).for_each(visit),
+            Self::Sample(value, cell) | Self::Slide(value, cell) | Self::Peek(value, cell) => {
+                [*value].into_iter().chain(*cell).for_each(visit)
+            }
             Self::Found(search, ..) => search.operands().for_each(visit),
         }
+    }
+
+    pub fn is_pointwise(&self) -> bool {
+        self.pointwise(|_| 0).is_some()
     }
 
     /// The value of a node that reads only its operands at the same cell, and `None` for any other.
@@ -103,6 +134,9 @@ impl Node {
             Self::Binary(op, a, b) => op.apply(operand(*a), operand(*b)),
             Self::Select(condition, a, b) => operand(if operand(*condition) != 0 { *a } else { *b }),
             Self::Member(a, set) => Interval::exactly(operand(*a)).within(set).low,
+            Self::Item { list: List::Fixed(items), index, range, .. } => {
+                items.get(operand(*index) as usize).copied().unwrap_or(range.nearest(0))
+            }
             _ => return None,
         })
     }
@@ -275,6 +309,8 @@ pub struct Link {
     pub from: usize,
     pub to: usize,
     pub step: Point,
+    /// Fields that are read at the source, and give the step in its place.
+    pub jump: Option<Cell>,
     pub open: NodeId,
     /// Not negative where the edge is open.
     pub cost: NodeId,
@@ -282,11 +318,14 @@ pub struct Link {
 
 impl Search {
     pub fn operands(&self) -> impl Iterator<Item = NodeId> {
-        let links = self.links.iter().flat_map(|link| [link.open, link.cost]);
+        let links = self
+            .links
+            .iter()
+            .flat_map(|link| [link.open, link.cost].into_iter().chain(link.jump.into_iter().flatten()));
         links.chain(self.start.iter().copied()).chain(self.goal)
     }
 
-    /// The longest edge on each axis.
+    /// The longest edge on each axis, of those that are no jumps.
     pub fn radius(&self) -> Point {
         self.links.iter().map(|link| link.step).fold(ORIGIN, farthest)
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashSet, FxHasher};
 
-use super::{Finding, Fold, Interval, Node, NodeId, Op, Reduction, SlotId, VarId};
+use super::{Finding, Fold, Interval, List, Node, NodeId, Op, Reduction, SlotId, VarId};
 use crate::base::diagnostic::Span;
+use crate::base::limits::Limit;
 use crate::grid::geometry::{MAX_COORDINATE, ORIGIN, Point, Shape};
 use crate::grid::tree::MAX_POSITION;
 
@@ -70,6 +71,11 @@ impl Nodes {
         &self.table[id.index()]
     }
 
+    /// The id of a node, if it has been added.
+    pub fn find(&self, node: &Node) -> Option<NodeId> {
+        self.table.get_index_of(node).map(|index| NodeId(index as u32))
+    }
+
     pub fn range(&self, id: NodeId) -> Interval {
         self.facts(id).range
     }
@@ -108,7 +114,9 @@ impl Nodes {
         for id in self.reachable(roots, |_| true) {
             match self[id] {
                 Node::Load(slot) => slots.push(slot),
-                Node::Var(var) => vars.push(var),
+                Node::Var(var) | Node::Length(var) | Node::Item { list: List::Held(var), .. } => {
+                    vars.push(var)
+                }
                 _ => {}
             }
         }
@@ -223,7 +231,12 @@ impl Nodes {
             },
             Node::Member(a, ref set) => of(a).within(set),
             Node::Here(a) => of(a),
-            Node::Shift(a, _) | Node::Sample(a, _) => with_zero(a),
+            Node::Shift(a, _) | Node::Sample(a, _) | Node::Slide(a, _) | Node::Peek(a, _) => with_zero(a),
+            Node::Item { index, range, .. } => {
+                let fixed = of(index).value().and_then(|index| node.pointwise(|_| index));
+                fixed.map_or(range, Interval::exactly)
+            }
+            Node::Length(_) => Interval::new(0, Limit::Items.most() as i64),
             Node::Window { reduction, value, ref neighbourhood } => {
                 folded(reduction, value, neighbourhood.count())
             }
@@ -263,8 +276,10 @@ impl Nodes {
             | Node::Not(_)
             | Node::Binary(..)
             | Node::Select(..)
-            | Node::Member(..) => {}
-            Node::Reduce(..) | Node::Bound { .. } => facts.is_field = false,
+            | Node::Member(..)
+            | Node::Item { .. }
+            | Node::Length(_) => {}
+            Node::Reduce(..) | Node::Bound { .. } | Node::Peek(..) => facts.is_field = false,
             Node::Here(_) => (facts.is_field, facts.has_here) = (true, true),
             Node::Ray { .. } => (facts.is_field, facts.has_here) = (true, false),
             _ => facts.is_field = true,

@@ -46,7 +46,7 @@ pub struct Clauses {
 }
 
 /// One expansion of an expression.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub span: Span,
     pub form: Form,
@@ -57,7 +57,7 @@ pub struct Part {
     pub parts: Vec<Part>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
     /// A constant that a loop or a call has bound to a name, as a file would write it.
     Bound(String),
@@ -81,7 +81,7 @@ pub enum Form {
 }
 
 /// A reduction, and where its expressions are written.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gathering {
     pub seeks: Seeks,
     pub over: Over,
@@ -110,13 +110,15 @@ pub enum Over {
 }
 
 /// What an expression came to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Meaning {
     Term(Reading),
     /// Each member of a family, with its index.
     Members(Vec<(String, Reading)>),
     /// Each direction that it may be, and where.
     Direction(Vec<(NodeId, Point)>),
+    /// A point that the run decides, and where it is not absent.
+    Point(crate::ir::Cell, NodeId),
     Offsets(Arc<Neighbourhood>),
     Other,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BatchId, Drawing, NodeId, Reduction, RuleId, SlotId, Type, VarId};
+use super::{BatchId, Cell, Drawing, List, NodeId, Reduction, RuleId, SlotId, Type, VarId};
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::{AXES, Point, Shape};
 
@@ -28,7 +28,33 @@ pub enum Stmt {
         pass: VarId,
         span: Span,
     },
-    Each(Each),
+    Loop(Loop),
+    /// Leaves the enclosing [`Loop`] that has this pass.
+    Break(VarId),
+    /// Sets one cell of a slot, or fails if it is off the grid. An earlier check keeps the value in the slot's range.
+    Write {
+        slot: SlotId,
+        cell: Cell,
+        value: NodeId,
+        span: Span,
+    },
+    Edit(Edit),
+    /// Sets a list for each axis to the coordinates of a field's cells, in reading order.
+    Locate {
+        mask: NodeId,
+        lists: Vec<VarId>,
+        span: Span,
+    },
+    /// Blanks the layers, and gives the grid the cells of a list from `start` on, as positions in the legend.
+    Fill {
+        cells: VarId,
+        start: NodeId,
+    },
+    /// Reports a list's text under a name, or without one, prints it.
+    Say {
+        name: Option<String>,
+        text: VarId,
+    },
     Trial(Trial),
     /// Restates the grid, keeping the slots' contents. Sizes are positive, and unused axes have size 1.
     Regrid {
@@ -61,6 +87,15 @@ pub enum Until {
     Times(NodeId),
     Stable,
     Repeat,
+    /// The first step after which the key is as it has been before.
+    RepeatOf(Key),
+    /// So many steps, less the whole periods after the key repeats. At the end each of `gains` has what those would
+    /// have added to it; or if there are none, the layers move as far as they would have.
+    Skipping {
+        count: NodeId,
+        key: Key,
+        gains: Vec<VarId>,
+    },
     /// Before each step, carries out `prelude` (the goal's checks and trials) and tests `goal`.
     Goal {
         prelude: Block,
@@ -68,20 +103,53 @@ pub enum Until {
     },
 }
 
-/// Runs the body once for each cell of a mask, which is taken on entry, in reading order.
+/// What is compared between steps, after `prelude` has been carried out.
+#[derive(Clone, Debug, Default)]
+pub struct Key {
+    pub prelude: Block,
+    pub scalars: Vec<NodeId>,
+    pub lists: Vec<VarId>,
+    /// These are the same if one shift of them all makes them so.
+    pub fields: Vec<NodeId>,
+}
+
+/// Repeats the body until it breaks, or has had `count` passes. `count` is taken on entry.
 #[derive(Clone, Debug)]
-pub struct Each {
-    /// A field.
-    pub mask: NodeId,
-    /// A bool slot that holds the one cell.
-    pub cell: SlotId,
-    /// Counts from 0.
+pub struct Loop {
+    pub count: NodeId,
+    /// Counts from 0. No other loop has it.
     pub pass: VarId,
     pub body: Block,
-    /// If there are any, the body changes only scratch slots and variables that nothing reads after the loop,
-    /// and no pass reads what another wrote, so passes may run on any thread.
+    /// If there are any, the body does not break, it changes only scratch slots and variables that nothing reads after
+    /// the loop, and no pass reads what another wrote, so passes may run on any thread.
     pub totals: Vec<Total>,
     pub span: Span,
+}
+
+/// Changes a list. Earlier checks keep its positions within the list.
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub list: VarId,
+    pub change: Change,
+    /// The two operands, then the length of each list that the change reads, its own included.
+    pub inputs: Vec<NodeId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Appends the first operand.
+    Push,
+    /// Sets the item at the first operand to the second.
+    Put,
+    /// Keeps only the items from the first operand on, as many as the second.
+    Keep,
+    /// Appends such a stretch of another list.
+    Extend(List),
+    /// Appends the characters that spell the first operand.
+    Spell(Type),
+    /// Appends the positions below the first operand, in the order that sorts these lists. Ties keep their order.
+    Rank(Vec<List>),
 }
 
 /// Folds `value`, taken after each pass, and sets `into` when the loop ends. The script reports an overflow.

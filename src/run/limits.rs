@@ -69,6 +69,17 @@ impl Observer for Meter {
         if self.test_clock(step).is_ok() { left.min(allowed) } else { 0 }
     }
 
+    fn counts(&self) -> bool {
+        self.limits.max_steps.or(self.limits.max_passes).is_some()
+    }
+
+    fn print(&self, text: &str) {
+        self.limits
+            .observer
+            .as_ref()
+            .map_or_else(|| super::print_aside(text), |observer| observer.print(text));
+    }
+
     fn after_leap(&self, steps: u64) {
         self.computed.fetch_add(steps, Ordering::Relaxed);
         self.limits.observer.iter().for_each(|observer| observer.after_leap(steps));

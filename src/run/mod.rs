@@ -3,18 +3,20 @@
 //! A [`Machine`] holds a world's variables and an engine that holds its fields, and carries out statements.
 
 pub mod frame;
+mod key;
 pub mod limits;
 mod repeat;
 mod trial;
 pub mod value;
 
+use std::io::Write;
 use std::sync::Arc;
 
 use crate::base::recursion::deeper;
 use crate::base::threads::Threads;
 use crate::base::{Budget, Error, Span};
-use crate::engine::{Fault, FieldEngine, sheet_of};
-use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Rect};
+use crate::engine::{Cut, Fault, FieldEngine, Pace, Procedure, Vars, breach, edit_list, locate, sheet_of};
+use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::semantics::scalar;
@@ -51,6 +53,33 @@ pub trait Observer: Send + Sync {
     fn after_leap(&self, _steps: u64) {}
     /// Called before each pass of a loop, which may be within a step.
     fn before_pass(&self, step: i64) -> Result<(), Error>;
+    /// Whether it must be called before every step and pass, and not just often.
+    fn counts(&self) -> bool {
+        false
+    }
+    /// Called with the text of each `print`.
+    fn print(&self, text: &str) {
+        print_aside(text);
+    }
+}
+
+/// Writes a line of a user's text to standard error. A run does not end for want of a reader there.
+pub fn print_aside(text: &str) {
+    _ = writeln!(std::io::stderr(), "{}", crate::base::escape(text));
+}
+
+impl Pace for Arc<dyn Observer> {
+    fn counts(&self) -> bool {
+        (**self).counts()
+    }
+
+    fn before_step(&self, step: i64) -> Result<(), Error> {
+        (**self).before_step(step)
+    }
+
+    fn before_pass(&self, step: i64) -> Result<(), Error> {
+        (**self).before_pass(step)
+    }
 }
 
 /// Why a script ended early.
@@ -61,6 +90,8 @@ pub enum Stop {
     },
     /// The output or the observer ended it.
     Told(Error),
+    /// A `break`, on its way to its loop.
+    Break(VarId),
 }
 
 /// When a fault happened.
@@ -82,10 +113,14 @@ pub struct Machine {
     pub program: Arc<Program>,
     pub engine: Box<dyn FieldEngine>,
     pub grid: Grid,
-    pub vars: Vec<i64>,
+    pub vars: Vars,
     pub observer: Option<Arc<dyn Observer>>,
     threads: Threads,
+    /// What the lists may take.
+    budget: Budget,
     in_rule: bool,
+    /// Whether steps are being taken only to be taken again, so that `print` is silent.
+    is_rehearsal: bool,
 }
 
 impl Clone for Machine {
@@ -102,10 +137,21 @@ impl Machine {
         grid: Grid,
         seed: u64,
         threads: Threads,
+        budget: Budget,
     ) -> Self {
-        let mut vars = vec![0; program.vars.len()];
+        let mut vars = Vars::new(program.vars.len());
         vars[VarId::SEED.index()] = seed as i64;
-        let mut machine = Self { program, engine, grid, vars, observer: None, threads, in_rule: false };
+        let mut machine = Self {
+            program,
+            engine,
+            grid,
+            vars,
+            observer: None,
+            threads,
+            budget,
+            in_rule: false,
+            is_rehearsal: false,
+        };
         machine.set_grid(grid);
         machine
     }
@@ -118,6 +164,7 @@ impl Machine {
             vars: self.vars.clone(),
             observer: self.observer.clone(),
             threads: if threaded { self.threads.clone() } else { Threads::new(Some(1)) },
+            budget: self.budget.clone(),
             ..*self
         }
     }
@@ -150,6 +197,7 @@ impl Machine {
         while let [statement, later @ ..] = rest {
             rest = later;
             match statement {
+                Stmt::Act(batch) if self.perform(Procedure::Batch(*batch))?.is_some() => {}
                 Stmt::Act(batch) => self.engine.act(*batch, &self.vars).map_err(|fault| self.stop(fault))?,
                 Stmt::Set(pairs) => self.set(pairs)?,
                 Stmt::Check(check) => self.check(check)?,
@@ -160,6 +208,17 @@ impl Machine {
         Ok(())
     }
 
+    /// Offers a procedure to the engine, and says how many steps it took if it carried that out.
+    #[inline]
+    fn perform(&mut self, procedure: Procedure) -> Result<Option<u64>, Stop> {
+        let pace = self.observer.as_ref().map(|observer| observer as &dyn Pace);
+        self.engine.perform(procedure, &mut self.vars, pace).transpose().map_err(|cut| match cut {
+            Cut::Fault(fault) => self.stop(fault),
+            Cut::FaultInStep(fault) => Stop::Fault { fault, moment: Moment::During(self.step() + 1) },
+            Cut::Told(error) => Stop::Told(error),
+        })
+    }
+
     fn compound(&mut self, statement: &Stmt, output: &mut dyn Output) -> Result<(), Stop> {
         match statement {
             Stmt::If { condition, then, otherwise } => {
@@ -168,7 +227,46 @@ impl Machine {
             }
             Stmt::Run(run) => self.run(run, output),
             Stmt::Settle { body, pass, span } => self.settle(body, *pass, *span, output),
-            Stmt::Each(each) => self.each(each, output),
+            Stmt::Loop(each) if self.perform(Procedure::Loop(each))?.is_some() => Ok(()),
+            Stmt::Loop(each) => self.repeat(each, output),
+            Stmt::Break(pass) => Err(Stop::Break(*pass)),
+            &Stmt::Write { slot, cell: [x, y, z, w], value, span } => {
+                let (cell, value) = (
+                    [self.scalar(x)?, self.scalar(y)?, self.scalar(z)?, self.scalar(w)?],
+                    self.scalar(value)?,
+                );
+                let is_there = self.grid.extent().contains(cell);
+                if is_there { self.engine.write(slot, cell, value) } else { Err(Fault::off_grid(span, cell)) }
+                    .map_err(|fault| self.stop(fault))
+            }
+            Stmt::Edit(edit) => {
+                let operands = [self.scalar(edit.inputs[0])?, self.scalar(edit.inputs[1])?];
+                edit_list(edit, operands, &mut self.vars, &self.budget).map_err(|fault| self.stop(fault))
+            }
+            Stmt::Locate { mask, lists, span } => {
+                let mask = self.engine.read(*mask, None, &self.vars);
+                let outcome = mask.and_then(|mask| locate(&mask, lists, *span, &mut self.vars, &self.budget));
+                outcome.map_err(|fault| self.stop(fault))
+            }
+            Stmt::Fill { cells, start } => {
+                let (start, mut states) = (self.scalar(*start)? as usize, Sheet::new(0));
+                let rect = Rect::flat(0, 0, self.grid.size[0], self.grid.size[1]);
+                rect.cells()
+                    .zip(self.vars.items(*cells).iter().skip(start))
+                    .for_each(|(cell, &state)| states.set(cell, state));
+                self.fill(&states, Some(&rect), true).map_err(|fault| self.stop(fault))
+            }
+            Stmt::Say { name: Some(name), text } => {
+                Ok(output.report(name, Value::Text(self.vars.text(*text)))?)
+            }
+            Stmt::Say { name: None, text } => {
+                match &self.observer {
+                    _ if self.is_rehearsal => {}
+                    Some(observer) => observer.print(&self.vars.text(*text)),
+                    None => print_aside(&self.vars.text(*text)),
+                }
+                Ok(())
+            }
             Stmt::Regrid { shape, size, span } => {
                 let mut grid = Grid { shape: *shape, size: [1; AXES] };
                 for (side, &node) in grid.size.iter_mut().zip(size) {
@@ -202,15 +300,8 @@ impl Machine {
         if self.scalar(check.failing)? == 0 {
             return Ok(());
         }
-        // A field whose whole range is wrong fails at every cell, the first included.
-        let (cell, value) = match check.value {
-            Some(node) if self.program.nodes.facts(node).is_field => {
-                let sheet = self.engine.read(node, Some(Rect::cell(ORIGIN)), &self.vars);
-                (Some(ORIGIN), Some(sheet.map_err(|fault| self.stop(fault))?.get(ORIGIN)))
-            }
-            value => (None, value.map(|node| self.scalar(node)).transpose()?),
-        };
-        Err(self.stop(Fault::failed(check, cell, value)))
+        let fault = breach(&mut *self.engine, &self.program.nodes, check, &self.vars);
+        Err(self.stop(fault))
     }
 
     /// A whole field, if the engine has it as a tree.
@@ -249,6 +340,21 @@ impl Machine {
             Ok(Frame::new(&self.program, drawing, self.grid, cells, occupied))
         });
         frame.map_err(|fault| self.stop(fault))
+    }
+
+    /// Sets the layers from each cell's position in the legend. Beyond a `frame` they are blank, and those that the
+    /// legend does not name are too if it `clears` them.
+    pub fn fill(&mut self, states: &Sheet, frame: Option<&Rect>, clears: bool) -> Result<(), Fault> {
+        let program = self.program.clone();
+        for (slot, table) in program.legend_values(clears) {
+            let blank = program.slot(slot).blank();
+            let mut sheet = states.translated(&table);
+            if let Some(frame) = frame.filter(|_| sheet.background() != blank) {
+                sheet = sheet.rebased(blank, frame);
+            }
+            self.engine.store(slot, &sheet)?;
+        }
+        Ok(())
     }
 
     fn set_grid(&mut self, grid: Grid) {

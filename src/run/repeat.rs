@@ -3,9 +3,11 @@
 //! Repeats are found by Brent's method: keep one earlier state, and replace it whenever the count has doubled.
 //! That needs no history and compares states exactly, but sees a repeat late, so `until repeat` takes a second pass.
 
+use std::cell::LazyCell;
+
 use super::{Machine, Moment, Observer, Output, Stop};
 use crate::base::diagnostic::Span;
-use crate::engine::{Fault, LEAP_STEPS, Snapshot};
+use crate::engine::{Fault, Goal, LEAP_STEPS, Procedure, Snapshot, Vars};
 use crate::ir::analysis::effects::Effects;
 use crate::ir::{NodeId, Program, Role, RuleId, Run, Stmt, Until, VarId};
 
@@ -17,7 +19,7 @@ const FIRST_MARK: u64 = 32;
 /// A state to compare later ones with.
 struct Mark {
     layers: Snapshot,
-    vars: Vec<i64>,
+    vars: Vars,
     count: u64,
 }
 
@@ -91,12 +93,12 @@ fn every(period: u64, unit: &str, units: &str) -> String {
 }
 
 impl Machine {
-    fn mark(&self, count: u64) -> Mark {
-        Mark { layers: self.engine.snapshot(), vars: self.vars.clone(), count }
+    fn mark(&mut self, count: u64) -> Mark {
+        Mark { layers: self.engine.snapshot(), vars: self.vars.share(), count }
     }
 
     fn is_at(&mut self, mark: &mut Mark, compared: &[VarId]) -> Result<bool, Stop> {
-        Ok(compared.iter().all(|var| self.vars[var.index()] == mark.vars[var.index()])
+        Ok(compared.iter().all(|&var| self.vars.agrees(&mark.vars, var))
             && self.has_layers_of(&mut mark.layers)?)
     }
 
@@ -154,7 +156,22 @@ impl Machine {
         Ok(jumped)
     }
 
-    fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
+    /// Lets the engine step a rule one cell at a time, until states are next compared, and says how many steps it took.
+    #[inline]
+    fn walk(&mut self, rule: RuleId, most: u64, goal: Option<Goal>, count: u64) -> Result<Option<u64>, Stop> {
+        let most = most.min(COMPARE_EVERY - count % COMPARE_EVERY).min(i64::MAX.abs_diff(self.step()));
+        if most == 0 { Ok(None) } else { self.perform(Procedure::Steps { rule, goal, most }) }
+    }
+
+    pub(super) fn step_once(&mut self, id: RuleId) -> Result<(), Stop> {
+        if self.walk(id, 1, None, 0)?.is_some() {
+            return Ok(());
+        }
+        let program = self.program.clone();
+        self.tick(&program.rules[id.index()].body, program.rules[id.index()].span)
+    }
+
+    pub(super) fn count_steps(&mut self, steps: u64, span: Span) -> Result<(), Stop> {
         let overflow =
             || self.stop(Fault::new("the number of steps does not fit in 64 bits", span, None, None));
         self.vars[VarId::STEP.index()] = self.step().checked_add_unsigned(steps).ok_or_else(overflow)?;
@@ -165,24 +182,37 @@ impl Machine {
     pub fn advance(&mut self, id: RuleId, steps: u64) -> Result<(), Stop> {
         let program = self.program.clone();
         let rule = &program.rules[id.index()];
+        let effects = LazyCell::new(|| Effects::of(&program, &[&rule.body], None));
+        let counters = LazyCell::new(|| effects.counters(&program));
         let mut detector = CycleDetector::new(|| {
-            let reads_step =
-                Effects::of(&program, &[&rule.body], None).reads(&program).contains(&VarId::STEP);
-            (steps >= 4 * FIRST_MARK && !reads_step).then(|| declared(&program))
+            let may_jump =
+                steps >= 4 * FIRST_MARK && !effects.prints && !effects.reads(&program).contains(&VarId::STEP);
+            may_jump.then(|| declared(&program).into_iter().filter(|var| !counters.contains(var)).collect())
         });
         let mut left = steps;
         while left > 0 {
-            if let Some(jumped) = self.jump(id, left, detector.count)? {
+            let walked = self.walk(id, left, None, detector.count)?;
+            if walked.is_none()
+                && let Some(jumped) = self.jump(id, left, detector.count)?
+            {
                 // Comparing states would lay a tree out, and HashLife makes short work of a repeat anyway.
                 (left, detector.mark, detector.count) = (left - jumped, None, 0);
                 continue;
             }
-            let leapt = self.leap(id, left, None, detector.count);
+            let leapt = walked.unwrap_or_else(|| self.leap(id, left, None, detector.count));
             if leapt == 0 {
                 self.tick(&rule.body, rule.span)?;
             }
             left -= leapt.max(1);
             if let Some(period) = detector.observe(self, leapt.max(1))? {
+                for (&var, mark) in counters.iter().zip(detector.mark.iter().cycle()) {
+                    self.gain(
+                        var,
+                        [mark.vars[var.index()], self.vars[var.index()]],
+                        left / period,
+                        rule.span,
+                    )?;
+                }
                 self.count_steps(left - left % period, rule.span)?;
                 left %= period;
             }
@@ -197,6 +227,11 @@ impl Machine {
                 self.advance(run.rule, count.max(0) as u64)
             }
             Until::Repeat => self.run_until_repeat(run),
+            Until::RepeatOf(key) => self.run_until_key(run, key),
+            Until::Skipping { count, key, gains } => {
+                let count = self.scalar(*count)?;
+                self.run_skipping(run, count.max(0) as u64, key, gains)
+            }
             Until::Stable => self.run_until(run, &[], None, output),
             Until::Goal { prelude, goal } => self.run_until(run, prelude, Some(*goal), output),
         }
@@ -219,7 +254,17 @@ impl Machine {
         loop {
             let is_plain = goal.is_some() && prelude.is_empty();
             // A repeat is an error here, so every engine must have its states compared at the same steps.
-            let leapt = if is_plain { self.leap(run.rule, COMPARE_EVERY, goal, detector.count) } else { 0 };
+            let walked = match goal {
+                Some(test) => self.walk(
+                    run.rule,
+                    u64::MAX,
+                    Some(Goal { prelude, test, span: run.span }),
+                    detector.count,
+                )?,
+                None => None,
+            };
+            let leap = || if is_plain { self.leap(run.rule, COMPARE_EVERY, goal, detector.count) } else { 0 };
+            let leapt = walked.unwrap_or_else(leap);
             match goal {
                 _ if leapt > 0 => {}
                 Some(goal) => {
@@ -253,6 +298,7 @@ impl Machine {
     fn run_until_repeat(&mut self, run: &Run) -> Result<(), Stop> {
         let program = self.program.clone();
         let (body, compared) = (&program.rules[run.rule.index()].body, declared(&program));
+        let was_rehearsal = std::mem::replace(&mut self.is_rehearsal, true);
         let mut behind = self.fork(true);
         let start = self.mark(0);
         let mut detector = CycleDetector::new(|| Some(compared.clone()));
@@ -264,7 +310,7 @@ impl Machine {
 
         // Two copies, a period apart, first agree at the first repeat.
         self.engine.restore(start.layers);
-        self.vars = start.vars;
+        (self.vars, self.is_rehearsal) = (start.vars, was_rehearsal);
         (0..period).try_for_each(|_| self.tick(body, run.span))?;
         while !self.is_at(&mut behind.mark(0), &compared)? {
             self.tick(body, run.span)?;

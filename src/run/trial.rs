@@ -1,4 +1,4 @@
-//! Trials and loops over cells. Independent ones share the threads once they have proved slow enough.
+//! Trials and loops. Independent ones share the threads once they have proved slow enough.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,14 +7,12 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::{Discard, Machine, Output, Stop};
-use crate::engine::Fault;
-use crate::grid::geometry::Point;
-use crate::grid::sheet::Sheet;
 use crate::ir::analysis::effects::Effects;
-use crate::ir::{Each, Stmt, Trial};
+use crate::ir::{Loop, Stmt, Trial, VarId};
 
 /// Starting threads and warming their engines takes about half a millisecond.
 const WORTH_SHARING: Duration = Duration::from_millis(2);
+const MOST_JOBS: usize = 1 << 16;
 
 impl Machine {
     /// Carries out a trial and those that directly follow it, and returns the statements after them.
@@ -36,7 +34,9 @@ impl Machine {
             read.sort_unstable();
             let feeds_another =
                 |trial: &&Trial| trial.result_vars.iter().any(|var| read.binary_search(var).is_ok());
+            let is_list = |var: &VarId| program.vars[var.index()].is_list();
             !effects.prints
+                && !trials.iter().any(|trial| trial.result_vars.iter().any(is_list))
                 && !trials.iter().any(|trial| !trial.result_slots.is_empty() || feeds_another(trial))
         };
         let job =
@@ -51,9 +51,9 @@ impl Machine {
         Ok(&later[trials.len() - 1..])
     }
 
-    /// Returns the values of the trial's result variables, and leaves its result slots set.
+    /// Returns the values of the trial's result variables, and leaves its result slots and lists set.
     fn trial(&mut self, trial: &Trial, output: &mut dyn Output) -> Result<Vec<i64>, Stop> {
-        let (snapshot, vars, grid) = (self.engine.snapshot(), self.vars.clone(), self.grid);
+        let (snapshot, vars, grid) = (self.engine.snapshot(), self.vars.share(), self.grid);
         let results = self.execute(&trial.body, output).and_then(|()| {
             let sheets =
                 trial.result_slots.iter().map(|&slot| self.engine.load(slot)).collect::<Result<Vec<_>, _>>();
@@ -63,7 +63,11 @@ impl Machine {
             ))
         });
         self.engine.restore(snapshot);
-        (self.vars, self.grid) = (vars, grid);
+        let mut inner = std::mem::replace(&mut self.vars, vars);
+        self.grid = grid;
+        for &list in trial.result_vars.iter().filter(|var| self.program.vars[var.index()].is_list()) {
+            *self.vars.items_mut(list) = std::mem::take(inner.items_mut(list));
+        }
         let (values, sheets) = results?;
         for (&slot, sheet) in trial.result_slots.iter().zip(&sheets) {
             self.engine.store(slot, sheet).map_err(|fault| self.stop(fault))?;
@@ -71,33 +75,33 @@ impl Machine {
         Ok(values)
     }
 
-    pub(super) fn each(&mut self, each: &Each, output: &mut dyn Output) -> Result<(), Stop> {
-        let mask = self.engine.read(each.mask, None, &self.vars).map_err(|fault| self.stop(fault))?;
-        if mask.background() != 0 {
-            return Err(self.stop(Fault::endless(each.span)));
-        }
-        let program = self.program.clone();
+    pub(super) fn repeat(&mut self, each: &Loop, output: &mut dyn Output) -> Result<(), Stop> {
+        let (program, count) = (self.program.clone(), self.scalar(each.count)?.max(0));
         let independent = || !each.totals.is_empty() && !Effects::of(&program, &[&each.body], None).prints;
         let mut totals: Vec<i128> = each.totals.iter().map(|total| total.reduction.start.into()).collect();
-        let (mut cells, mut passes) = (mask.cells().map(|(cell, _)| cell).peekable(), 0);
-        while cells.peek().is_some() {
-            // A list of every cell could take far more memory than the mask does.
-            let some: Vec<Point> = cells.by_ref().take(1 << 16).collect();
+        // Threads hand in their results together, so those of every pass could take far more memory than the world.
+        for first in (0..count).step_by(MOST_JOBS) {
             let job = |machine: &mut Self, index: usize, output: &mut dyn Output| {
                 machine.before_pass()?;
-                let mut cell = Sheet::new(0);
-                cell.set(some[index], 1);
-                machine.engine.store(each.cell, &cell).map_err(|fault| machine.stop(fault))?;
-                machine.vars[each.pass.index()] = (passes + index) as i64;
+                machine.vars[each.pass.index()] = first + index as i64;
                 machine.execute(&each.body, output)?;
                 each.totals.iter().map(|total| machine.scalar(total.value)).collect()
             };
-            self.jobs(some.len(), independent, job, output, |_, _, values| {
-                for ((sum, total), value) in totals.iter_mut().zip(&each.totals).zip(values) {
-                    *sum = total.reduction.join(*sum, value.into());
-                }
-            })?;
-            passes += some.len();
+            let outcome = self.jobs(
+                MOST_JOBS.min((count - first) as usize),
+                independent,
+                job,
+                output,
+                |_, _, values| {
+                    for ((sum, total), value) in totals.iter_mut().zip(&each.totals).zip(values) {
+                        *sum = total.reduction.join(*sum, value.into());
+                    }
+                },
+            );
+            match outcome {
+                Err(Stop::Break(pass)) if pass == each.pass => break,
+                outcome => outcome?,
+            }
         }
         for (total, sum) in each.totals.iter().zip(totals) {
             self.vars[total.into.index()] =

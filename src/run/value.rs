@@ -14,13 +14,15 @@ pub enum Value {
     Int(i64),
     /// One of the names of an enum layer.
     Name(String),
+    /// A text; or a point or a list, spelt as a report prints it.
+    Text(String),
 }
 
 impl Value {
     pub(crate) fn of(ty: &Type, value: i64) -> Self {
         match ty {
             Type::Bool => Self::Bool(value != 0),
-            Type::Int => Self::Int(value),
+            Type::Int | Type::List(_) => Self::Int(value),
             Type::Enum(names) => {
                 names.get(value as usize).map_or(Self::Int(value), |name| Self::Name(name.clone()))
             }
@@ -44,6 +46,7 @@ impl fmt::Display for Value {
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
             Self::Name(name) => name.fmt(f),
+            Self::Text(text) => text.fmt(f),
         }
     }
 }

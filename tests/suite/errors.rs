@@ -89,7 +89,7 @@ fn a_file_past_a_limit_gets_one_short_error() {
             nodes,
         ),
         (numbered(60, |k, next| format!("def f{next} {{ f{k}; f{k} }}")) + "def f0 { }; f60", nodes),
-        ("for i in 1..60000, j in 1..60000 { }".into(), nodes),
+        ("for i in 1..30, j in 1..30, k in 1..30, l in 1..30, m in 1..30 { }".into(), nodes),
         (
             numbered(60, |k, next| format!("let l{next} = [l{k}, l{k}]")).replacen("l0", "1", 2),
             "131,072 entries",

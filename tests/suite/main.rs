@@ -32,6 +32,7 @@ mod run;
 mod run_limits;
 mod saves;
 mod shipped;
+mod stepwise;
 mod tables;
 mod usage;
 mod worlds;

@@ -10,6 +10,8 @@ pub struct Writer<'a> {
     pub is_stored: bool,
     /// Whether the grid is so wide that only constructs which tiles can serve are wanted.
     pub is_local: bool,
+    /// Whether some statements are to work one cell at a time.
+    pub is_stepwise: bool,
     /// The names that `let` and `for` have given to bools and to integers.
     pub bools: Vec<String>,
     pub ints: Vec<String>,

@@ -2,6 +2,7 @@
 
 use super::dice::Dice;
 use super::expression::Writer;
+use super::stepwise;
 
 const DECLARATIONS: &str = r##"
 layer a, b, f[[E, W]], n: 0..5, s: -3..4, u: 1..3, t: int, e: { p, q, r }
@@ -49,6 +50,7 @@ pub fn case(mut dice: Dice) -> (String, String) {
     let is_endless = grid.contains("plane") || grid.contains("endless");
     let input = picture(&mut dice, width, height, is_local);
     let mut writer = Writer {
+        is_stepwise: dice.one_in(3),
         dice,
         dimensions,
         is_endless,
@@ -79,22 +81,28 @@ impl Writer<'_> {
             (if self.is_endless { "(a or b)" } else { "not b" }, self.dice.pick(&["1", "n", "2"]));
         let g = format!(
             "graph g {{ for d in cardinal {{ edge d where {open} cost {cost} }}; edge {} where a }}",
-            self.direction()
+            if self.is_stepwise {
+                self.dice.pick(&["way", "(n - 2, 0)", "(me.x, 0)"])
+            } else {
+                self.direction()
+            }
         );
         let h = format!(
             "graph h[d in [E, W]] {{ edge d where {open}; edge {} to {} where a cost {cost} }}",
             self.direction(),
             self.dice.pick(&["-d", "[E, W]"])
         );
-        let body = self.block(2, 3);
+        let body = self.block(2, if self.is_stepwise { 6 } else { 3 });
+        let more = if self.is_stepwise { stepwise::DECLARATIONS } else { "" };
         let main = self.script(body.contains("border") || body.contains("leaving"));
-        format!("grid {grid}{DECLARATIONS}{order}\n{g}\n{h}\nrule tick {{\n{body}}}\n{main}\n")
+        format!("grid {grid}{DECLARATIONS}{more}{order}\n{g}\n{h}\nrule tick {{\n{body}}}\n{main}\n")
     }
 
     /// The statements after the set-up.
     fn script(&mut self, needs_edges: bool) -> String {
         let total = self.storing(false, |writer| format!("sum({} where {})", writer.int(1), writer.mask(1)));
         match self.dice.below(8) {
+            0..=3 if self.is_stepwise => self.stepwise_script().into(),
             0 => format!("report total = {total}"),
             1 => format!("report total = trial {{ run tick 2 times; {total} }}\nreport after = count(a and b)"),
             2 => "report total = sum(trial { b = b or c; run tick 1 times; count(b and a) } for c in cells(a and x < 3 and x >= 0 and y == 0))".into(),
@@ -108,7 +116,7 @@ impl Writer<'_> {
         }
     }
 
-    fn block(&mut self, depth: usize, most: usize) -> String {
+    pub fn block(&mut self, depth: usize, most: usize) -> String {
         let scope = (self.bools.len(), self.ints.len());
         let block = (0..=self.dice.below(most)).map(|_| self.statement(depth) + "\n").collect();
         self.bools.truncate(scope.0);
@@ -118,6 +126,9 @@ impl Writer<'_> {
 
     fn statement(&mut self, depth: usize) -> String {
         let size = self.dice.below(4);
+        if self.is_stepwise && !self.dice.one_in(4) {
+            return self.stepwise(depth, size);
+        }
         match self.dice.below(if depth == 0 { 14 } else { 18 }) {
             0..=2 => format!("{} = {}", self.dice.pick(&["a", "a", "b"]), self.bool(size)),
             3 => match self.dice.below(5) {

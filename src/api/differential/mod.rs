@@ -9,6 +9,7 @@ mod dice;
 mod expression;
 mod file;
 mod queries;
+mod stepwise;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -17,6 +18,7 @@ use self::dice::Dice;
 use crate::base::diagnostic::Code;
 use crate::engine::planes::{Level, Tier, Tuning};
 use crate::grid::sheet::Sheet;
+use crate::ir::Storage;
 use crate::ir::{Role, RuleId, SlotId, VarId};
 use crate::run::Machine;
 use crate::{Engine, Error, ErrorKind, Options, Rules, World};
@@ -28,7 +30,7 @@ const MEMORY_BYTES: u64 = 12 << 20;
 
 #[derive(Debug, PartialEq)]
 enum Seen {
-    State(Vec<Sheet>, Vec<i64>),
+    State(Vec<Sheet>, Vec<Vec<i64>>),
     Reports(String),
     Error(String),
 }
@@ -36,10 +38,14 @@ enum Seen {
 fn state(world: &World) -> Seen {
     let (program, machine) = (&world.rules.program, &world.machine);
     let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
-    let vars = program.vars.iter().zip(&machine.vars).filter(|(var, _)| var.role != Role::Scratch);
+    let vars = program.vars.iter().zip((0..).map(VarId)).filter(|(var, _)| var.role != Role::Scratch);
+    let numbers = |(var, id): (&Storage, VarId)| match var.is_list() {
+        true => machine.vars.items(id).iter().copied().collect(),
+        false => vec![machine.vars[id.index()]],
+    };
     Seen::State(
         slots.map(|(slot, _)| machine.engine.load(slot).unwrap()).collect(),
-        vars.map(|(_, &value)| value).collect(),
+        vars.map(numbers).collect(),
     )
 }
 

@@ -21,6 +21,7 @@ pub fn from_text(rules: &Rules, text: Option<&str>, options: &Options) -> Result
 pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Result<World, Error> {
     let is_save = save::is_save(stream.head());
     if !is_save
+        && rules.program.sections.is_empty()
         && let Some(format) = Format::of_stream(&stream)
         && !fits_legend(rules, &mut stream)
     {

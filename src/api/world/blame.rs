@@ -12,6 +12,7 @@ impl World {
     pub(super) fn blame(&self, stop: Stop) -> Error {
         let (breach, moment) = match stop {
             Stop::Told(error) => return error,
+            Stop::Break(_) => unreachable!("the checker keeps each `break` within a loop"),
             Stop::Fault { fault: Fault::Memory(shortage), moment } => {
                 let message = when(moment).map_or(String::new(), |when| when + ", ") + &shortage.to_string();
                 return Error::new(ErrorKind::Limit, message).with_remedy(Remedy::RaiseMemory);

@@ -117,7 +117,7 @@ impl World {
     }
 
     /// The values of the program's variables.
-    pub(crate) fn vars(&self) -> &[i64] {
+    pub(crate) fn vars(&self) -> &crate::ir::Vars {
         &self.machine.vars
     }
 

@@ -6,14 +6,17 @@ use super::{Input, World};
 use crate::api::{Engine, Options, Rules};
 use crate::base::threads::Threads;
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};
+use crate::engine::Cells;
 use crate::engine::Hybrid;
 use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
-use crate::formats::grid_text;
+use crate::formats::grid_text::{self, TextGrid};
+use crate::formats::sections;
 use crate::grid::geometry::{AXES, Edge, Grid, Rect, Seam};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::{Role, SlotId, VarId};
+use crate::lang::syntax::Text;
 use crate::run::Machine;
 
 /// The cells that a world starts from.
@@ -34,19 +37,59 @@ pub struct Start {
 impl World {
     /// A world from a grid's text, or else from the file's `input` block, or else blank. The set-up is still to run.
     pub(crate) fn from_grid(rules: &Rules, text: Option<Source>, options: &Options) -> Result<Self, Error> {
-        let legend = grid_text::Legend::of(&rules.program);
-        let (source, mut picture) = match (text, &rules.program.input) {
+        let (program, legend) = (&rules.program, grid_text::Legend::of(&rules.program));
+        let kind = if text.is_some() { ErrorKind::Input } else { ErrorKind::Rules };
+        let (source, picture) = match (text, &program.input) {
+            (text, _) if !program.sections.is_empty() => {
+                return Self::from_sections(rules, text, kind, options);
+            }
             (Some(text), _) => {
-                let picture = grid_text::read(&text, 0..text.text.len(), &legend)
-                    .map_err(|fault| Error::of(ErrorKind::Input, fault))?;
+                let picture = grid_text::read(&text, 0..text.text.len(), &legend);
                 (Arc::new(text), picture)
             }
-            (None, Some(rows)) => {
-                let picture = grid_text::read_rows(&rules.source, rows, &legend);
-                (rules.source.clone(), picture.map_err(|fault| Error::of(ErrorKind::Rules, fault))?)
-            }
+            (None, Some(rows)) => (rules.source.clone(), grid_text::read_rows(&rules.source, rows, &legend)),
             (None, None) => return Self::from_states(rules, None, options),
         };
+        Self::from_picture(rules, source, picture.map_err(|fault| Error::of(kind, fault))?, options)
+    }
+
+    /// As [`Self::from_grid`], for rules that `read`. Without a grid to read, one of no stated size has one cell.
+    fn from_sections(
+        rules: &Rules,
+        text: Option<Source>,
+        kind: ErrorKind,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let program = &rules.program;
+        let own = program.input.as_ref().map(|rows| {
+            let lines = rows.iter().map(|row| Text::unescape(&rules.source.text[row.span.range()]) + "\n");
+            Source { name: format!("the `input` of {}", rules.source.name), text: lines.collect() }
+        });
+        let Some(text) = text.or(own) else {
+            let error = Diagnostic::error("these rules need an input").at(
+                &rules.source,
+                program.sections[0].span,
+                "this reads it",
+            );
+            return Err(Error::of(ErrorKind::Usage, error).with_remedy(Remedy::GiveInput));
+        };
+        let read = sections::read(&text, program, &rules.source).map_err(|fault| Error::of(kind, fault))?;
+        let mut world = match read.grid {
+            Some(picture) => Self::from_picture(rules, Arc::new(text), picture, options)?,
+            None => Self::blank(rules, rules.grid(Some([1, 1]))?, options)?,
+        };
+        world.budget.allows(read.vars.list_bytes())?;
+        let blank = std::mem::replace(&mut world.machine.vars, read.vars);
+        world.machine.vars[..VarId::BUILT_IN].copy_from_slice(&blank[..VarId::BUILT_IN]);
+        Ok(world)
+    }
+
+    fn from_picture(
+        rules: &Rules,
+        source: Arc<Source>,
+        mut picture: TextGrid,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let size = [picture.width, picture.height];
         let grid = rules.grid(Some(size))?;
         if !grid.extent().covers(&Rect::flat(0, 0, size[0], size[1])) {
@@ -65,36 +108,26 @@ impl World {
     pub(crate) fn from_states(rules: &Rules, start: Option<Start>, options: &Options) -> Result<Self, Error> {
         let mut world = Self::blank(rules, rules.grid(start.as_ref().map(|start| start.size))?, options)?;
         let Some(mut start) = start else { return Ok(Self { input: Input::None, ..world }) };
-        let (program, extent) = (&rules.program, world.machine.grid.extent());
+        let extent = world.machine.grid.extent();
         world.machine.vars[VarId::STEP.index()] = start.step;
         if !start.is_framed {
             start.states.crop(&extent);
         }
-        let mut named: Vec<SlotId> =
-            program.legend.iter().flat_map(|entry| &entry.values).map(|&(slot, _)| slot).collect();
-        named.extend(start.numbers.as_ref().map(|(slot, _)| *slot));
-        named.sort_unstable();
-        named.dedup();
-        for slot in named {
-            let blank = program.slot(slot).blank();
-            let value = |values: &[(SlotId, i64)]| {
-                values.iter().find(|pair| pair.0 == slot).map_or(blank, |pair| pair.1)
-            };
-            let table: Vec<i64> = program.legend.iter().map(|entry| value(&entry.values)).collect();
-            if let Some(states) = &start.tree {
+        if let Some(states) = &start.tree {
+            for (slot, table) in rules.program.legend_values(false) {
                 let tree =
                     Tree::map(std::slice::from_ref(states), &world.budget, |state| table[state[0] as usize])?;
                 let outcome = world.machine.store_tree(slot, &tree, &world.budget);
                 world.conclude(outcome)?;
-                continue;
             }
-            let mut sheet = start.states.translated(&table);
-            if start.is_framed && sheet.background() != blank {
-                sheet = sheet.rebased(blank, &Rect::flat(0, 0, start.size[0], start.size[1]));
-            }
-            if let Some((_, numbers)) = start.numbers.take_if(|(numbered, _)| *numbered == slot) {
-                numbers.cells().for_each(|(cell, value)| sheet.set(cell, value));
-            }
+            return Ok(world);
+        }
+        let frame = start.is_framed.then(|| Rect::flat(0, 0, start.size[0], start.size[1]));
+        let outcome = world.machine.fill(&start.states, frame.as_ref(), false);
+        outcome.map_err(|fault| world.blame(world.machine.stop(fault)))?;
+        if let Some((slot, numbers)) = start.numbers {
+            let mut sheet = world.sheet(slot)?;
+            numbers.cells().for_each(|(cell, value)| sheet.set(cell, value));
             world.store(slot, &sheet)?;
         }
         Ok(world)
@@ -103,20 +136,23 @@ impl World {
     /// A blank world at step 0.
     pub(crate) fn blank(rules: &Rules, grid: Grid, options: &Options) -> Result<Self, Error> {
         let (program, budget) = (rules.program.clone(), Budget::new(options.max_memory));
-        let (threads, share) = (Threads::new(options.threads), budget.clone());
+        let threads = Threads::new(options.threads);
         let engine: Box<dyn crate::engine::FieldEngine> = match options.engine {
             None | Some(Engine::Planes | Engine::HashLife) => {
                 let (tuning, is_forced) = (options.tuning()?, options.engine == Some(Engine::HashLife));
                 let planes = Planes::new(program.clone(), grid, budget.clone(), tuning, threads.clone())?;
-                if is_forced || (options.engine.is_none() && grid.shape.is_endless()) {
-                    Box::new(Hybrid::new(program.clone(), planes, share, tuning, is_forced))
-                } else {
-                    Box::new(planes)
-                }
+                let inner: Box<dyn crate::engine::FieldEngine> =
+                    if is_forced || (options.engine.is_none() && grid.shape.is_endless()) {
+                        Box::new(Hybrid::new(program.clone(), planes, budget.clone(), tuning, is_forced))
+                    } else {
+                        Box::new(planes)
+                    };
+                Box::new(Cells::around(inner, program.clone(), grid, budget.clone()))
             }
-            Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, share)),
+            Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, budget.clone())),
         };
-        let mut machine = Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads);
+        let mut machine =
+            Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads, budget.clone());
         machine.observer = options.limits.clone().start();
         let (rules, warnings) = (rules.clone(), rules.program.hazards.clone());
         Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, warnings })

@@ -1,5 +1,6 @@
 //! `ca list`, `ca show` and `ca new`: the shipped rules, and variants that start from them.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use crate::api::{load, shipped};
@@ -35,7 +36,14 @@ pub struct New {
 pub fn list() -> Result<Exit, Error> {
     let width = shipped::ALL.iter().map(|rule| rule.name.len()).max().unwrap_or_default();
     terminal::print(|out| {
-        shipped::ALL.iter().try_for_each(|rule| writeln!(out, "{:width$}  {}", rule.name, rule.description()))
+        shipped::ALL.iter().try_for_each(|rule| {
+            // A script gets one line for each rule, and nothing else.
+            let group = shipped::GROUPS.iter().position(|group| group.0 == rule.name);
+            if let Some(group) = group.filter(|_| std::io::stdout().is_terminal()) {
+                writeln!(out, "{}{}:", if group == 0 { "" } else { "\n" }, shipped::GROUPS[group].1)?;
+            }
+            writeln!(out, "{:width$}  {}", rule.name, rule.description())
+        })
     })?;
     Ok(Exit::Success)
 }

@@ -129,6 +129,11 @@ impl Drop for Monitor {
 }
 
 impl Observer for Shared {
+    fn print(&self, text: &str) {
+        terminal::erase_status();
+        crate::run::print_aside(text);
+    }
+
     fn before_step(&self, step: i64) -> Result<(), Error> {
         if self.interrupted.get().is_some() {
             self.has_yielded.store(true, Relaxed);

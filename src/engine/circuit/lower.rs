@@ -8,7 +8,7 @@ use super::number::Number;
 use crate::base::recursion::deeper;
 use crate::engine::store::depth::width;
 use crate::grid::geometry::Grid;
-use crate::ir::{Interval, Node, NodeId, Op, Program, SlotId};
+use crate::ir::{Interval, List, Node, NodeId, Op, Program, SlotId};
 
 pub struct Lowering<'a> {
     pub program: &'a Program,
@@ -99,6 +99,10 @@ impl<'a> Lowering<'a> {
                 let value = self.number(*value);
                 let total = self.circuit.window(*reduction, &value, neighbourhood);
                 self.circuit.tamed(total)
+            }
+            &Node::Item { list: List::Fixed(ref items), index, range, .. } => {
+                let index = self.number(index);
+                self.circuit.look_up(items, &index, range.nearest(0))
             }
             _ => unreachable!("every other node is a leaf"),
         }

@@ -6,6 +6,7 @@ mod movement;
 pub mod netlist;
 pub mod number;
 pub mod plan;
+mod table;
 pub mod task;
 #[cfg(test)]
 mod tests;

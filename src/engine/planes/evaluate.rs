@@ -7,7 +7,7 @@ use super::board::{Attempt, Halt};
 use super::kernel::{Argument, Arguments, Fields, Kernel};
 use super::memo::Memo;
 use super::query::ray::Ray;
-use super::query::{generate, group, reduce, search};
+use super::query::{gather, generate, group, reduce, search};
 use super::{Planes, Results};
 use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
@@ -15,11 +15,11 @@ use crate::engine::circuit::task::{Input, Shortcut, Task, is_wired, shortcut};
 use crate::engine::store::field::{Field, is_zero};
 use crate::engine::store::space::Needs;
 use crate::engine::{Fault, Vars};
-use crate::grid::geometry::{ORIGIN, Rect};
+use crate::grid::geometry::{ORIGIN, Point, Rect};
 use crate::ir::semantics::horizon::{Formula, has_background};
 use crate::ir::semantics::ray::RayFormula;
-use crate::ir::semantics::scalar;
-use crate::ir::{Interval, Node, NodeId, Reduction, Search};
+use crate::ir::semantics::{cell, scalar};
+use crate::ir::{Cell, Interval, List, Node, NodeId, Reduction, Search};
 
 impl Planes {
     /// The values of a kernel's inputs.
@@ -104,10 +104,26 @@ impl Planes {
             Node::Bound { mask, axis, high } => self
                 .bounds(mask, span, vars)
                 .map(|(rect, _)| if high { rect.high[axis] } else { rect.low[axis] }),
+            Node::Peek(field, cell) => {
+                let (program, cell) = (self.board.program.clone(), self.point(cell, vars)?);
+                let grid = self.board.state.space.grid;
+                cell::evaluate(&program.nodes, &grid, (field, cell), &mut |id, cell| {
+                    let field = match program.nodes[id] {
+                        Node::Load(slot) => self.board.slot(slot)?.clone(),
+                        _ if !program.nodes.is_field(id) => return self.scalar(id, vars),
+                        _ => self.raw(id, &Rect::cell(cell), vars)?,
+                    };
+                    Ok(self.board.state.space.index(cell).map_or(field.background, |at| field.value(at)))
+                })
+            }
             _ => {
                 scalar::evaluate(&self.board.program.clone().nodes, id, vars, &mut |id| self.scalar(id, vars))
             }
         }
+    }
+
+    fn point(&mut self, [x, y, z, w]: Cell, vars: &Vars) -> Attempt<Point> {
+        Ok([self.scalar(x, vars)?, self.scalar(y, vars)?, self.scalar(z, vars)?, self.scalar(w, vars)?])
     }
 
     /// The smallest rectangle around a mask's cells, and whether they fill it.
@@ -189,14 +205,17 @@ impl Planes {
             let ids = search::operands(&engine.board.program.nodes, search);
             let kernel = engine.kernel_for(&ids, false, span);
             let fields = engine.run_kernel(kernel, &Rect::EMPTY, vars)?;
-            search::Graph::new(&mut engine.board, search, &ids, &fields).map(Arc::new)
+            search::Graph::new(&mut engine.board, search, &ids, &fields, span).map(Arc::new)
         };
         let mut field = |id: NodeId| self.uniform(id, span, vars);
         let starts = search.start.iter().map(|&id| (id != NodeId::FALSE).then(|| field(id)).transpose());
         let (starts, goal) = (starts.collect::<Attempt<Vec<_>>>()?, search.goal.map(field).transpose()?);
         let (key, roots) = (
             (search.states, search.links.clone()),
-            search.links.iter().flat_map(|link| [link.open, link.cost]),
+            search
+                .links
+                .iter()
+                .flat_map(|link| [link.open, link.cost].into_iter().chain(link.jump.into_iter().flatten())),
         );
         let graph = self.kept(|results| &mut results.graphs, (&key, roots), vars, lay)?;
         search::run(&mut self.board, (search, &graph), &starts, goal.as_deref(), span)
@@ -206,6 +225,21 @@ impl Planes {
     fn query(&mut self, node: &Node, is_parity: bool, span: Span, vars: &Vars) -> Attempt<Arc<Field>> {
         if let Node::Coordinate(axis) = *node {
             return generate::coordinate(&mut self.board, axis);
+        } else if let Node::Item { ref list, index, range, is_uniform } = *node {
+            let index = if is_uniform {
+                self.uniform(index, span, vars)?
+            } else {
+                self.raw(index, &Rect::EMPTY, vars)?
+            };
+            let beyond = range.nearest(0);
+            let held = match list {
+                List::Fixed(items) => return gather::items(&mut self.board, &index, items, range, beyond),
+                List::Held(list) => Vec::from_iter(vars.items(*list).iter().copied()),
+            };
+            let range = held
+                .iter()
+                .fold(Interval::exactly(beyond), |range, &item| range.hull(Interval::exactly(item)));
+            return gather::items(&mut self.board, &index, &held, range, beyond);
         }
         let raws = |engine: &mut Self, ids: &[NodeId]| -> Attempt<Fields> {
             ids.iter().map(|&id| engine.raw(id, &Rect::EMPTY, vars)).collect()
@@ -235,6 +269,13 @@ impl Planes {
                 let within = if is_sparse { Rect::EMPTY } else { self.board.dense().map(|_| occupied)? };
                 let key = self.raw(key, &within, vars)?;
                 group::per(&mut self.board, (reduction, overflows), [&value, &key], &occupied)
+            }
+            Node::Slide(value, offset) => {
+                let grid = self.board.dense()?.grid;
+                let (value, offset) =
+                    (self.uniform(value, span, vars)?, grid.shortest(self.point(offset, vars)?));
+                Fault::unless_slidable(&grid, value.background, offset, span)?;
+                gather::slid(&mut self.board, &value, offset)
             }
             Node::Sample(value, cell) => {
                 let layout = self.board.dense()?;

@@ -13,8 +13,8 @@ use crate::engine::{Fault, Outcome, Vars};
 use crate::grid::geometry::{self, Grid, Point, Rect};
 use crate::ir::semantics::horizon::{Formula, has_background};
 use crate::ir::semantics::ray::RayFormula;
-use crate::ir::semantics::scalar;
-use crate::ir::{Interval, Node, NodeId, Nodes, Program, random_seed, random_word};
+use crate::ir::semantics::{cell, scalar};
+use crate::ir::{Cell, Interval, Node, NodeId, Nodes, Program, random_seed, random_word};
 
 /// One state of a world, and what has been worked out from it.
 pub struct Evaluator<'a> {
@@ -63,8 +63,16 @@ impl<'a> Evaluator<'a> {
                 let bounds = self.finite(mask, span)?.bounds(0);
                 Ok(if high { bounds.high[axis] } else { bounds.low[axis] })
             }
+            Node::Peek(field, cell) => {
+                let cell = self.point(cell)?;
+                cell::evaluate(self.nodes, self.grid, (field, cell), &mut |id, cell| self.at(id, cell))
+            }
             _ => unreachable!("only these scalars read a field"),
         }
+    }
+
+    fn point(&mut self, [x, y, z, w]: Cell) -> Outcome<Point> {
+        Ok([self.scalar(x)?, self.scalar(y)?, self.scalar(z)?, self.scalar(w)?])
     }
 
     /// A whole field. On a finite grid its rectangle is the grid; on an endless one it is as small as can be.
@@ -180,6 +188,19 @@ impl<'a> Evaluator<'a> {
                     let other = std::array::from_fn(|axis| coordinates[axis].get(cell));
                     if grid.extent().contains(other) { value.get(other) } else { 0 }
                 })
+            }
+            &Node::Slide(value, offset) => {
+                let (value, offset) = (self.uniform(value, span)?, grid.shortest(self.point(offset)?));
+                let moved = grid.frame(&value.rect.moved(geometry::negate(offset)));
+                let at = |cell| grid.locate(geometry::add(cell, offset)).map_or(0, |other| value.get(other));
+                Fault::unless_slidable(grid, value.background, offset, span)?;
+                Ok(Arc::new(Layer::new(budget, moved, value.background, at)?))
+            }
+            &Node::Item { ref list, index, range, is_uniform } => {
+                let index = if is_uniform { self.uniform(index, span)? } else { self.field(index, rect)? };
+                let item = |index: i64| self.vars.item(list, index).unwrap_or(range.nearest(0));
+                let rect = if is_uniform { index.rect } else { rect };
+                Ok(Arc::new(Layer::new(budget, rect, item(index.background), |cell| item(index.get(cell)))?))
             }
             Node::Found(search, finding, state) => graph::find(self, search, *finding, *state, rect, span),
             node => {

@@ -12,7 +12,7 @@ use super::layer::Layer;
 use crate::base::diagnostic::Span;
 use crate::engine::{Fault, Outcome};
 use crate::grid::geometry::{self, Point, Rect};
-use crate::ir::{Finding, Search, endless_label};
+use crate::ir::{Finding, Link, Search, endless_label};
 
 type Vertex = (Point, usize);
 /// The edges out of each vertex, with their costs.
@@ -57,7 +57,17 @@ fn solve(
     let fields: FxHashMap<_, _> =
         search.operands().map(|id| Ok((id, evaluator.uniform(id, span)?))).collect::<Outcome<_>>()?;
     let occupied = fields.values().fold(Rect::EMPTY, |rect, layer| rect.hull(&layer.rect));
-    let area = grid.frame(&occupied.grown(search.radius()));
+    let step = |link: &Link, cell: Point| {
+        link.jump.map_or(link.step, |jump| grid.shortest(jump.map(|id| fields[&id].get(cell))))
+    };
+    if search.links.iter().any(|link| link.jump.is_some() && fields[&link.open].background != 0) {
+        return Err(Fault::endless(span));
+    }
+    let jumps = search.links.iter().filter(|link| link.jump.is_some()).flat_map(|link| {
+        let sources = occupied.cells().filter(|&cell| fields[&link.open].get(cell) != 0);
+        sources.map(|cell| Rect::cell(geometry::add(cell, step(link, cell))))
+    });
+    let area = grid.frame(&jumps.fold(occupied, |area, end| area.hull(&end)).grown(search.radius()));
     let _claim = evaluator
         .budget
         .claim(area.volume().saturating_mul(ENTRY_BYTES * (search.states + search.links.len()) as u64))?;
@@ -65,7 +75,7 @@ fn solve(
     let mut edges = Edges::default();
     for link in &search.links {
         for cell in area.cells().filter(|&cell| fields[&link.open].get(cell) != 0) {
-            if let Some(target) = grid.locate(geometry::add(cell, link.step)) {
+            if let Some(target) = grid.locate(geometry::add(cell, step(link, cell))) {
                 edges
                     .entry((cell, link.from))
                     .or_default()

@@ -13,7 +13,7 @@ use self::field::Evaluator;
 use self::layer::Layer;
 use super::{Fault, FieldEngine, Outcome, Snapshot, Vars};
 use crate::base::memory::Budget;
-use crate::grid::geometry::{Grid, Point, Rect};
+use crate::grid::geometry::{Grid, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Action, BatchId, Check, Move, NodeId, Program, Role, SlotId};
 
@@ -130,6 +130,19 @@ impl FieldEngine for Reference {
         let rect = self.state.grid.frame(&sheet.bounds());
         let layer = Layer::new(&self.budget, rect, sheet.background(), |cell| sheet.get(cell))?;
         self.state.slots[slot.index()] = Arc::new(layer);
+        Ok(())
+    }
+
+    fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        let layer = &mut self.state.slots[slot.index()];
+        if !layer.rect.contains(cell) || Arc::get_mut(layer).is_none() {
+            // Room to spare, so that a walker seldom has the layer copied.
+            let room =
+                if layer.rect.contains(cell) { ORIGIN } else { layer.rect.size().map(|side| side / 8) };
+            let rect = self.state.grid.frame(&layer.rect.hull(&Rect::cell(cell).grown(room)));
+            *layer = Arc::new(Layer::new(&self.budget, rect, layer.background, |cell| layer.get(cell))?);
+        }
+        Arc::get_mut(layer).expect("the layer has one owner now").set(cell, value);
         Ok(())
     }
 

@@ -43,6 +43,9 @@ pub struct Save {
     let_values: BTreeMap<String, Scalar>,
     layers: BTreeMap<String, Field>,
     let_fields: BTreeMap<String, Field>,
+    /// The items of each `var`, top-level `let` and section of the input that is a list, one list for each part of an item.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    lists: BTreeMap<String, List>,
     /// Of all the rest. A save without one is taken as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     checksum: Option<u32>,
@@ -60,6 +63,14 @@ struct Scalar {
     ty: String,
     #[serde(with = "wide")]
     value: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct List {
+    #[serde(rename = "type")]
+    ty: String,
+    /// Numbers, with a space between each two.
+    items: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -85,11 +96,18 @@ impl Save {
     pub fn of(machine: &Machine, budget: &Budget, rules: String, rule: Option<String>) -> Result<Self, Stop> {
         let program = &machine.program;
         let scalars = |role| {
-            let vars = program.vars.iter().zip(&machine.vars).skip(VarId::BUILT_IN);
-            vars.filter(|(var, _)| var.role == role)
+            let vars = program.vars.iter().zip(machine.vars.iter()).skip(VarId::BUILT_IN);
+            vars.filter(|(var, _)| var.role == role && !var.is_list())
                 .map(|(var, &value)| (var.name.clone(), Scalar { ty: type_name(&var.ty), value }))
                 .collect()
         };
+        budget.allows(3 * machine.vars.list_bytes()).map_err(Error::from)?;
+        let lists =
+            (0..).map(VarId).zip(&program.vars).filter(|(_, var)| var.role != Role::Scratch && var.is_list());
+        let lists = lists.map(|(id, var)| {
+            let items: String = machine.vars.items(id).iter().map(|item| format!(" {item}")).collect();
+            (var.name.clone(), List { ty: type_name(&var.ty), items: items.trim_start().into() })
+        });
         let (mut claim, mut bytes) = (budget.reserve(), 0);
         let mut fields = |role| -> Result<_, Stop> {
             let slots = (0..).map(SlotId).zip(&program.slots).filter(|(_, slot)| slot.role == role);
@@ -130,6 +148,7 @@ impl Save {
             let_values: scalars(Role::Kept),
             layers: fields(Role::Declared)?,
             let_fields: fields(Role::Kept)?,
+            lists: lists.collect(),
             checksum: None,
         };
         save.version = save.least_version();
@@ -143,7 +162,7 @@ impl Save {
         let has_wide = is_wide(self.step.max(self.seed)) || values.chain(backgrounds).any(is_wide);
         let has_tree =
             self.layers.values().chain(self.let_fields.values()).any(|field| field.parts.is_some());
-        if has_wide || has_tree { 2 } else { 1 }
+        if has_wide || has_tree || !self.lists.is_empty() { 2 } else { 1 }
     }
 
     /// The CRC of what it means, whatever a tool has done to its spacing and its order.
@@ -177,6 +196,7 @@ fn type_name(ty: &Type) -> String {
     match ty {
         Type::Bool => "bool".into(),
         Type::Int => "int".into(),
+        Type::List(item) => format!("[{}]", type_name(item)),
         Type::Enum(names) => format!("{{ {} }}", names.join(", ")),
     }
 }

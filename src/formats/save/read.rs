@@ -1,10 +1,11 @@
 //! Reads a save into a machine. Nothing in the file is trusted: engines rely on every value being in its range.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::Deserialize;
 
 use super::{FORMAT, Field, NEWEST_VERSION, Save, SavedGrid, Scalar, cells, tree, type_name};
+use crate::base::limits::Limit;
 use crate::base::{Budget, Error, ErrorKind, Place, Source, quote};
 use crate::grid::geometry::{Grid, MAX_COORDINATE};
 use crate::grid::sheet::{Sheet, Square};
@@ -54,11 +55,12 @@ impl<'a> Reader<'a> {
         let (program, vars) = (machine.program.clone(), &mut machine.vars);
         vars[VarId::STEP.index()] =
             save.step.try_into().map_err(|_| self.damaged("its step is too large"))?;
-        for (var, value) in program.vars.iter().zip(vars).skip(VarId::BUILT_IN) {
+        for (var, id) in program.vars.iter().zip((0..).map(VarId)).skip(VarId::BUILT_IN) {
             match var.role {
-                Role::Declared => *value = self.scalar(&save.variables, var)?,
-                Role::Kept => *value = self.scalar(&save.let_values, var)?,
                 Role::Scratch => {}
+                _ if var.is_list() => *vars.items_mut(id) = self.list(save, var)?,
+                Role::Declared => vars[id.index()] = self.scalar(&save.variables, var)?,
+                Role::Kept => vars[id.index()] = self.scalar(&save.let_values, var)?,
             }
         }
         for (id, slot) in (0..).map(SlotId).zip(&program.slots).filter(|(_, it)| it.role != Role::Scratch) {
@@ -134,6 +136,21 @@ impl<'a> Reader<'a> {
         }
         let [saved, wanted] = [saved, &wanted].map(|grid| quote(&format!("{} {:?}", grid.shape, grid.size)));
         Err(self.misfit(&format!("its grid is {saved}, and theirs is {wanted}")))
+    }
+
+    fn list(&self, save: &Save, var: &Storage) -> Result<VecDeque<i64>, Error> {
+        let list = save.lists.get(&var.name).ok_or_else(|| self.lacks(&var.name))?;
+        self.test_type(&var.name, &list.ty, &var.ty)?;
+        let (items, damaged) = (list.items.split_ascii_whitespace(), |fact| {
+            self.damaged(&format!("its {} {fact}", quote(&var.name)))
+        });
+        let count = Some(items.clone().count()).filter(|&count| count <= Limit::Items.most());
+        self.budget.allows(8 * count.ok_or_else(|| damaged("has too many items"))? as u64)?;
+        let item = |item: &str| {
+            let value = item.parse().map_err(|_| damaged("has an item that is no number"))?;
+            self.test_value(&var.name, value, var.range).map(|()| value)
+        };
+        items.map(item).collect()
     }
 
     fn scalar(&self, saved: &BTreeMap<String, Scalar>, var: &Storage) -> Result<i64, Error> {

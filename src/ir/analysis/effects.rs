@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::recursion::deeper;
-use crate::ir::{Action, Check, Drawing, NodeId, Program, RuleId, SlotId, Stmt, Until, VarId};
+use crate::ir::{
+    Action, Check, Drawing, Key, Node, NodeId, Op, Program, Role, RuleId, SlotId, Stmt, Until, VarId,
+};
 
 #[derive(Default)]
 pub struct Effects {
@@ -14,7 +16,7 @@ pub struct Effects {
     /// The nodes that each variable is set from.
     sources: FxHashMap<VarId, Vec<NodeId>>,
     rules: FxHashSet<RuleId>,
-    /// Whether the block reports or shows.
+    /// Whether the block reports, shows or prints.
     pub prints: bool,
 }
 
@@ -54,8 +56,48 @@ impl Effects {
         vars
     }
 
+    /// The tallies that are only ever added to, and that nothing else reads. Each gains the same in every period.
+    pub fn counters(&self, program: &Program) -> Vec<VarId> {
+        let (nodes, influential) = (&program.nodes, self.influential(program));
+        let mut amounts = Vec::new();
+        let mut only_gains = |var: VarId, source: NodeId| {
+            let (mut rest, is_own) = (vec![source], |id: NodeId| nodes.reads([id]).1.contains(&var));
+            while let Some(id) = rest.pop() {
+                match nodes[id] {
+                    Node::Var(own) if own == var => {}
+                    Node::Binary(Op::Add, a, b) if is_own(b) => {
+                        rest.push(b);
+                        amounts.push(a);
+                    }
+                    Node::Binary(Op::Add | Op::Sub, a, b) => {
+                        rest.push(a);
+                        amounts.push(b);
+                    }
+                    Node::Select(condition, a, b) => {
+                        rest.extend([a, b]);
+                        amounts.push(condition);
+                    }
+                    _ => return false,
+                }
+            }
+            true
+        };
+        let (counters, others): (Vec<_>, Vec<_>) = self.sources.iter().partition(|&(&var, sources)| {
+            program.vars[var.index()].role == Role::Declared
+                && sources.iter().all(|&source| only_gains(var, source))
+        });
+        let read = nodes.reads(others.into_iter().flat_map(|other| other.1).copied().chain(amounts)).1;
+        let counters = counters.into_iter().map(|counter| *counter.0);
+        counters.filter(|var| !read.contains(var) && !influential.contains(var)).collect()
+    }
+
     fn block(&mut self, program: &Program, block: &[Stmt]) {
         block.iter().for_each(|statement| deeper(|| self.statement(program, statement)));
+    }
+
+    fn key(&mut self, program: &Program, key: &Key) {
+        self.decisive.extend(key.scalars.iter().chain(&key.fields));
+        self.block(program, &key.prelude);
     }
 
     fn check(&mut self, check: &Check) {
@@ -92,18 +134,27 @@ impl Effects {
                         self.decisive.push(*goal);
                         self.block(program, prelude);
                     }
+                    Until::RepeatOf(key) => self.key(program, key),
+                    Until::Skipping { count, key, .. } => {
+                        self.decisive.push(*count);
+                        self.key(program, key);
+                    }
                     Until::Stable | Until::Repeat => {}
                 }
             }
             Stmt::Settle { body, .. } => self.block(program, body),
-            Stmt::Each(each) => {
-                self.decisive.push(each.mask);
+            Stmt::Loop(each) => {
+                self.decisive.push(each.count);
                 each.totals
                     .iter()
                     .for_each(|total| self.sources.entry(total.into).or_default().push(total.value));
                 self.block(program, &each.body);
             }
-            Stmt::Note(_) => self.prints = true,
+            Stmt::Break(_) => {}
+            Stmt::Write { cell, value, .. } => self.decisive.extend(cell.iter().chain([value])),
+            Stmt::Edit(edit) => self.sources.entry(edit.list).or_default().extend(&edit.inputs),
+            Stmt::Locate { mask: node, .. } | Stmt::Fill { start: node, .. } => self.decisive.push(*node),
+            Stmt::Note(_) | Stmt::Say { .. } => self.prints = true,
             Stmt::Trial(trial) => self.block(program, &trial.body),
             Stmt::Regrid { size, .. } => self.decisive.extend(size),
             Stmt::Report { value: node, .. } | Stmt::Show(Drawing { glyph: node, .. }) => {

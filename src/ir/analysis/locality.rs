@@ -11,8 +11,8 @@ use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::grid::geometry::{self, AXES, ORIGIN, Point};
 use crate::ir::semantics::{horizon::is_local, scalar};
-use crate::ir::{Action, BatchId, Collision, Interval, Node, NodeId, Op, Program, Role, Rule};
-use crate::ir::{SlotId, Stmt, VarId};
+use crate::ir::{Action, BatchId, Collision, Interval, List, Node, NodeId, Op, Program, Role, Rule};
+use crate::ir::{SlotId, Stmt, VarId, Vars};
 
 /// A [`Locality`] holds for the steps before this one, after which arithmetic on `step` may overflow.
 pub const LAST_LOCAL_STEP: i64 = 1 << 60;
@@ -37,9 +37,9 @@ pub struct Locality {
 #[derive(Clone, Debug, Default)]
 pub struct Phase {
     /// The variables as the step begins.
-    pub vars: Vec<i64>,
+    pub vars: Vars,
     /// The batches that it carries out, each with the variables that it sees.
-    pub batches: Vec<(BatchId, Vec<i64>)>,
+    pub batches: Vec<(BatchId, Vars)>,
 }
 
 /// Why a rule is no cellular automaton.
@@ -51,9 +51,9 @@ pub struct Obstacle {
 }
 
 /// The rule as an automaton, in a world with these variables.
-pub fn locality(program: &Program, rule: &Rule, vars: &[i64]) -> Result<Locality, Obstacle> {
+pub fn locality(program: &Program, rule: &Rule, vars: &Vars) -> Result<Locality, Obstacle> {
     let (found, slots, scalars) = Default::default();
-    let mut walk = Walk { program, vars: vars.to_vec(), repeats: [SPAN; AXES + 1], found, slots, scalars };
+    let mut walk = Walk { program, vars: vars.clone(), repeats: [SPAN; AXES + 1], found, slots, scalars };
     while walk.found.phases.len() < MOST_PHASES && walk.vars[VarId::STEP.index()] < LAST_LOCAL_STEP {
         walk.found.phases.push(Phase { vars: walk.vars.clone(), batches: Vec::new() });
         (walk.slots, walk.scalars) = Default::default();
@@ -99,7 +99,7 @@ impl Known {
 
 struct Walk<'a> {
     program: &'a Program,
-    vars: Vec<i64>,
+    vars: Vars,
     /// How often all remainders come round together in a [`SPAN`], along each axis and in time.
     repeats: [i64; AXES + 1],
     found: Locality,
@@ -138,7 +138,8 @@ impl Walk<'_> {
                     deeper(|| self.block(branch, rule))?;
                 }
                 Stmt::Settle { span, .. } => return refuse("repeats until the whole grid settles", *span),
-                Stmt::Each(each) => return refuse("takes the cells one at a time", each.span),
+                Stmt::Loop(each) => return refuse("goes round a loop", each.span),
+                Stmt::Write { span, .. } => return refuse("writes one cell", *span),
                 _ => return refuse("does more than change cells and variables", rule),
             }
         }
@@ -212,7 +213,9 @@ impl Walk<'_> {
     fn known(&mut self, root: NodeId, span: Span) -> Result<Known, Obstacle> {
         let nodes = &self.program.nodes;
         let mut all = FxHashMap::<NodeId, Known>::default();
-        for id in nodes.reachable([root], |id| is_local(nodes, id) || !nodes.facts(id).is_field) {
+        for id in nodes
+            .reachable([root], |id| is_local(nodes, id) || nodes[id].is_pointwise() || !nodes.is_field(id))
+        {
             let refuse = |reason| Err(Obstacle { reason, span });
             let known = match nodes[id] {
                 Node::Load(slot) => self.load(slot),
@@ -221,7 +224,9 @@ impl Walk<'_> {
                 Node::Coordinate(axis) => Known::counting(nodes.range(id), axis),
                 Node::Random { .. } => return refuse("draws on chance"),
                 Node::Reduce(..) | Node::Bound { .. } => return refuse("sums up the whole grid"),
-                _ if nodes.facts(id).is_field && !is_local(nodes, id) => {
+                Node::Peek(..) => return refuse("reads one cell"),
+                Node::Length(_) | Node::Item { list: List::Held(_), .. } => return refuse("reads a list"),
+                ref node if nodes.is_field(id) && !is_local(nodes, id) && !node.is_pointwise() => {
                     return refuse("reads cells at any distance");
                 }
                 ref node => self.derived(node, |operand| all[&operand], span)?,
@@ -285,7 +290,7 @@ mod tests {
             "grid plane\nlayer a, b, n: 0..3\nvar turn = 0\norder ways = [N, S, W, E]\nrule tick {{ {body} }}"
         );
         let program = Rules::parse(&text).unwrap().program;
-        match locality(&program, &program.rules[0], &vec![0; program.vars.len()]) {
+        match locality(&program, &program.rules[0], &Vars::new(program.vars.len())) {
             Ok(it) => Ok((it.radius[0], it.spacing[0], it.phases.len(), it.slots.len(), it.can_fail)),
             Err(Obstacle { reason, span }) => Err(format!("{reason}: {}", &text[span.range()])),
         }

@@ -8,11 +8,14 @@
 use std::collections::VecDeque;
 
 use crate::grid::geometry::{self, AXES, Edge, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
-use crate::ir::{Finding, Fold, Interval, Node, NodeId, Nodes, Op};
+use crate::ir::{Finding, Fold, Interval, List, Node, NodeId, Nodes, Op};
 
 /// Over how many cells a field must be constant, just before the grid's end or else just after it. Any field is
 /// constant over one.
 const MARGIN: i64 = 1_000_000;
+
+/// A look-up in a longer list of constants is a field of its own, since fetching each item beats a circuit there.
+const LONGEST_LOCAL_LIST: usize = 1024;
 
 /// The message and the hint for a field that is not uniform.
 pub const NOT_UNIFORM: [&str; 2] = [
@@ -41,16 +44,21 @@ pub struct Horizon {
 pub fn is_local(nodes: &Nodes, id: NodeId) -> bool {
     use Node::{Binary, Member, Not, Select, Shift, Window};
     nodes.facts(id).is_field
-        && matches!(nodes[id], Not(_) | Binary(..) | Select(..) | Member(..) | Shift(..) | Window { .. })
+        && (matches!(nodes[id], Not(_) | Binary(..) | Select(..) | Member(..) | Shift(..) | Window { .. })
+            || is_short_look_up(&nodes[id]))
+}
+
+fn is_short_look_up(node: &Node) -> bool {
+    matches!(node, Node::Item { list: List::Fixed(items), .. } if items.len() <= LONGEST_LOCAL_LIST)
 }
 
 /// Whether a node that is not local has a background, as stored fields and most searches do.
 pub fn has_background(node: &Node) -> bool {
-    matches!(
-        node,
-        Node::Load(_)
-            | Node::Found(_, Finding::Reached | Finding::Distance | Finding::Saturated | Finding::OnRoute, _)
-    )
+    match node {
+        Node::Found(_, finding, _) => *finding != Finding::Region,
+        Node::Item { is_uniform, .. } => *is_uniform && !is_short_look_up(node),
+        _ => matches!(node, Node::Load(_) | Node::Slide(..)),
+    }
 }
 
 /// The local part of a field, operands first, down to and including its leaves.

@@ -1,5 +1,6 @@
 //! The definitions that both engines share, since there is only one way to state them.
 
+pub mod cell;
 pub mod horizon;
 pub mod pointwise;
 pub mod ray;

@@ -15,7 +15,7 @@ pub struct Pointwise {
 impl Pointwise {
     /// Follows the roots down through the pointwise nodes for which `enter` holds.
     pub fn new(nodes: &Nodes, roots: &[NodeId], enter: impl Fn(NodeId) -> bool) -> Self {
-        let enter = |id: NodeId| nodes[id].pointwise(|_| 0).is_some() && enter(id);
+        let enter = |id: NodeId| nodes[id].is_pointwise() && enter(id);
         let rank = |id: NodeId| (if enter(id) { 2 } else { nodes.facts(id).has_here.into() }, id);
         let mut parts: Vec<(u8, NodeId)> =
             nodes.reachable(roots.to_vec(), enter).into_iter().map(rank).collect();
@@ -66,6 +66,9 @@ pub fn renumbered(node: &Node, of: impl Fn(NodeId) -> NodeId) -> Node {
         Node::Binary(op, a, b) => Node::Binary(op, of(a), of(b)),
         Node::Select(condition, a, b) => Node::Select(of(condition), of(a), of(b)),
         Node::Member(a, ref set) => Node::Member(of(a), set.clone()),
+        Node::Item { ref list, index, range, is_uniform } => {
+            Node::Item { list: list.clone(), index: of(index), range, is_uniform }
+        }
         _ => node.clone(),
     }
 }

@@ -3,17 +3,17 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::recursion::deeper;
-use crate::ir::{Node, NodeId, Nodes, Op};
+use crate::ir::{Node, NodeId, Nodes, Op, Vars};
 
 /// Below this depth, evaluating a shared operand again is cheaper than remembering it.
 const REMEMBERED_DEPTH: u32 = 8;
 
-/// The value of `id`. `aggregate` gives that of a `Reduce` or a `Bound`, whose failure `and`, `or` and `if` guard.
+/// The value of `id`. `aggregate` gives that of a `Reduce`, a `Bound` or a `Peek`, whose failure `and`, `or` and `if` guard.
 #[inline]
 pub fn evaluate<E>(
     nodes: &Nodes,
     id: NodeId,
-    vars: &[i64],
+    vars: &Vars,
     aggregate: &mut dyn FnMut(NodeId) -> Result<i64, E>,
 ) -> Result<i64, E> {
     match nodes[id] {
@@ -31,7 +31,7 @@ pub fn folded(total: i128, overflows: bool) -> i64 {
 
 struct Scalars<'a, E> {
     nodes: &'a Nodes,
-    vars: &'a [i64],
+    vars: &'a Vars,
     aggregate: &'a mut dyn FnMut(NodeId) -> Result<i64, E>,
     remembered: FxHashMap<NodeId, i64>,
 }
@@ -71,6 +71,10 @@ impl<E> Scalars<'_, E> {
                 let a = self.value(a)?;
                 node.pointwise(|_| a).expect("these read only their operand")
             }
+            Node::Item { ref list, index, range, .. } => {
+                self.vars.item(list, self.value(index)?).unwrap_or(range.nearest(0))
+            }
+            Node::Length(list) => self.vars.items(list).len() as i64,
             _ => (self.aggregate)(id)?,
         })
     }

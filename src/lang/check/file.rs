@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
             self.declared.drawn = entries;
         }
         self.declared.legend_state = self.state();
+        let reads = self.declare_reads(file);
         let (setup, main) = self.script(file);
         let (steppable, drawing, occupied) = (self.steppable(), self.drawing(), self.occupied());
         self.check_unused();
@@ -76,6 +77,8 @@ impl<'a> Checker<'a> {
             legend: self.declared.legend,
             input,
             known_as,
+            sections: reads,
+            lines: self.out.lines,
             params: self.declared.params.into_iter().map(|(_, name, value)| (name, value)).collect(),
             setup,
             main,
@@ -149,6 +152,8 @@ impl<'a> Checker<'a> {
                     | Draw(_)
                     | Input(_)
                     | KnownAs(_)
+                    | Read(_)
+                    | Words(_)
                     | Example(_)
                     | Param(..)
                     | Order(..)

@@ -6,7 +6,7 @@
 //!
 //! Every name is resolved first. A [`Checker`] then settles the declarations ([`decl`]) and lowers the statements
 //! ([`stmt`]) and their expressions ([`expr`]) in order. [`emit`] writes the program, [`fuel`] bounds the work, and
-//! [`analysis`] finds the warnings.
+//! [`analysis`] finds the warnings. The lists that the run builds are in [`series`].
 
 mod analysis;
 mod decl;
@@ -17,6 +17,7 @@ mod file;
 mod fuel;
 mod prelude;
 mod scope;
+mod series;
 mod spelling;
 mod stmt;
 mod value;
@@ -47,6 +48,9 @@ use scope::{Bindings, Context};
 pub use spelling::spell_offset;
 use stmt::script::Script;
 
+/// Each attempt settles the empty lists that are filled from those settled before.
+const MOST_ATTEMPTS: usize = 8;
+
 #[derive(Default)]
 pub struct Options {
     /// The name and the value of each `--set`.
@@ -66,7 +70,33 @@ pub struct Checked {
     pub descriptions: Descriptions,
 }
 
+/// What the items are of each `var` that starts as `[]`, by its declaration. They are taken for numbers until an
+/// assignment shows otherwise, and then the file is checked again.
+#[derive(Default)]
+struct Guesses {
+    forms: rustc_hash::FxHashMap<usize, series::form::Form>,
+    /// Those that no assignment has settled yet.
+    open: rustc_hash::FxHashSet<usize>,
+    is_wrong: bool,
+}
+
 pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<Checked, Vec<Diagnostic>> {
+    let mut guesses = Guesses::default();
+    for _ in 1..MOST_ATTEMPTS {
+        let checked = attempt(source, file, options, &mut guesses);
+        if !std::mem::take(&mut guesses.is_wrong) {
+            return checked;
+        }
+    }
+    attempt(source, file, options, &mut guesses)
+}
+
+fn attempt(
+    source: &Source,
+    file: &syntax::File,
+    options: &Options,
+    guesses: &mut Guesses,
+) -> Result<Checked, Vec<Diagnostic>> {
     let mut count = file.names;
     let settings: Vec<Setting> =
         options.settings.iter().map(|setting| Setting::parse(setting, &mut count)).collect();
@@ -86,6 +116,7 @@ pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<
         context: Context::default(),
         grid: KnownGrid::of(Shape::new(2, Edge::Wall)),
         draws: Draws::of(""),
+        guesses,
         script: Script::default(),
         pending: Vec::new(),
         nodes: Nodes::default(),
@@ -112,6 +143,7 @@ struct Checker<'a> {
     context: Context,
     grid: KnownGrid,
     draws: Draws,
+    guesses: &'a mut Guesses,
     script: Script,
     pending: Vec<emit::pending::Pending>,
 

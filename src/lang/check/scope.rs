@@ -75,6 +75,8 @@ pub struct Context {
     /// The outermost call with arguments.
     pub call: Option<Span>,
     pub can_restate_grid: bool,
+    /// Set where `break` may stand, with the pass of the loop that it leaves once one has.
+    pub exit: Option<Option<VarId>>,
     /// Whether the run decides if this is reached, or how often.
     pub is_conditional: bool,
     /// Whether this is a pass of a reduction over cells, which may run on any thread.
@@ -281,13 +283,13 @@ impl<'a> Checker<'a> {
         span: Span,
         body: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<T> {
-        let outer = self.context.call;
+        let (outer, exit) = (self.context.call, self.context.exit.take());
         self.context.call = outer.or((!arguments.is_empty()).then_some(span));
         let result = self.binding(|this| {
             def.parameters.iter().zip(arguments).for_each(|(name, value)| this.bind(name, value, home));
             this.expanding(id, span, body)
         });
-        self.context.call = outer;
+        (self.context.call, self.context.exit) = (outer, exit);
         result
     }
 }

@@ -15,6 +15,10 @@ impl Checker<'_> {
             Value::Decimal(decimal) => Some(spell_decimal(*decimal)),
             Value::Text(text) => Some(Text::spell(text)),
             Value::Offset(offset) => Some(spell_offset(*offset)),
+            Value::Point(vector) if vector.known == NodeId::TRUE => {
+                let [x, y, z, w] = vector.cell.map(|id| self.nodes.value(id));
+                Some(spell_offset([x?, y?, z?, w?]))
+            }
             Value::Variant(id) => Some(self.names.declarations[*id].name.text.clone()),
             Value::Range(low, high) => Some(format!("{}..{}", number(low)?, number(high)?)),
             Value::List(entries) => {

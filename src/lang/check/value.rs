@@ -9,8 +9,10 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::prelude::*;
+use super::series::Series;
 use crate::base::diagnostic::Code;
 use crate::grid::geometry::Point;
+use crate::ir::Cell;
 use crate::ir::Neighbourhood;
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::Expr;
@@ -46,12 +48,27 @@ impl Term {
     }
 }
 
+/// A point or a direction that the run decides, or that is too long for a constant direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Vector {
+    pub cell: Cell,
+    pub known: NodeId,
+}
+
 #[derive(Clone, Debug)]
 pub enum Value {
     Term(Term),
     Decimal(f64),
     Text(Rc<str>),
     Offset(Point),
+    Point(Vector),
+    /// Its two ends. It is both a mask and a list of points.
+    Line([Cell; 2]),
+    /// A list or a text that exists during the run.
+    Series(Series),
+    Record(Rc<[(Rc<str>, Value)]>),
+    /// One of the input's grids: its width, its height, and its start in a list of cells.
+    Picture([NodeId; 3], VarId),
     /// The declaration of a name that several enums share, until its use shows which is meant.
     Variant(usize),
     Range(Term, Term),
@@ -114,11 +131,22 @@ impl Value {
         matches!(self, Self::List(_) | Self::Range(..) | Self::Area(_) | Self::Order(_))
     }
 
+    /// Whether a loop of the run can go through it.
+    pub fn is_sequence(&self) -> bool {
+        match self {
+            Self::Cases(cases) => cases[0].1.is_sequence(),
+            _ => {
+                self.is_list()
+                    || matches!(self, Self::Series(_) | Self::Text(_) | Self::Line(_) | Self::Cells(_))
+            }
+        }
+    }
+
     /// Whether [`Checker::as_term`] takes it.
     pub fn is_term(&self) -> bool {
         match self {
             Self::Family(family) => family.whole.is_some(),
-            _ => matches!(self, Self::Term(_) | Self::Bounds(_)) || self.is_untyped(),
+            _ => matches!(self, Self::Term(_) | Self::Bounds(_) | Self::Line(_)) || self.is_untyped(),
         }
     }
 
@@ -135,6 +163,17 @@ impl Value {
         let term = |term: &Term| test(term.node) || test(term.known);
         crate::base::recursion::deeper(|| match self {
             Self::Term(one) | Self::Cells(one) => term(one),
+            Self::Point(vector) => vector.cell.into_iter().chain([vector.known]).any(test),
+            Self::Line(ends) => ends.as_flattened().iter().copied().any(test),
+            Self::Series(series) => series
+                .table
+                .columns
+                .iter()
+                .map(|column| column.length)
+                .chain([series.start, series.length])
+                .any(test),
+            Self::Record(members) => members.iter().any(|member| member.1.any_node(test)),
+            Self::Picture(parts, _) => parts.iter().copied().any(test),
             Self::Range(low, high) => term(low) || term(high),
             Self::List(list) => list.items.iter().any(|item| item.any_node(test)),
             Self::Family(family) => family.members.iter().any(term),
@@ -184,6 +223,12 @@ impl<'a> Checker<'a> {
             Value::Decimal(_) => "a decimal",
             Value::Text(_) => "a string",
             Value::Offset(_) => "a direction",
+            Value::Point(_) => "a point",
+            Value::Line(_) => "a line",
+            Value::Series(series) if series.is_text() => "a text",
+            Value::Series(_) => "a list that the run builds",
+            Value::Record(_) => "a record",
+            Value::Picture(..) => "a grid",
             Value::Variant(_) => "a value of an enum",
             Value::Range(..) => "a range",
             Value::List(_) | Value::Area(_) => "a list",
@@ -218,6 +263,11 @@ impl<'a> Checker<'a> {
             (_, Value::Cells(_)) => {
                 Some("`cells(mask)` goes after the `in` of a `for` block or a reduction".into())
             }
+            (_, Value::Series(_)) if wanted.contains("list") => {
+                Some("only a constant list will do here; a `for` block takes any".into())
+            }
+            (_, Value::Record(members)) => Some(format!("pick a part of it, as with `.{}`", members[0].0)),
+            (_, Value::Picture(..)) => Some("`trial on NAME { … }` works on one of the input's grids".into()),
             (_, Value::Rule(_)) => Some("`run` carries out a rule".into()),
             _ => None,
         });
@@ -228,6 +278,7 @@ impl<'a> Checker<'a> {
         match value {
             Value::Term(term) => Ok(*term),
             _ if value.is_untyped() => self.typed(value, None, span),
+            Value::Line(ends) => Ok(Term::bool(self.on_line(*ends))),
             Value::Bounds(sides) => Ok(Term::bool(self.inside(sides))),
             Value::Family(family) if let Some(reducer) = family.whole => {
                 self.fold_terms(reducer, &family.members, span)
@@ -280,6 +331,11 @@ impl<'a> Checker<'a> {
     pub fn as_offset(&mut self, value: &Value, span: Span) -> Lowered<Point> {
         match *value {
             Value::Offset(offset) => Ok(offset),
+            Value::Point(Vector { cell, .. }) => {
+                let far = cell.iter().filter_map(|&id| self.nodes.value(id)).map(i64::unsigned_abs).max();
+                self.within(Limit::Radius, far.unwrap_or(0).into(), span)?;
+                Err(self.not_constant(span))
+            }
             _ => Err(self.mismatch("a direction", value, span)),
         }
     }

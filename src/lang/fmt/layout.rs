@@ -165,7 +165,7 @@ impl Writer<'_> {
 
     fn space_before(&self, at: usize) -> &'static str {
         match (self.tokens[at - 1].text, self.tokens[at].text) {
-            ("(" | "[" | "@" | "..", _) | (_, ")" | "]" | "@" | ".." | "," | ";" | ":") => "",
+            ("(" | "[" | "@" | "." | "..", _) | (_, ")" | "]" | "@" | "." | ".." | "," | ";" | ":") => "",
             ("-", _) if self.roles[at - 1].starts_expression => "",
             (_, "(" | "[") if !self.roles[at].starts_expression => "",
             // A legend's entries have spaces within them, so in a table they stand further apart.

@@ -61,6 +61,10 @@ impl<'a> Visitor<'a> for Outline<'_> {
             StmtKind::Legend(symbols) => {
                 symbols.iter().for_each(|symbol| self.add(Construct::Symbol, symbol.span))
             }
+            StmtKind::Words(words) => words
+                .entries
+                .iter()
+                .for_each(|(word, value)| self.add(Construct::Symbol, word.span.to(value.span))),
             StmtKind::Draw(entries) => self.items(entries.iter().map(|entry| entry.span)),
             StmtKind::Input(picture) => self.picture(picture),
             StmtKind::Example(example) => {

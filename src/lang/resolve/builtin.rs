@@ -64,6 +64,15 @@ pub enum Function {
     Right,
     Offsets,
     Length,
+    Sign,
+    Line,
+    Place,
+    Pick,
+    Values,
+    First,
+    Sorted,
+    Text,
+    Print,
 }
 
 /// A name that has a meaning in one place only.
@@ -76,6 +85,7 @@ pub enum Word {
     Stable,
     Repeat,
     Anything,
+    Break,
 }
 
 impl Word {
@@ -85,6 +95,7 @@ impl Word {
             Self::Blank => "in the legend",
             Self::Endless => "among the sizes of a grid",
             Self::Stable | Self::Repeat => "alone after the `until` of a `run`",
+            Self::Break => "as a statement of its own",
             Self::Anything => "before the `=>` of a `match`",
         }
     }
@@ -155,6 +166,16 @@ const ALL: &[(&str, Builtin)] = &[
     ("right", Builtin::Function(Function::Right)),
     ("offsets", Builtin::Function(Function::Offsets)),
     ("length", Builtin::Function(Function::Length)),
+    ("sign", Builtin::Function(Function::Sign)),
+    ("line", Builtin::Function(Function::Line)),
+    ("place", Builtin::Function(Function::Place)),
+    ("pick", Builtin::Function(Function::Pick)),
+    ("values", Builtin::Function(Function::Values)),
+    ("first", Builtin::Function(Function::First)),
+    ("sorted", Builtin::Function(Function::Sorted)),
+    ("text", Builtin::Function(Function::Text)),
+    ("print", Builtin::Function(Function::Print)),
+    ("break", Builtin::Word(Word::Break)),
     ("int", Builtin::Word(Word::Int)),
     ("bool", Builtin::Word(Word::Bool)),
     ("blank", Builtin::Word(Word::Blank)),

@@ -2,7 +2,7 @@
 //!
 //! This walk sees every part of the file once, so it finds a misspelt name even in a branch that is never expanded.
 
-use super::builtin::{self, Builtin};
+use super::builtin::{self, Builtin, Word};
 use super::foreign;
 use super::names::{Declaration, Kind, Names, Target};
 use crate::base::{Diagnostic, diagnostic::Code, nearest, quote, slips};
@@ -100,6 +100,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
             StmtKind::Def(def) => self.global(&def.name, Kind::Def(def), 0),
             StmtKind::Rule(name, body) => self.global(name, Kind::Rule(body), 0),
             StmtKind::Graph(graph) => self.global(&graph.name, Kind::Graph(graph), 0),
+            StmtKind::Read(read) => read.name().into_iter().for_each(|name| self.global(name, Kind::Read, 0)),
             StmtKind::Let(name, _) => self.global(name, Kind::Let, statement.span.end),
             StmtKind::Var(name, _) => self.global(name, Kind::Var, statement.span.end),
             _ => {}
@@ -173,7 +174,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
         };
         let own = nearest(&name.text, table.iter().take(MOST_CANDIDATES).filter(fits).map(|(&name, _)| name));
         let builtins = builtin::names().filter(|name| match (position, builtin::named(name)) {
-            (Position::Run, _) => false,
+            (Position::Run, _) | (_, Some(Builtin::Word(Word::Break))) => false,
             (_, Some(Builtin::Neighbours(_) | Builtin::Size(_))) => true,
             (_, Some(Builtin::Reduce(_) | Builtin::Query(_) | Builtin::Function(_))) => {
                 position == Position::Called
@@ -215,6 +216,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
             StmtKind::Let(name, _) | StmtKind::Param(name, _) | StmtKind::Order(name, _) => {
                 self.local(name, Kind::Let);
             }
+            StmtKind::Read(read) => read.name().into_iter().for_each(|name| self.local(name, Kind::Let)),
             StmtKind::Layer(layers) => layers.iter().for_each(|layer| self.local(&layer.name, Kind::Let)),
             _ => {}
         }

@@ -120,13 +120,15 @@ impl Builder<'_, '_> {
     /// A primary expression, with the indices and shifts that follow it among the parts.
     pub(super) fn operand(&mut self, first: Pair, parts: &mut Parts) -> Built<Expr> {
         let mut value = self.primary(first, parts)?;
-        while let Some(postfix) = parts.0.next_if(|pair| matches!(pair.as_rule(), Rule::index | Rule::shift))
+        while let Some(postfix) =
+            parts.0.next_if(|pair| matches!(pair.as_rule(), Rule::index | Rule::shift | Rule::member))
         {
-            let (place, is_index) = (self.span(&postfix), postfix.as_rule() == Rule::index);
+            let (place, rule) = (self.span(&postfix), postfix.as_rule());
             let (span, mut inner) = (value.span.to(place), Parts::of(postfix));
-            let kind = match is_index {
-                true => ExprKind::Index(Box::new(value), self.exprs(&mut inner)?),
-                false => ExprKind::Shift(Box::new(value), Box::new(self.climb(&mut inner, LOOSEST, 0)?)),
+            let kind = match rule {
+                Rule::member => ExprKind::Member(Box::new(value), self.name(inner.take())),
+                Rule::index => ExprKind::Index(Box::new(value), self.exprs(&mut inner)?),
+                _ => ExprKind::Shift(Box::new(value), Box::new(self.climb(&mut inner, LOOSEST, 0)?)),
             };
             self.reach(self.height + 1, place)?;
             value = Expr { kind, span };
@@ -165,7 +167,8 @@ impl Builder<'_, '_> {
             }
             _ => {
                 let mut parts = Parts::of(pair);
-                ExprKind::Trial(self.exprs(&mut parts)?.pop().map(Box::new), self.block(parts.take())?)
+                let (on, seed) = (self.clause(&mut parts, Rule::upon)?, self.exprs(&mut parts)?.pop());
+                ExprKind::Trial(Box::new(super::Trial { on, seed, body: self.block(parts.take())? }))
             }
         };
         Ok(Expr { kind, span: place })

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::wording::{nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
-                          for settle move rotate run report show require trial";
+                          for settle move rotate run report show require trial while read words";
 const MOVE_CLAUSES: &str = "where by with into wrapping carrying swapping leaving on";
 const OTHER_CLAUSES: &str =
     "around along until through per where for then else times cost collision shifting flipping and";
@@ -17,7 +17,12 @@ const BITS: &str =
 /// The words of the grammar, some more than once.
 #[cfg(feature = "cli")]
 pub fn keywords<'a>() -> impl Iterator<Item = &'a str> {
-    let lists = [STATEMENTS, MOVE_CLAUSES, OTHER_CLAUSES, "first random to seed set shifted"];
+    let lists = [
+        STATEMENTS,
+        MOVE_CLAUSES,
+        OTHER_CLAUSES,
+        "first random to seed set shifted lines grids skipping gaining",
+    ];
     lists.into_iter().flat_map(|words| words.split(' ')).chain(super::mistake::RESERVED)
 }
 
@@ -143,6 +148,7 @@ impl Slip<'_> {
 pub fn stray_word(word: &str, span: Span, next: &str) -> Option<Diagnostic> {
     let error = Diagnostic::error(format!("a statement cannot start with {}", quote(word)));
     let hint = match (word, nearest(word, STATEMENTS.split(' ')).filter(|&keyword| keyword != word)) {
+        ("print", _) => "write `print(a, b)`",
         ("else", _) => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`",
         _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER,
         _ if !next.starts_with(|c: char| c.is_alphanumeric() || c == '{' || c == '"') => return None,

@@ -27,6 +27,8 @@ fn wanted(rule: Rule) -> Option<&'static str> {
         Rule::want_next => "`,`, a new line or `}`",
         Rule::want_number => "a number",
         Rule::want_offset => "a direction, as in `@N`, `@-d` or `@(1, -2)`",
+        Rule::want_repeats => "`repeats of` and a key",
+        Rule::want_template => "a template in double quotes, `lines` and a template, or `grids`",
         Rule::want_shift => "`by` and a number of cells",
         Rule::want_stop => "the end of the statement",
         Rule::want_string => "a string in double quotes",

@@ -125,12 +125,8 @@ impl Builder<'_, '_> {
     }
 
     fn text(&self, pair: Pair) -> Text {
-        let mut text = Text { value: String::new(), span: self.span(&pair) };
-        let mut characters = self.faults.source.text[text.inside().range()].chars();
-        while let Some(character) = characters.next() {
-            text.value.extend(if character == '\\' { characters.next() } else { Some(character) });
-        }
-        text
+        let text = Text { value: String::new(), span: self.span(&pair) };
+        Text { value: Text::unescape(&self.faults.source.text[text.inside().range()]), ..text }
     }
 
     /// Reads a number that has no fraction.

@@ -63,6 +63,14 @@ impl Builder<'_, '_> {
                 self.block(parts.take())?,
                 self.optional_block(&mut parts)?,
             ),
+            Rule::while_ => StmtKind::While(self.expr(parts.take())?, self.block(parts.take())?),
+            Rule::read => StmtKind::Read(Box::new(self.read(parts))),
+            Rule::words => StmtKind::Words(Words {
+                name: self.name(parts.take()),
+                entries: std::iter::from_fn(|| Some((parts.0.next()?, parts.take())))
+                    .map(|(word, value)| Ok((self.text(word), self.expr(value)?)))
+                    .collect::<Built<_>>()?,
+            }),
             Rule::settle => StmtKind::Settle(self.block(parts.take())?),
             Rule::if_ => self.branches(parts, span)?,
             Rule::rotate => StmtKind::Rotate(self.expr(parts.take())?),
@@ -123,6 +131,15 @@ impl Builder<'_, '_> {
         })))
     }
 
+    fn read(&mut self, mut parts: Parts) -> Read {
+        let Some(name) = parts.optional(Rule::name).map(|name| self.name(name)) else { return Read::Grid };
+        let is_lines = parts.optional(Rule::lines).is_some();
+        match self.optional_text(&mut parts) {
+            Some(template) => Read::Text { name, template, is_lines },
+            None => Read::Grids(name),
+        }
+    }
+
     fn def(&mut self, mut parts: Parts) -> Built<StmtKind> {
         let name = self.name(parts.take());
         let parameters = parts.optional(Rule::parameters).map_or(Vec::new(), |pair| self.names(pair));
@@ -158,7 +175,13 @@ impl Builder<'_, '_> {
         let until = match parts.0.next() {
             None => Until::Once,
             Some(pair) if pair.as_rule() == Rule::until => Until::Goal(self.expr(Parts::of(pair).take())?),
-            Some(pair) => Until::Times(self.expr(pair)?),
+            Some(pair) if pair.as_rule() == Rule::key => Until::RepeatOf(self.exprs(&mut Parts::of(pair))?),
+            Some(pair) => match (self.expr(pair)?, self.clauses(&mut parts, Rule::skipping)?) {
+                (count, key) if key.is_empty() => Until::Times(count),
+                (count, key) => {
+                    Until::Skipping { count, key, gains: self.clauses(&mut parts, Rule::gaining)? }
+                }
+            },
         };
         Ok(StmtKind::Run(Box::new(Run { rule, until, otherwise: self.optional_text(&mut parts) })))
     }

@@ -32,6 +32,15 @@ impl Text {
         Span { start: self.span.start + 1, end: self.span.end - 1 }
     }
 
+    /// The value of a string that has this between its quotes.
+    pub fn unescape(inside: &str) -> String {
+        let mut characters = inside.chars();
+        std::iter::from_fn(|| {
+            characters.next().and_then(|c| if c == '\\' { characters.next() } else { Some(c) })
+        })
+        .collect()
+    }
+
     /// The quoted string that has this value.
     pub fn spell(value: &str) -> String {
         format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
@@ -57,6 +66,8 @@ pub enum StmtKind {
     Input(Picture),
     /// The names that other programs have for the rule.
     KnownAs(Vec<Text>),
+    Read(Box<Read>),
+    Words(Words),
     Example(Example),
     Param(Name, Expr),
     Order(Name, Expr),
@@ -72,6 +83,7 @@ pub enum StmtKind {
     /// `if` and each `else if`, then the block after `else`.
     If(Vec<(Expr, Block)>, Option<Block>),
     For(Vec<Binder>, Block),
+    While(Expr, Block),
     Settle(Block),
     Move(Box<Move>),
     Rotate(Expr),
@@ -134,6 +146,28 @@ pub struct Picture {
     pub rows: Vec<Text>,
     /// With its braces.
     pub span: Span,
+}
+
+/// What to make of the input's next section.
+pub enum Read {
+    Grid,
+    Grids(Name),
+    Text { name: Name, template: Text, is_lines: bool },
+}
+
+impl Read {
+    pub fn name(&self) -> Option<&Name> {
+        match self {
+            Self::Grid => None,
+            Self::Grids(name) | Self::Text { name, .. } => Some(name),
+        }
+    }
+}
+
+/// A kind of hole, and what each of its words stands for.
+pub struct Words {
+    pub name: Name,
+    pub entries: Vec<(Text, Expr)>,
 }
 
 pub struct Example {
@@ -215,6 +249,12 @@ pub enum Until {
     Times(Expr),
     /// A condition, or the name `stable` or `repeat`.
     Goal(Expr),
+    RepeatOf(Vec<Expr>),
+    Skipping {
+        count: Expr,
+        key: Vec<Expr>,
+        gains: Vec<Expr>,
+    },
 }
 
 pub struct Report {
@@ -265,13 +305,21 @@ pub enum ExprKind {
     /// `value@offset`.
     Shift(Box<Expr>, Box<Expr>),
     Index(Box<Expr>, Vec<Expr>),
+    /// `value.name`, whose name is no declaration's.
+    Member(Box<Expr>, Name),
     Call(Box<Call>),
     /// The condition, then each branch.
     If(Box<[Expr; 3]>),
     /// The subject, then each pattern with its value. The pattern `_` is a name.
     Match(Box<Expr>, Vec<(Expr, Expr)>),
-    /// The seed and the body.
-    Trial(Option<Box<Expr>>, Block),
+    Trial(Box<Trial>),
+}
+
+pub struct Trial {
+    /// One of the input's grids.
+    pub on: Option<Expr>,
+    pub seed: Option<Expr>,
+    pub body: Block,
 }
 
 pub struct Call {

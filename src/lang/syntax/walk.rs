@@ -61,7 +61,12 @@ pub trait Visitor<'a>: Sized {
                     }
                 }
             }
-            StmtKind::Input(_) | StmtKind::KnownAs(_) | StmtKind::Show => {}
+            StmtKind::Words(words) => self.exprs(words.entries.iter().map(|entry| &entry.1)),
+            StmtKind::While(test, body) => {
+                self.expr(test);
+                self.block(body);
+            }
+            StmtKind::Input(_) | StmtKind::KnownAs(_) | StmtKind::Read(_) | StmtKind::Show => {}
             StmtKind::Param(_, value)
             | StmtKind::Order(_, value)
             | StmtKind::Let(_, value)
@@ -100,11 +105,14 @@ pub trait Visitor<'a>: Sized {
                     }
                 }
             }
-            StmtKind::Run(run) => {
-                if let Until::Times(value) | Until::Goal(value) = &run.until {
-                    self.expr(value);
+            StmtKind::Run(run) => match &run.until {
+                Until::Once => {}
+                Until::Times(value) | Until::Goal(value) => self.expr(value),
+                Until::RepeatOf(key) => self.exprs(key),
+                Until::Skipping { count, key, gains } => {
+                    self.exprs([count].into_iter().chain(key).chain(gains))
                 }
-            }
+            },
             StmtKind::Report(report) => self.exprs(report.expressions()),
             StmtKind::Require(require) => self.exprs([&require.condition].into_iter().chain(&require.filter)),
         }
@@ -114,7 +122,9 @@ pub trait Visitor<'a>: Sized {
     fn within_expr(&mut self, expr: &'a Expr) {
         match &expr.kind {
             ExprKind::Int(_) | ExprKind::Decimal(_) | ExprKind::Text(_) | ExprKind::Name(_) => {}
-            ExprKind::Group(a) | ExprKind::Not(a) | ExprKind::Negate(a) => self.exprs([&**a]),
+            ExprKind::Group(a) | ExprKind::Not(a) | ExprKind::Negate(a) | ExprKind::Member(a, _) => {
+                self.exprs([&**a])
+            }
             ExprKind::Binary(_, a, b) | ExprKind::Shift(a, b) => self.exprs([&**a, &**b]),
             ExprKind::Offset(items) | ExprKind::List(items) => self.exprs(items),
             ExprKind::ListOf(value, binders, filter) => {
@@ -136,9 +146,9 @@ pub trait Visitor<'a>: Sized {
                 self.exprs([&**subject]);
                 arms.iter().for_each(|(pattern, value)| self.exprs([pattern, value]));
             }
-            ExprKind::Trial(seed, body) => {
-                self.exprs(seed.as_deref());
-                self.block(body);
+            ExprKind::Trial(trial) => {
+                self.exprs(trial.on.iter().chain(&trial.seed));
+                self.block(&trial.body);
             }
         }
     }

@@ -106,7 +106,8 @@ impl Example {
             }
             ExampleEntry::Step(number, picture) => self.steps.push(Step { number, picture, span }),
             ExampleEntry::Report(report) => {
-                let (value_span, wanted) = (report.value.span, "a number, `true`, `false` or a name");
+                let (value_span, wanted) =
+                    (report.value.span, "a number, `true`, `false`, a name or a string");
                 let fault =
                     || Diagnostic::error(format!("an example expects {wanted}")).at(source, value_span, "");
                 let value = literal(&report.value).ok_or_else(fault)?;
@@ -122,11 +123,12 @@ impl Example {
     }
 }
 
-/// A number or a name, as it would be printed.
+/// A number or a name, as it would be printed; or a string, as it is written.
 fn literal(value: &Expr) -> Option<String> {
     match &value.kind {
         ExprKind::Int(number) => Some(number.to_string()),
         ExprKind::Name(name) => Some(name.text.clone()),
+        ExprKind::Text(text) => Some(syntax::Text::spell(text)),
         ExprKind::Negate(inner) if let ExprKind::Int(number) = inner.kind => Some((-number).to_string()),
         _ => None,
     }

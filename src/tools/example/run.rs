@@ -126,7 +126,14 @@ fn key(name: &str) -> String {
 
 impl Output for Judge<'_, '_> {
     fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
-        let (key, value) = (key(name), value.to_string());
+        let (key, value) = (
+            key(name),
+            if let Value::Text(text) = &value {
+                crate::lang::syntax::Text::spell(text)
+            } else {
+                value.to_string()
+            },
+        );
         self.outcome.reports.push((name.to_owned(), value.clone()));
         let Some(queue) = self.awaited.get_mut(&key) else { return Ok(()) };
         if let Some(report) = queue.pop_front().filter(|report| report.value != value) {

@@ -7,6 +7,7 @@ use crate::base::recursion::deeper;
 use crate::grid::geometry::add;
 use crate::ir::note::{Form, Gathering, Meaning, Over, Part, Reading};
 use crate::ir::{NodeId, Type};
+use crate::lang::check::spell_offset;
 
 /// The expression inside any parentheses.
 fn bare(mut part: &Part) -> &Part {
@@ -32,7 +33,7 @@ impl Probe<'_> {
             Meaning::Term(reading) => {
                 [reading.node, reading.known].iter().any(|&node| self.program.nodes.value(node).is_none())
             }
-            Meaning::Members(_) => true,
+            Meaning::Members(_) | Meaning::Point(..) => true,
             Meaning::Direction(cases) => cases.iter().any(|case| case.0 != NodeId::TRUE),
             Meaning::Offsets(_) | Meaning::Other => false,
         }
@@ -84,6 +85,10 @@ impl Probe<'_> {
                     some => listed(some),
                 }
             }
+            Meaning::Point(..) => match self.direction(part, at) {
+                Some(point) => spell_offset(point),
+                None => "absent".into(),
+            },
             _ => heading(self.direction(part, at)?),
         };
         let text = format!("{} is {value}", self.quoted(part));

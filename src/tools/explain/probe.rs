@@ -121,8 +121,14 @@ impl<'a> Probe<'a> {
     }
 
     pub fn direction(&mut self, part: &Part, at: At) -> Option<Point> {
-        let Meaning::Direction(cases) = &part.meaning else { return None };
-        cases.iter().find(|case| self.holds(case.0, at)).map(|case| case.1)
+        match &part.meaning {
+            Meaning::Direction(cases) => cases.iter().find(|case| self.holds(case.0, at)).map(|case| case.1),
+            Meaning::Point(cell, known) if self.holds(*known, at) => {
+                let [x, y, z, w] = cell.map(|node| self.value(node, at));
+                Some([x?, y?, z?, w?])
+            }
+            _ => None,
+        }
     }
 
     /// A term's value in words.

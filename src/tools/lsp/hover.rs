@@ -67,6 +67,16 @@ pub fn meaning(name: &str, builtin: Builtin) -> Option<String> {
         "route" => {
             "`route(g, start, goal)`: whether the cell lies on a cheapest path from `start` to `goal`."
         }
+        "sign" => "`sign(n)`: -1, 0 or 1. Of a point, the single step towards it.",
+        "line" => "`line(a, b)`: the cells from one point to another, as a mask or as a list of points.",
+        "place" => "`place(mask)`: the mask's first cell in reading order, as a point, or absent.",
+        "pick" => "`pick(list)` or `pick(mask)`: one item or one cell by chance, or absent.",
+        "values" => "`values(f where mask)`: a list of the field's values there, in reading order.",
+        "first" => "The first of a list, of `e for … where …`, or of `f where mask`; or absent.",
+        "sorted" => "`sorted(list)` in rising order, or `sorted(list, keys)` by a key for each item.",
+        "text" => "`text(a, b, …)`: the values, spelt one after another.",
+        "print" => "`print(a, b, …)` writes a line to standard error.",
+        "break" => "Leaves the innermost `for`, `while` or `settle`.",
         "regions" => "`regions(g)`: a label shared by the cells that edges connect, taken both ways.",
         "abs" => "`abs(n)`: the magnitude.",
         "odd" | "even" => "The parity of a number, as in `odd(n)`.",

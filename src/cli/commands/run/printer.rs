@@ -112,14 +112,14 @@ impl Output for Printer {
     fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
         self.printed().has_results = true;
         let Some(object) = &mut self.printed().object else {
-            return terminal::print_text(format_args!("{name}: {value}\n"));
+            return terminal::print_text(format_args!("{name}: {}\n", escape(&value.to_string())));
         };
         object.report(
             name,
             &match value {
                 Value::Bool(value) => value.into(),
                 Value::Int(value) => value.into(),
-                Value::Name(name) => name.into(),
+                Value::Name(name) | Value::Text(name) => name.into(),
             },
         )
     }

@@ -82,6 +82,9 @@ impl Drop for Player {
 }
 
 impl Observer for Dismissal {
+    /// It would be drawn over the screen.
+    fn print(&self, _: &str) {}
+
     fn before_step(&self, step: i64) -> Result<(), Error> {
         self.before_pass(step)
     }

@@ -10,9 +10,11 @@ use ratatui::widgets::{Block, Borders, Clear, Padding, Paragraph, Sparkline, Wid
 
 use super::dots::swatch;
 use super::viewer::{KEYS, Viewer};
+use crate::base::counted;
 use crate::base::escape;
 use crate::cli::support::remedy;
 use crate::ir::{Role, SlotId, VarId};
+use crate::ir::{Storage, Type};
 use crate::run::value::Value;
 
 const PANEL_COLUMNS: u16 = 24;
@@ -90,11 +92,15 @@ fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
         fact(&slot.name, Value::of(&slot.ty, world.cell(id, cursor)))
     }));
 
-    let vars = program.vars.iter().zip(world.vars()).skip(VarId::BUILT_IN);
+    let vars = program.vars.iter().zip((0..).map(VarId)).skip(VarId::BUILT_IN);
     let mut vars = vars.filter(|(var, _)| var.role == Role::Declared).take(rows).peekable();
     if vars.peek().is_some() {
         lines.extend([Line::default(), title("variables".into())]);
-        lines.extend(vars.map(|(var, &value)| fact(&var.name, Value::of(&var.ty, value))));
+        let value = |var: &Storage, id: VarId| match var.ty {
+            Type::List(_) => Value::Text(counted(world.vars().items(id).len(), "item")),
+            _ => Value::of(&var.ty, world.vars()[id.index()]),
+        };
+        lines.extend(vars.map(|(var, id)| fact(&var.name, value(var, id))));
     }
 
     lines.extend([Line::default(), title("legend".into())]);

@@ -60,8 +60,8 @@ impl Layer {
 }
 
 pub struct Phase {
-    pub vars: Vec<i64>,
-    pub batches: Vec<(BatchId, Vec<i64>)>,
+    pub vars: Vars,
+    pub batches: Vec<(BatchId, Vars)>,
     /// For each layer, as the step begins.
     pub backgrounds: Vec<i64>,
 }
@@ -100,7 +100,7 @@ impl Automaton {
             return refuse("has edges", program.grid_span);
         }
         let reads_step = Effects::of(program, &[&rule.body], None).reads(program).contains(&VarId::STEP);
-        let mut vars = vars.to_vec();
+        let mut vars = vars.clone();
         vars[VarId::STEP.index()] *= i64::from(reads_step);
         let local = locality(program, rule, &vars)?;
         let reach = local.radius[0].max(local.radius[1]);

@@ -78,7 +78,7 @@ impl CellStep {
 struct Writer<'a> {
     program: &'a Program,
     automaton: &'a Automaton,
-    actions: &'a [(&'a Action, &'a Vec<i64>)],
+    actions: &'a [(&'a Action, &'a Vars)],
     offsets: IndexSet<Point>,
     operations: Vec<Operation>,
     known: FxHashMap<(NodeId, usize, Point), NodeId>,

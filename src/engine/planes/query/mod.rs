@@ -1,5 +1,6 @@
 //! The nodes that no circuit can compute, because they read cells at any distance or none at all.
 
+pub mod gather;
 pub mod generate;
 pub mod group;
 mod lanes;

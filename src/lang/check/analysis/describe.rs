@@ -2,12 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::Span;
 use crate::base::wording::shorten;
-use crate::ir::{Interval, NodeId};
-use crate::lang::check::Checker;
+use crate::lang::check::prelude::*;
 use crate::lang::check::scope::Binding;
-use crate::lang::check::value::{Term, Ty, Value};
 
 /// A loop's variable or an argument has many values. So many are described.
 pub const MOST_DESCRIBED: usize = 8;

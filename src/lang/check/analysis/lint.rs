@@ -15,7 +15,7 @@ use crate::lang::syntax::{Expr, ExprKind};
 const EFFORT: u64 = 1 << 18;
 const NEVER: &str = "this can never hold";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lints {
     /// For each branch, why it has been dead so far; `None` once it has been alive.
     branches: BTreeMap<Span, Option<&'static str>>,

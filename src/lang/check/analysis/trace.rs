@@ -46,7 +46,10 @@ impl<'a> Checker<'a> {
         // What a trial or a loop over cells read is gone by the time of the note.
         let has_run = self.pending.iter().skip(pending).any(|entry| matches!(entry, Pending::Stmt(_)));
         let is_loop = matches!(form, Form::Reduce(Gathering { over: Over::List, .. })) && has_run;
-        if is_loop || matches!(expr.kind, ExprKind::Trial(..)) {
+        if is_loop
+            || matches!(expr.kind, ExprKind::Trial(..))
+            || (has_run && matches!(expr.kind, ExprKind::ListOf(..)))
+        {
             parts.clear();
         }
         let part =
@@ -74,18 +77,18 @@ impl<'a> Checker<'a> {
         self.recorded().into_iter().for_each(Vec::clear);
     }
 
-    /// Says that the last expression gives a place its new value.
-    pub fn trace_write(&mut self, place: &Place, new: Term, span: Span) {
+    /// Says that the last expression gives places their new values, each where its condition holds.
+    pub fn trace_writes(&mut self, writes: impl IntoIterator<Item = (Place, Term, NodeId)>, span: Span) {
         let Some(source) = self.recorded().and_then(Vec::pop) else { return };
-        let form = match *place {
-            Place::Layer(slot, old) => Form::Write(self.out.slots[slot.index()].name.clone(), old.node),
-            Place::Var(var, old) => Form::Write(self.out.vars[var.index()].name.clone(), old.node),
-            Place::Family(..) => Form::Other,
-        };
-        let meaning = Meaning::Term(self.reading(new));
-        let part = Part { span, form, meaning, when: NodeId::TRUE, parts: vec![source] };
-        if let Some(parts) = self.recorded() {
-            parts.push(part)
+        for (place, new, when) in writes {
+            let form = match place {
+                Place::Layer(slot, old) => Form::Write(self.out.slots[slot.index()].name.clone(), old.node),
+                Place::Var(var, old) => Form::Write(self.out.vars[var.index()].name.clone(), old.node),
+                Place::Family(..) => Form::Other,
+            };
+            let meaning = Meaning::Term(self.reading(new));
+            let part = Part { span, form, meaning, when, parts: vec![source.clone()] };
+            self.recorded().into_iter().for_each(|parts| parts.push(part.clone()));
         }
     }
 
@@ -164,6 +167,7 @@ impl<'a> Checker<'a> {
                 )
             }
             Value::Offset(offset) => Meaning::Direction(vec![(NodeId::TRUE, *offset)]),
+            Value::Point(vector) => Meaning::Point(vector.cell, vector.known),
             Value::Cases(cases) => {
                 let steps: Option<_> =
                     cases.iter().map(|(when, case)| Some((*when, offset(case)?))).collect();

@@ -73,6 +73,27 @@ impl<'a> Checker<'a> {
                 crate::lang::check::emit::pending::problem(bad_side("{}"), side.span, None),
             );
         }
+        self.regrid(shape, size, span)
+    }
+
+    /// Starts a trial on one of the input's grids.
+    pub fn move_to_picture(&mut self, picture: &Value, span: Span) -> Lowered<()> {
+        let &Value::Picture([width, height, start], cells) = picture else {
+            return Err(self.mismatch("one of the grids that `read … = grids` gives", picture, span));
+        };
+        let [width, height] = [width, height].map(|side| self.nodes.clamped(side, SIDES));
+        let ([width, height, start], shape) = (self.held([width, height, start]), self.grid.shape);
+        if shape.dimensions < 2 {
+            let is_tall = self.nodes.binary(Op::Lt, NodeId::TRUE, height);
+            self.forbid(is_tall, span, "this grid has several rows, and the world has one dimension");
+        }
+        let size = [width, height, self.size(2), self.size(3)];
+        self.regrid(shape, size, span)?;
+        self.out.push(Stmt::Fill { cells, start });
+        Ok(())
+    }
+
+    fn regrid(&mut self, shape: Shape, size: [NodeId; AXES], span: Span) -> Lowered<()> {
         if shape.seam == Seam::Sphere {
             let is_square = self.nodes.binary(Op::Eq, size[0], size[1]);
             let is_oblong = self.nodes.not(is_square);

@@ -5,6 +5,7 @@ pub mod declared;
 mod draw;
 pub mod grid;
 mod legend;
+mod read;
 pub mod regrid;
 
 use std::rc::Rc;
@@ -160,7 +161,7 @@ impl<'a> Checker<'a> {
         Ok(keys)
     }
 
-    fn settled(&mut self, expr: &'a Expr) -> Lowered<Value> {
+    pub fn settled(&mut self, expr: &'a Expr) -> Lowered<Value> {
         let value = self.now(expr.span, |this| this.expr(expr))?;
         if self.is_constant(&value) { Ok(value) } else { Err(self.not_constant(expr.span)) }
     }
@@ -225,7 +226,8 @@ impl<'a> Checker<'a> {
                     Some(value)
                 }
                 (Value::Decimal(_), _) => self.as_decimal((&value, Span::default())).ok().map(Value::Decimal),
-                (Value::Offset(_), Value::Offset(_)) | (Value::Text(_), Value::Text(_)) => Some(value),
+                (Value::Offset(_) | Value::Point(_), Value::Offset(_) | Value::Point(_))
+                | (Value::Text(_), Value::Text(_)) => Some(value),
                 _ => (default.is_list() && value.is_list()).then_some(value),
             }
         });

@@ -7,19 +7,17 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::grid::geometry::{Edge, Shape};
-use crate::ir::{Node, NodeId, Op};
 use crate::lang::check::emit::store::Storing;
+use crate::lang::check::prelude::*;
 use crate::lang::check::scope::{Binding, Bound};
-use crate::lang::check::value::{Family, List, Term, Value};
-use crate::lang::check::{Checker, Lowered};
+use crate::lang::check::value::{Family, List};
 use crate::lang::resolve::builtin::{Builtin, Function};
 use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{DefBody, Expr, ExprKind, Name, Operator, Over};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Regrids {
     /// For each restatement in force, the cells that the grid before it had.
     pub kept: Vec<NodeId>,

@@ -1,6 +1,6 @@
 //! The parts of the program that have been written, and the block that is being written.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 use crate::lang::check::fuel::Fuel;
@@ -18,6 +18,10 @@ pub struct Emitter {
     pub scratch: Vec<SlotId>,
     /// The nodes that read storage which is written only once.
     pub frozen: FxHashSet<NodeId>,
+    /// The cell of each mask that stands for a loop's one cell.
+    pub single_cells: FxHashMap<NodeId, Cell>,
+    /// The ends of each mask that is a line.
+    pub lines: FxHashMap<NodeId, [Cell; 2]>,
 }
 
 impl Emitter {

@@ -30,14 +30,18 @@ impl Checker<'_> {
         (var, self.nodes.var(var, range))
     }
 
-    /// Adds an action that changes layers, after storing each mask that it would change.
+    /// Adds an action that changes layers.
     pub fn write(&mut self, action: Action) {
         if !self.context.masks.is_empty() {
-            let written = action.writes();
-            self.fuel.burn(self.context.masks.len() * written.len(), Cost::Visit);
-            self.store_masks(|layers| written.iter().any(|slot| layers.binary_search(slot).is_ok()));
+            self.before_writing(&action.writes());
         }
         self.out.act(action);
+    }
+
+    /// Stores each mask that a change to these slots would change.
+    pub fn before_writing(&mut self, written: &[SlotId]) {
+        self.fuel.burn(self.context.masks.len() * written.len(), Cost::Visit);
+        self.store_masks(|layers| written.iter().any(|slot| layers.binary_search(slot).is_ok()));
     }
 
     /// Lowers statements into a block of their own.

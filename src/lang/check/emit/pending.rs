@@ -20,6 +20,16 @@ pub enum Pending {
     Stmt(Stmt),
 }
 
+impl Pending {
+    /// A check among these must be a scalar.
+    pub fn into_statement(self) -> Stmt {
+        match self {
+            Self::Check { check, .. } => Stmt::Check(check),
+            Self::Stmt(statement) => statement,
+        }
+    }
+}
+
 impl Checker<'_> {
     /// Stops the run where `failing` holds.
     #[inline]

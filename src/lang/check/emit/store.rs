@@ -9,6 +9,9 @@
 //! | A family, or a search with states | `v[N]` for each index |
 //! | A list | `v[0]` for each entry, a range being one entry |
 //! | A range | `v.low` and `v.high` |
+//! | A point | `v.x` for each axis, and `known(v)` if it may be absent |
+//! | A record, a line or a grid | `v.name` for each member; `v.from.x` and `v.to.x`; `v.width`, `v.height` and `v.start` |
+//! | A list that the run builds | A list for each part of an item; or of the input's, `v.start` and `v.length` |
 //! | A rectangle | `v.x.low` and `v.x.high` for each axis |
 //! | A choice between constants | The bool `v is N` for each |
 //! | Any other choice | The bool `v is case 0` for each, and the parts of `v.case0` |
@@ -20,6 +23,8 @@ use indexmap::IndexMap;
 use crate::grid::geometry::AXIS_NAMES;
 use crate::ir::{Action, Stmt};
 use crate::lang::check::prelude::*;
+use crate::lang::check::series::{Life, Series};
+use crate::lang::check::value::Vector;
 use crate::lang::check::value::{Family, List};
 
 /// What to store a value as.
@@ -106,8 +111,57 @@ impl Checker<'_> {
                 let items = list.items.iter().enumerate().map(store).collect::<Lowered<_>>()?;
                 Value::List(Rc::new(List { items, ..**list }))
             }
+            &Value::Point(Vector { cell, known }) => {
+                let known =
+                    self.store_node(known, Ty::Bool, &stores.part(name, || format!("known({name})")), stores);
+                Value::Point(Vector { cell: self.store_parts(cell, AXIS_NAMES, name, stores), known })
+            }
+            Value::Line([from, to]) => Value::Line([(from, "from"), (to, "to")].map(|(&cell, end)| {
+                self.store_parts(cell, AXIS_NAMES, &stores.part(name, || format!("{name}.{end}")), stores)
+            })),
+            &Value::Picture(parts, cells) => {
+                Value::Picture(self.store_parts(parts, ["width", "height", "start"], name, stores), cells)
+            }
+            Value::Record(members) => {
+                let store = |(member, value): &(Rc<str>, Value)| {
+                    Ok((
+                        member.clone(),
+                        self.store_value(value, &stores.part(name, || format!("{name}.{member}")), stores)?,
+                    ))
+                };
+                Value::Record(members.iter().map(store).collect::<Lowered<_>>()?)
+            }
+            Value::Series(series) => {
+                let Storing { role, copies, .. } = stores.storing;
+                if series.table.life == Life::Always
+                    || (series.table.life, role, copies) == (Life::Scope, Role::Scratch, false)
+                {
+                    let [start, length] =
+                        self.store_parts([series.start, series.length], ["start", "length"], name, stores);
+                    Value::Series(Series { start, length, ..series.clone() })
+                } else {
+                    Value::Series(self.copy_of(name, role, &[(value, span)])?)
+                }
+            }
             Value::Cases(cases) => self.store_cases(cases, name, stores)?,
             _ => value.clone(),
+        })
+    }
+
+    fn store_parts<const N: usize>(
+        &mut self,
+        nodes: [NodeId; N],
+        parts: [&str; N],
+        name: &str,
+        stores: &mut Stores,
+    ) -> [NodeId; N] {
+        std::array::from_fn(|at| {
+            self.store_node(
+                nodes[at],
+                Ty::Int,
+                &stores.part(name, || format!("{name}.{}", parts[at])),
+                stores,
+            )
         })
     }
 

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use super::choice::Arm;
 use super::operator::OVERFLOW;
 use crate::grid::geometry::AXES;
-use crate::ir::{Fold, Reduction};
 use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Builtin, Function};
 use crate::lang::resolve::names::{Kind, Target};
@@ -33,9 +32,14 @@ impl<'a> Checker<'a> {
 
     /// Fails if a call has a clause that only a reduction may have.
     pub fn plain_call(&mut self, call: &Call, span: Span) -> Lowered<()> {
-        let takes_filter =
-            self.names.target(&call.name) == Target::Builtin(Builtin::Function(Function::Offsets));
-        if matches!(call.over, Over::Unstated) && (call.filter.is_none() || takes_filter) {
+        let function = if let Target::Builtin(Builtin::Function(function)) = self.names.target(&call.name) {
+            Some(function)
+        } else {
+            None
+        };
+        let takes_filter = matches!(function, Some(Function::Offsets | Function::Values | Function::First));
+        let is_first = function == Some(Function::First) && matches!(call.over, Over::Each(_));
+        if is_first || (matches!(call.over, Over::Unstated) && (call.filter.is_none() || takes_filter)) {
             return Ok(());
         }
         let hint = "`around`, `along`, `for`, `per` and `where` go in count, any, all, none, sum, product, min and max";
@@ -66,8 +70,9 @@ impl<'a> Checker<'a> {
         self.plain_call(call, span)?;
         let wanted = match builtin {
             Builtin::Query(query) => query.arity()..=query.arity(),
-            Builtin::Function(Function::Known) => 1..=2,
-            Builtin::Function(Function::Turn) => 2..=2,
+            Builtin::Function(Function::Known | Function::Sorted) => 1..=2,
+            Builtin::Function(Function::Text | Function::Print) => 1..=Limit::Entries.most(),
+            Builtin::Function(Function::Turn | Function::Line) => 2..=2,
             Builtin::Function(Function::At) => 1..=AXES,
             Builtin::Function(Function::Sample) => 2..=AXES + 1,
             Builtin::Function(_) | Builtin::Neighbours(_) | Builtin::Size(_) => 1..=1,
@@ -105,6 +110,28 @@ impl<'a> Checker<'a> {
                 } else {
                     self.nodes.and_not(term.known, is_odd)
                 })
+            }
+            Function::Sign => {
+                let (value, step) = (self.expr(first)?, Interval::new(-1, 1));
+                if let (false, Some(vector)) = (value.is_term(), self.vector(&value)) {
+                    let cell = vector.cell.map(|node| self.nodes.clamped(node, step));
+                    return Ok(self.point(cell, vector.known));
+                }
+                let term = self.as_type(&value, Ty::Int, first.span)?;
+                Term { node: self.nodes.clamped(term.node, step), ..term }
+            }
+            Function::Line => {
+                let ends = self.values_of(&call.arguments)?;
+                return self.line([0, 1].map(|at| (&ends[at].0, ends[at].1)));
+            }
+            Function::Place
+            | Function::Pick
+            | Function::Values
+            | Function::First
+            | Function::Sorted
+            | Function::Text
+            | Function::Print => {
+                return self.listing(function, call, span);
             }
             Function::Known => return self.known(first, rest.first()),
             Function::Here => self.here(first, span)?,
@@ -148,6 +175,20 @@ impl<'a> Checker<'a> {
             self.whole_probability(first)?;
         }
         self.cases(&value, span, &mut |this, case| match (function, &call.filter) {
+            (Function::Length, _)
+                if this.needs_loop(case, first.span)? && !(case.is_list() && this.is_constant(case)) =>
+            {
+                Ok(Term::int(this.passes(case, first.span)?.count).into())
+            }
+            (Function::Random, _) if let Value::Series(series) = case => {
+                let is_empty = this.nodes.with_constant(Op::Eq, series.length, 0);
+                this.forbid(is_empty, first.span, "the list is empty");
+                let position = this.draw_below(series.length);
+                Ok(this.item(series, position))
+            }
+            (Function::Turn | Function::Left | Function::Right, _) if let Value::Point(vector) = *case => {
+                this.turned(vector, degrees, span)
+            }
             (Function::Chance, _) => this.chance((case, first.span)),
             (Function::Random, _) => this.random((case, first.span)),
             (Function::Offsets, Some(test)) => this.offsets((case, first.span), test, span),
@@ -176,11 +217,18 @@ impl<'a> Checker<'a> {
     }
 
     fn known(&mut self, value: &'a Expr, default: Option<&'a Expr>) -> Lowered<Value> {
-        let term = self.term(value)?;
+        let given = self.expr(value)?;
+        let (given, known) = match given {
+            Value::Point(vector) => (self.point(vector.cell, NodeId::TRUE), vector.known),
+            _ => self
+                .as_term(&given, "a bool, a number or an enum", value.span)
+                .map(|term| (Term::new(term.node, term.ty).into(), term.known))?,
+        };
+        let term = Term { known, ..Term::bool(known) };
         let Some(default) = default else { return Ok(Term::bool(term.known).into()) };
         let absent = self.nodes.not(term.known);
         let arms = [
-            (term.known, Term::new(term.node, term.ty).into(), value.span),
+            (term.known, given, value.span),
             (absent, self.guarded(absent, |this| this.expr(default))?, default.span),
         ];
         let filler = if let Value::Term(filler) = arms[1].1 { self.fixed(filler) } else { None };
@@ -204,17 +252,21 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// A cell's coordinates, 0 where none is given, and where they are all known.
-    fn cell(&mut self, coordinates: &'a [Expr]) -> Lowered<([NodeId; AXES], NodeId)> {
+    /// A cell's coordinates, from a point or from numbers, 0 where none is given; and where they are all known.
+    pub fn cell(&mut self, coordinates: &'a [Expr]) -> Lowered<([NodeId; AXES], NodeId)> {
         let (mut cell, mut known) = ([NodeId::FALSE; AXES], NodeId::TRUE);
         for (node, coordinate) in cell.iter_mut().zip(coordinates) {
-            let term = self.number(coordinate)?;
+            let value = self.expr(coordinate)?;
+            if let (1, false, Some(vector)) = (coordinates.len(), value.is_term(), self.vector(&value)) {
+                return Ok((vector.cell, vector.known));
+            }
+            let term = self.as_type(&value, Ty::Int, coordinate.span)?;
             (*node, known) = (term.node, self.nodes.and(known, term.known));
         }
         Ok((cell, known))
     }
 
-    fn at(&mut self, cell: [NodeId; AXES]) -> NodeId {
+    pub fn at(&mut self, cell: [NodeId; AXES]) -> NodeId {
         (0..AXES).fold(NodeId::TRUE, |is_there, axis| {
             let coordinate = self.coordinate(axis);
             let is_level = self.nodes.binary(Op::Eq, coordinate, cell[axis]);
@@ -226,19 +278,8 @@ impl<'a> Checker<'a> {
         let (cell, known) = self.unasked(|this| this.cell(coordinates))?;
         let mark = self.pending.len();
         let term = self.unasked(|this| this.term(value))?;
-        let is_there = (!cell.iter().any(|&node| self.nodes.is_field(node))).then(|| self.at(cell));
         self.nodes.span = span;
-        let term = self.read_elsewhere(term, mark, |this, node| {
-            let Some(is_there) = is_there else { return this.nodes.add(Node::Sample(node, cell)) };
-            // One cell's value is the greatest above 0 plus the least below it, and this keeps its range.
-            let (only, range) = (this.nodes.select(is_there, node, NodeId::FALSE), this.nodes.range(node));
-            let folds =
-                [(Fold::Max, range.high > 0), (Fold::Min, range.low < 0)].into_iter().filter(|fold| fold.1);
-            let parts: Vec<NodeId> = folds
-                .map(|(fold, _)| this.nodes.add(Node::Reduce(Reduction { fold, start: 0 }, only)))
-                .collect();
-            this.nodes.joined(Op::Add, &parts, NodeId::FALSE)
-        })?;
+        let term = self.read_elsewhere(term, mark, |this, node| this.read_at(node, cell))?;
         self.guard(mark, known);
         Ok(Term { known: self.nodes.and(term.known, known), ..term })
     }

@@ -34,7 +34,7 @@ impl Draws {
 
 impl Checker<'_> {
     /// The key of the next draw.
-    fn next_key(&mut self) -> NodeId {
+    pub fn next_key(&mut self) -> NodeId {
         let (seed, step) = (self.nodes.var(VarId::SEED, Interval::FULL), self.step());
         let site = self.nodes.constant(Op::Mix.apply(self.draws.name, self.draws.ordinal));
         let parts = [step, site].into_iter().chain(self.draws.passes.iter().copied());

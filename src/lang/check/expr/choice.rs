@@ -50,6 +50,12 @@ impl<'a> Checker<'a> {
         if arms.iter().all(|arm| arm.value.is_term()) && !arms.iter().all(|arm| arm.value.is_untyped()) {
             return self.choose_term(&arms).map(Value::Term);
         }
+        if arms.iter().any(|arm| matches!(arm.value, Value::Point(_))) {
+            let vector = |arm: &Arm| Ok((arm.when, self.as_vector((&arm.value, arm.span))?));
+            let vectors = arms.iter().map(vector).collect::<Lowered<Vec<_>>>()?;
+            let either = self.either_vector(&vectors);
+            return Ok(self.point(either.cell, either.known));
+        }
         let sample = |value: &'_ Value| {
             if let Value::Cases(cases) = value { cases[0].1.clone() } else { value.clone() }
         };
@@ -59,7 +65,12 @@ impl<'a> Checker<'a> {
         for (position, arm) in arms.iter().enumerate() {
             let other = sample(&arm.value);
             let is_alike = std::mem::discriminant(&first) == std::mem::discriminant(&other);
-            if !(is_alike || (first.is_list() && other.is_list()) || (is_number(&first) && is_number(&other)))
+            if !(is_alike
+                || (first.is_list() && other.is_list())
+                || (first.is_sequence()
+                    && other.is_sequence()
+                    && [&first, &other].iter().any(|value| matches!(value, Value::Series(_))))
+                || (is_number(&first) && is_number(&other)))
             {
                 return Err(self.mismatch(
                     &format!("{} like the first branch", self.noun(&first)),
@@ -195,6 +206,7 @@ impl<'a> Checker<'a> {
         let missing = match term {
             _ if has_default => None,
             Some(term) => self.missing(term, covered),
+            None if !self.is_constant(subject) => Some("every value that the run may give".into()),
             None if arms.arms.is_empty() => {
                 let atom = self.as_atom(subject, span)?;
                 Some(quote(&self.declared.spell_key(&vec![atom])))
@@ -258,22 +270,25 @@ impl<'a> Checker<'a> {
         (!gaps.is_empty()).then(|| listed(gaps.iter().flat_map(spell)))
     }
 
+    /// A position, with a check that it lies within a constant list.
+    pub fn within_list(&mut self, position: Term, length: usize, span: Span) -> NodeId {
+        let index = self.present(position, span);
+        let is_outside = self.nodes.outside(index, Interval::new(0, length as i64 - 1));
+        self.forbid_with(is_outside, None, problem(beyond("the index", length), span, None));
+        index
+    }
+
     /// The item at a position, which the run may decide.
     pub fn entry(&mut self, items: &[Value], term: Term, span: Span) -> Lowered<Value> {
-        let all = Interval::new(0, items.len() as i64 - 1);
-        let message = |index: &str| match items.len() {
-            0 => "the list is empty".into(),
-            _ => format!("{index} is outside the list, whose positions are 0..{}", all.high),
-        };
+        let (all, message) =
+            (Interval::new(0, items.len() as i64 - 1), |index: &str| beyond(index, items.len()));
         match self.fixed(term) {
             Some(index) if all.contains(index) => return Ok(items[index as usize].clone()),
             Some(index) => return Err(self.fail(span, message(&index.to_string()))),
             None if items.is_empty() => return Err(self.fail(span, message(""))),
             None => self.spend(items.len(), Cost::Expression, span)?,
         }
-        let index = self.present(term, span);
-        let is_outside = self.nodes.outside(index, all);
-        self.forbid_with(is_outside, None, problem(message("the index"), span, None));
+        let index = self.within_list(term, items.len(), span);
         let arm = |(at, item): (i64, &Value)| Arm {
             when: self.nodes.with_constant(Op::Eq, index, at),
             value: item.clone(),
@@ -281,5 +296,12 @@ impl<'a> Checker<'a> {
         };
         let arms = (0..).zip(items).map(arm).collect();
         self.choose(arms)
+    }
+}
+
+fn beyond(index: &str, length: usize) -> String {
+    match length {
+        0 => "the list is empty".into(),
+        _ => format!("{index} is outside the list, whose positions are 0..{}", length - 1),
     }
 }

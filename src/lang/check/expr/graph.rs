@@ -4,8 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::operator::OVERFLOW;
+use crate::grid::geometry::ORIGIN;
+use crate::ir::Choice;
 use crate::ir::{Finding, Link, Search};
 use crate::lang::check::prelude::*;
+use crate::lang::check::value::Vector;
 use crate::lang::check::value::{Atom, Family, Key, Keys};
 use crate::lang::resolve::builtin::{Query, Reducer};
 use crate::lang::resolve::names::Kind;
@@ -212,21 +215,29 @@ impl<'a> Checker<'a> {
         }
         let targets = self.targets(&edge.to, links)?;
         let (steps, span) = (self.expr(&edge.step)?, edge.step.span);
-        let steps = match steps.is_list() {
-            true => self
-                .items(&steps, span)?
-                .iter()
-                .map(|step| self.steps(step, span))
-                .collect::<Lowered<Vec<_>>>()?
-                .concat(),
-            false => self.steps(&steps, span)?,
-        };
+        let (listed, mut steps) =
+            (if steps.is_list() { self.items(&steps, span)? } else { vec![steps] }, Vec::new());
+        for step in listed {
+            match step {
+                // An edge that would lead nowhere new is left out, so that a plane's background has none.
+                Value::Point(Vector { cell, known }) => {
+                    let stays: Vec<NodeId> = cell.map(|id| self.nodes.with_constant(Op::Eq, id, 0)).into();
+                    let stays = if targets == [links.from] {
+                        self.nodes.joined(Op::And, &stays, NodeId::TRUE)
+                    } else {
+                        NodeId::FALSE
+                    };
+                    steps.push((Choice { step: ORIGIN, when: self.nodes.and_not(known, stays) }, Some(cell)));
+                }
+                _ => steps.extend(self.steps(&step, span)?.into_iter().map(|choice| (choice, None))),
+            }
+        }
         self.within(
             Limit::Edges,
             links.links.len() as u128 + steps.len() as u128 * targets.len() as u128,
             span,
         )?;
-        for choice in steps {
+        for (choice, jump) in steps {
             let (open, mark) = (self.nodes.and(open, choice.when), self.pending.len());
             let cost = edge.cost.as_ref().map_or(Ok(NodeId::TRUE), |cost| self.cost(cost))?;
             if self.pending.len() > mark {
@@ -235,7 +246,14 @@ impl<'a> Checker<'a> {
                 self.guard(mark, is_edge);
             }
             let from = links.from;
-            links.links.extend(targets.iter().map(|&to| Link { from, to, step: choice.step, open, cost }));
+            links.links.extend(targets.iter().map(|&to| Link {
+                from,
+                to,
+                step: choice.step,
+                jump,
+                open,
+                cost,
+            }));
         }
         Ok(())
     }

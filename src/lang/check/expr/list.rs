@@ -29,18 +29,40 @@ impl<'a> Checker<'a> {
         filter: Option<&'a Expr>,
         span: Span,
     ) -> Lowered<Value> {
-        let mut items = Vec::new();
-        self.each(binders, &mut |this| {
-            if let Some(filter) = filter {
-                let is_kept = this.condition(filter)?;
-                if this.nodes.value(is_kept).ok_or_else(|| this.not_constant(filter.span))? == 0 {
-                    return Ok(());
-                }
+        let (mut items, mark, ordinal) = (Vec::new(), self.pending.len(), self.draws.ordinal);
+        if self.spell_out(value, binders, filter, &mut items)? {
+            return self.list(items, span);
+        }
+        self.pending.truncate(mark);
+        self.draws.ordinal = ordinal;
+        self.comprehension(value, binders, filter, span)
+    }
+
+    /// Adds a comprehension's items, unless it turns out that the run decides which there are.
+    fn spell_out(
+        &mut self,
+        value: &'a Expr,
+        binders: &'a [Binder],
+        filter: Option<&'a Expr>,
+        items: &mut Vec<Value>,
+    ) -> Lowered<bool> {
+        let [binder, rest @ ..] = binders else {
+            let is_kept = filter.map_or(Ok(NodeId::TRUE), |filter| self.condition(filter))?;
+            if is_kept == NodeId::TRUE {
+                items.push(self.expr(value)?);
             }
-            items.push(this.expr(value)?);
-            Ok(())
-        })?;
-        self.list(items, span)
+            return Ok(self.nodes.value(is_kept).is_some());
+        };
+        let (list, span) = (self.expr(&binder.list)?, binder.list.span);
+        if self.context.within != Within::Declaration && self.needs_loop(&list, span)? {
+            return Ok(false);
+        }
+        for item in self.items(&list, span)? {
+            if !self.with_item(&binder.name, item, |this| this.spell_out(value, rest, filter, items))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The two ends of a constant range.
@@ -155,7 +177,13 @@ impl<'a> Checker<'a> {
                 });
                 tests.extend(is_in.then_some(NodeId::TRUE));
             }
-            (Value::Offset(_) | Value::Text(_), _) => {
+            (_, Value::Series(_) | Value::Text(_) | Value::Line(_) | Value::Cells(_)) => {
+                return self.any_item(list, |this, item, _| this.equal(true, (&item, list.1), value));
+            }
+            (
+                Value::Offset(_) | Value::Text(_) | Value::Point(_) | Value::Series(_) | Value::Record(_),
+                _,
+            ) => {
                 for item in self.parts(list)? {
                     tests.push(self.equal(true, value, (&item, list.1))?);
                 }

@@ -4,14 +4,16 @@ mod call;
 pub mod chance;
 pub mod choice;
 mod graph;
+mod index;
 mod list;
+mod listing;
 mod neighbourhood;
 pub mod operator;
+mod point;
 pub mod reduce;
 
 use super::prelude::*;
-use super::value::Key;
-use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
+use crate::grid::geometry::{AXES, Edge, Point};
 use crate::lang::resolve::builtin::{self, Builtin, Function};
 use crate::lang::syntax::{Def, DefBody, Expr, ExprKind, Name};
 
@@ -20,6 +22,7 @@ impl<'a> Checker<'a> {
         let value = self.descend(expr.span, |this| this.traced(expr, |this| this.expr_kind(expr)))?;
         match value {
             Value::Term(term) => self.shallow([term.node, term.known], expr.span).map(|()| value),
+            Value::Point(vector) => self.shallow(vector.cell, expr.span).map(|()| value),
             _ => Ok(value),
         }
     }
@@ -57,14 +60,29 @@ impl<'a> Checker<'a> {
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, span),
             ExprKind::Shift(value, offset) => {
                 let offsets = self.expr(offset)?;
+                if self.is_far_shift(&offsets) {
+                    let (cell, mark) = (self.as_cell((&offsets, offset.span))?, self.pending.len());
+                    let term = self.unasked(|this| this.term(value))?;
+                    self.nodes.span = span;
+                    return self
+                        .read_elsewhere(term, mark, |this, node| this.slid(node, cell))
+                        .map(Value::Term);
+                }
+                let offsets = self.directions(&offsets, offset.span)?;
                 self.cases(&offsets, span, &mut |this, case| {
                     let offset = this.as_offset(case, offset.span)?;
                     this.shifted(value, offset, span)
                 })
             }
             ExprKind::Index(value, index) => {
-                let indexed = self.expr(value)?;
-                self.cases(&indexed, span, &mut |this, case| this.index(case, index, value.span, span))
+                let (mark, indexed) = (self.pending.len(), self.expr(value)?);
+                self.cases(&indexed, span, &mut |this, case| {
+                    this.index((case, value.span), index, mark, span)
+                })
+            }
+            ExprKind::Member(value, name) => {
+                let whole = self.expr(value)?;
+                self.cases(&whole, span, &mut |this, case| this.member((case, value.span), name))
             }
             ExprKind::Call(call) => self.call(call, span),
             ExprKind::If(_) => self.conditional(expr),
@@ -72,7 +90,7 @@ impl<'a> Checker<'a> {
                 let subjects = self.expr(subject)?;
                 self.cases(&subjects, span, &mut |this, case| this.matching(case, subject.span, arms))
             }
-            ExprKind::Trial(seed, body) => self.trial_value(seed.as_deref(), body, span),
+            ExprKind::Trial(trial) => self.trial_value(trial, span),
         }
     }
 
@@ -145,17 +163,17 @@ impl<'a> Checker<'a> {
             return Err(self
                 .fail(span, format!("an offset has {} coordinates; the most is {AXES}", coordinates.len())));
         }
-        let mut offset = ORIGIN;
-        for (c, coordinate) in offset.iter_mut().zip(coordinates) {
-            *c = self.constant(coordinate)?;
-        }
-        self.offset(offset.map(i128::from), span)
+        let (cell, known) = self.cell(coordinates)?;
+        Ok(self.point(cell, known))
     }
 
-    /// An offset, if it is within the limit.
+    /// A direction, or a point if it is too long for one.
     pub fn offset(&mut self, offset: [i128; AXES], span: Span) -> Lowered<Value> {
-        self.within(Limit::Radius, offset.iter().fold(0, |most, c| most.max(c.unsigned_abs())), span)?;
-        Ok(Value::Offset(offset.map(|c| c as i64)))
+        if offset.iter().any(|&c| i64::try_from(c).is_err()) {
+            return Err(self.fail(span, operator::OVERFLOW));
+        }
+        let cell = offset.map(|c| self.nodes.constant(c as i64));
+        Ok(self.point(cell, NodeId::TRUE))
     }
 
     pub fn shift(&mut self, node: NodeId, offset: Point) -> NodeId {
@@ -187,38 +205,5 @@ impl<'a> Checker<'a> {
             known = self.nodes.not(absent);
         }
         Ok(Term { node: read(self, term.node), known, ty: term.ty })
-    }
-
-    /// The constants of an index. A name that several enums share is read as in `like`.
-    pub fn key(&mut self, index: &'a [Expr], like: Option<&Key>) -> Lowered<Key> {
-        let mut key = Key::with_capacity(index.len());
-        for (position, part) in index.iter().enumerate() {
-            let value = self.expr(part)?;
-            key.push(self.as_atom_like(&value, like.and_then(|key| key.get(position)), part.span)?);
-        }
-        Ok(key)
-    }
-
-    fn index(&mut self, value: &Value, index: &'a [Expr], of: Span, span: Span) -> Lowered<Value> {
-        match (value, index) {
-            (Value::Family(family), _) => {
-                let key = self.key(index, family.keys.first())?;
-                Ok(family.members[self.position(&family.keys, &key, span)?].into())
-            }
-            (&Value::Graph(id, None), _) => Ok(Value::Graph(id, Some(self.key(index, None)?))),
-            (_, [position]) if value.is_list() || matches!(value, Value::Offset(_)) => {
-                let term = self.number(position)?;
-                let items = match value {
-                    Value::List(list) if list.is_flat => return self.entry(&list.items, term, position.span),
-                    Value::Offset(offset) => offset.map(|c| self.int(c).into()).to_vec(),
-                    _ => self.items(value, of)?,
-                };
-                self.entry(&items, term, position.span)
-            }
-            _ if value.is_list() || matches!(value, Value::Offset(_)) => {
-                Err(self.fail(span, "this takes one index"))
-            }
-            _ => Err(self.mismatch("a family, a graph or a list before `[`", value, of)),
-        }
     }
 }

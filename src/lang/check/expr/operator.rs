@@ -75,6 +75,19 @@ impl<'a> Checker<'a> {
         use Operator::*;
         let is_step = matches!(operator, Add | Subtract);
         match (operator, a.0, b.0) {
+            (
+                Add | Subtract | Multiply | Divide | Remainder | Power | Less | AtMost | Greater | AtLeast,
+                p,
+                q,
+            ) if self.is_point_sum(operator, p, q) => self.points(operator, a, b, span),
+            (Add, p, q)
+                if [p, q].iter().all(|value| value.is_sequence())
+                    && [p, q]
+                        .iter()
+                        .any(|value| matches!(value, Value::Series(_) | Value::Text(_) | Value::Line(_))) =>
+            {
+                self.copy_of("list", Role::Scratch, &[a, b]).map(Value::Series)
+            }
             (_, Value::Cases(_), _) => {
                 self.cases(a.0, span, &mut |this, case| this.operate(operator, (case, a.1), b, span))
             }
@@ -103,6 +116,11 @@ impl<'a> Checker<'a> {
                 span,
             ),
             (_, p, q) if is_step && p.is_list() && q.is_list() => self.combine(operator == Add, a, b, span),
+            (Subtract, Value::Series(_), _) => Err(self.advise(
+                span,
+                "nothing can be taken from a list that the run builds",
+                "filter it: `[v for v in list where …]`",
+            )),
             (_, p, q) if is_step && p.is_list() != q.is_list() => {
                 let message = format!("cannot combine {} with {}", self.noun(p), self.noun(q));
                 Err(self.advise(
@@ -124,6 +142,25 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Whether some arithmetic is on points that are not all constant directions, or choices between those.
+    fn is_point_sum(&mut self, operator: Operator, a: &Value, b: &Value) -> bool {
+        let is_step = matches!(operator, Operator::Add | Operator::Subtract);
+        let is_cell = |value: &Value| matches!(value, Value::Term(term) if self.out.single_cells.contains_key(&term.node));
+        match (a, b) {
+            (Value::Point(_), other) | (other, Value::Point(_)) => !other.is_list(),
+            // A loop's one cell is also a bool, which counts as a number beside any but a direction.
+            _ if is_step && (is_cell(a) || is_cell(b)) => {
+                [a, b].iter().any(|value| !value.is_term())
+                    && [a, b].iter().all(|value| self.vector(value).is_some())
+            }
+            (Value::Term(term), other) | (other, Value::Term(term)) if !is_step && !other.is_term() => {
+                (operator != Operator::Multiply || self.fixed(*term).is_none())
+                    && self.vector(other).is_some()
+            }
+            _ => false,
+        }
+    }
+
     fn scale(&mut self, factor: Operand, (scaled, place): Operand, span: Span) -> Lowered<Value> {
         let factor = i128::from(self.as_constant(factor.0, factor.1)?);
         self.map_offsets(scaled, place, &mut |this, offset| {
@@ -135,9 +172,31 @@ impl<'a> Checker<'a> {
     pub fn equal(&mut self, wants_equal: bool, a: Operand, b: Operand) -> Lowered<NodeId> {
         let (same, known) = match (a.0, b.0) {
             (Value::Offset(p), Value::Offset(q)) => (self.nodes.constant((p == q).into()), NodeId::TRUE),
+            (Value::Point(_), _)
+            | (_, Value::Point(_))
+            | (Value::Offset(_), Value::Term(_))
+            | (Value::Term(_), Value::Offset(_))
+                if let (Some(p), Some(q)) = (self.vector(a.0), self.vector(b.0)) =>
+            {
+                let tests: Vec<NodeId> =
+                    p.cell.iter().zip(q.cell).map(|(&p, q)| self.nodes.binary(Op::Eq, p, q)).collect();
+                (self.nodes.joined(Op::And, &tests, NodeId::TRUE), self.nodes.and(p.known, q.known))
+            }
+            (Value::Record(p), Value::Record(q))
+                if p.iter().map(|member| &member.0).eq(q.iter().map(|member| &member.0)) =>
+            {
+                let tests = p.iter().zip(&**q).map(|(p, q)| self.equal(true, (&p.1, a.1), (&q.1, b.1)));
+                let tests = tests.collect::<Lowered<Vec<_>>>()?;
+                (self.nodes.joined(Op::And, &tests, NodeId::TRUE), NodeId::TRUE)
+            }
+            (Value::Series(_), _) | (_, Value::Series(_)) if a.0.is_sequence() => {
+                (self.same_items(a, b)?, NodeId::TRUE)
+            }
             (Value::Variant(p), Value::Variant(q)) => (self.nodes.constant((p == q).into()), NodeId::TRUE),
             (Value::Text(p), Value::Text(q)) => (self.nodes.constant((p == q).into()), NodeId::TRUE),
-            (Value::Offset(_) | Value::Text(_), _) => return Err(self.mismatch(&self.noun(a.0), b.0, b.1)),
+            (Value::Offset(_) | Value::Text(_) | Value::Point(_), _) => {
+                return Err(self.mismatch(&self.noun(a.0), b.0, b.1));
+            }
             (Value::Variant(_), Value::Term(_)) => return self.equal(wants_equal, b, a),
             _ => {
                 let p = self.as_term(a.0, "a value that can be compared", a.1)?;

@@ -10,8 +10,9 @@ use super::operator::OVERFLOW;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
 use crate::ir::semantics::pointwise::renumbered;
 use crate::ir::{Fold, Neighbourhood, Reduction};
+use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::prelude::*;
-use crate::lang::check::scope::Context;
+use crate::lang::check::stmt::repeat::UNROLLED;
 use crate::lang::resolve::builtin::Reducer;
 use crate::lang::syntax::{Binder, Call, Expr, Over, RayEnd};
 
@@ -82,9 +83,16 @@ impl<'a> Checker<'a> {
                 })?
             }
             Over::Along(direction, end) => {
-                let steps = self.expr(direction)?;
+                const NO_RAY: &str = "a ray cannot go along `HERE`";
+                let given = self.expr(direction)?;
+                let is_decided_late = matches!(given, Value::Point(_)) && !self.is_constant(&given);
+                let steps = self.directions(&given, direction.span)?;
                 self.cases(&steps, span, &mut |this, step| match this.as_offset(step, direction.span)? {
-                    ORIGIN => Err(this.fail(direction.span, "a ray cannot go along `HERE`")),
+                    ORIGIN if !is_decided_late => Err(this.fail(direction.span, NO_RAY)),
+                    ORIGIN => {
+                        this.forbid(NodeId::TRUE, direction.span, NO_RAY);
+                        this.along(reducer, call, [1, 0, 0, 0], end.as_ref(), span).map(Value::Term)
+                    }
                     step => this.along(reducer, call, step, end.as_ref(), span).map(Value::Term),
                 })?
             }
@@ -190,6 +198,10 @@ impl<'a> Checker<'a> {
         let (mark, place) = (self.pending.len(), call.arguments[0].span);
         let (keep, value) = self.unasked(|this| this.filtered(call))?;
         let total = match value {
+            Some(list) if !list.is_term() && list.is_sequence() && self.needs_loop(&list, place)? => {
+                let part = |this: &mut Self, item| this.as_part(reducer, Some(&item), keep, place);
+                self.fold_passes(reducer, (&list, place), part)?
+            }
             Some(list) if list.is_list() => {
                 let items = self.items(&list, place)?;
                 let parts = items.iter().map(|item| self.as_part(reducer, Some(item), keep, place));
@@ -216,30 +228,31 @@ impl<'a> Checker<'a> {
             return self.part(reducer, call).map(|part| parts.push(part));
         };
         let (list, span) = (self.expr(&binder.list)?, binder.list.span);
-        let Value::Cells(mask) = list else {
-            let mut items = self.items(&list, span)?.into_iter();
-            return items.try_for_each(|item| {
-                self.with_item(&binder.name, item, |this| this.gather(reducer, call, rest, parts))
-            });
-        };
-        let (within, rotations) = (self.context.within, self.context.rotations.clone());
-        let context = Context {
-            within,
-            rotations,
-            call: self.context.call,
-            is_conditional: true,
-            is_parallel: true,
-            ..Context::default()
-        };
-        let total = self.in_context(context, |this| {
-            this.fold_cells(reducer, binder, mask.node, |this| {
+        let as_loop = |this: &mut Self| {
+            this.fold_passes(reducer, (&list, span), |this, item| {
                 let mut parts = Vec::new();
-                this.gather(reducer, call, rest, &mut parts)?;
+                this.with_item(&binder.name, item, |this| this.gather(reducer, call, rest, &mut parts))?;
                 this.fold_parts(reducer, &parts, span)
             })
-        })?;
-        parts.push(total);
-        Ok(())
+        };
+        if self.needs_loop(&list, span)? {
+            return as_loop(self).map(|total| parts.push(total));
+        }
+        // Fields fuse when they are spelt out, and constants fold; but a total of each would be compiled for each.
+        let sums_up =
+            |this: &Self, total: &Part| !this.nodes.is_field(total.value) && this.script.has_read_cells;
+        if self.length(&list, span)? > UNROLLED[1]
+            && self.is_constant(&list)
+            && let Some((block, total)) = self.instead_of_unrolling(as_loop, sums_up)
+        {
+            self.pending.extend(block.into_iter().map(Pending::Stmt));
+            parts.push(total);
+            return Ok(());
+        }
+        let mut items = self.items(&list, span)?.into_iter();
+        items.try_for_each(|item| {
+            self.with_item(&binder.name, item, |this| this.gather(reducer, call, rest, parts))
+        })
     }
 
     fn around(

@@ -13,6 +13,7 @@ use crate::lang::resolve::names::{Kind, Target};
 use crate::lang::syntax::{Assign, Expr, ExprKind, Name};
 
 /// Something that can be written, with its present value.
+#[derive(Clone)]
 pub enum Place {
     Layer(SlotId, Term),
     /// The slot of the first member.
@@ -22,9 +23,11 @@ pub enum Place {
 
 /// The parts of one simultaneous assignment.
 #[derive(Default)]
-struct Writes {
-    layers: Vec<(SlotId, NodeId)>,
-    vars: Vec<(VarId, Term)>,
+pub struct Writes {
+    pub layers: Vec<(SlotId, NodeId)>,
+    pub vars: Vec<(VarId, Term)>,
+    /// These write cells and lists, from values that the other parts do not change.
+    pub later: Vec<Stmt>,
     /// Where each is named, by its present value. A layer with one value has nothing to clash over.
     named: FxHashMap<NodeId, Span>,
 }
@@ -111,7 +114,7 @@ impl<'a> Checker<'a> {
         if !writes.layers.is_empty() {
             self.write(Action::Assign(writes.layers, span));
         }
-        self.out.block.extend((!vars.is_empty()).then_some(Stmt::Set(vars)));
+        self.out.block.extend((!vars.is_empty()).then_some(Stmt::Set(vars)).into_iter().chain(writes.later));
         Ok(())
     }
 
@@ -122,7 +125,12 @@ impl<'a> Checker<'a> {
         keep: NodeId,
         writes: &mut Writes,
     ) -> Lowered<()> {
-        let (place, value) = (self.place(target), self.expr(source));
+        let place = match self.target(target) {
+            Ok(super::part::Target::Whole(place)) => Ok(place),
+            Ok(part) => return self.assign_part(assign, part, (target.span, source), keep, writes),
+            Err(stop) => Err(stop),
+        };
+        let value = self.expr(source);
         let (place, mut value) = (place?, value?);
         let old = match place {
             Place::Layer(_, old) | Place::Var(_, old) => old,
@@ -136,7 +144,7 @@ impl<'a> Checker<'a> {
             value = self.operate(operator, (&old.into(), target.span), (&value, source.span), span)?;
         }
         let new = self.as_type(&value, old.ty, source.span)?;
-        self.trace_write(&place, new, span);
+        self.trace_writes([(place.clone(), new, NodeId::TRUE)], span);
         let may_clash = assign.targets.len() > 1 || !assign.each.is_empty();
         if let Some(first) = may_clash.then(|| writes.named.insert(old.node, target.span)).flatten()
             && self.nodes.value(old.node).is_none()
@@ -171,7 +179,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks that a term is present and within a layer's range.
-    fn storable(&mut self, slot: SlotId, term: Term, span: Span, source: Span) -> NodeId {
+    pub fn storable(&mut self, slot: SlotId, term: Term, span: Span, source: Span) -> NodeId {
         let (node, range) = (self.present(term, source), self.out.slots[slot.index()].range);
         let is_outside = self.nodes.outside(node, range);
         if is_outside != NodeId::FALSE {
@@ -251,14 +259,7 @@ impl<'a> Checker<'a> {
     pub fn var_statement(&mut self, name: &Name, value: &'a Expr) -> Lowered<()> {
         self.define(name, |this, is_global| {
             let first = this.head(value)?;
-            let first = this.as_term(&first, "a bool, a number or an enum", value.span)?;
-            let (node, ty) = (this.scalar(first, "a `var`", value.span)?, first.ty);
-            let role = if is_global { Role::Declared } else { Role::Scratch };
-            let name = this.copied(&name.text);
-            let (var, read) = this.var(name, role, ty, this.declared.range_of(ty));
-            this.flush(false);
-            this.out.push(Stmt::Set(vec![(var, node)]));
-            Ok((Term::new(read, ty).into(), Home::Var(var)))
+            this.new_var(name, if is_global { Role::Declared } else { Role::Scratch }, (&first, value.span))
         })
     }
 }

@@ -2,6 +2,9 @@
 
 pub mod assign;
 mod movement;
+mod part;
+pub mod repeat;
+mod run;
 pub mod script;
 
 use super::emit::store::Storing;
@@ -9,8 +12,9 @@ use super::expr::choice::Arm;
 use super::prelude::*;
 use crate::ir::note::Event;
 use crate::ir::{self, Problem};
+use crate::lang::resolve::builtin::{Builtin, Function, Word};
 use crate::lang::resolve::names::{Kind, Target};
-use crate::lang::syntax::{Binder, Block, DefBody, Expr, ExprKind, Operator, Require, Stmt, StmtKind};
+use crate::lang::syntax::{Block, DefBody, Expr, ExprKind, Operator, Require, Stmt, StmtKind};
 
 impl<'a> Checker<'a> {
     /// Lowers each statement, whatever errors the others have.
@@ -48,7 +52,8 @@ impl<'a> Checker<'a> {
             }
             StmtKind::Where(mask, body, otherwise) => self.where_block(mask, body, otherwise.as_ref()),
             StmtKind::If(arms, otherwise) => self.branches(arms, otherwise.as_ref(), NodeId::TRUE),
-            StmtKind::For(binders, body) => self.for_block(binders, body),
+            StmtKind::For(binders, body) => self.for_block(binders, body, span),
+            StmtKind::While(test, body) => self.while_block(test, body, span),
             StmtKind::Settle(body) => self.settle(body, span),
             StmtKind::Rotate(order) => self.rotate(order, span),
             StmtKind::Run(run) => self.run(run, span),
@@ -152,7 +157,7 @@ impl<'a> Checker<'a> {
         self.for_any_rotation(expr.span, &mut |this| this.expr(expr))
     }
 
-    fn head_condition(&mut self, expr: &'a Expr) -> Lowered<NodeId> {
+    pub fn head_condition(&mut self, expr: &'a Expr) -> Lowered<NodeId> {
         let value = self.head(expr)?;
         self.as_condition(&value, expr.span)
     }
@@ -160,10 +165,14 @@ impl<'a> Checker<'a> {
     /// An expression that stands as a statement.
     fn effect(&mut self, expr: &'a Expr) -> Lowered<()> {
         let (name, arguments) = match &expr.kind {
-            ExprKind::Trial(seed, body) => {
-                return self
-                    .trial(seed.as_deref(), &body.statements, None, expr.span)
-                    .map(|_| self.flush(false));
+            ExprKind::Trial(trial) => {
+                return self.trial(trial, &trial.body.statements, None, expr.span).map(|_| self.flush(false));
+            }
+            _ if self.names.is(expr, Builtin::Word(Word::Break)) => return self.break_statement(expr.span),
+            ExprKind::Call(call)
+                if self.names.target(&call.name) == Target::Builtin(Builtin::Function(Function::Print)) =>
+            {
+                return self.print(call, expr.span);
             }
             ExprKind::Name(name) => (Some(name), &[][..]),
             ExprKind::Call(call) => (Some(&call.name), &call.arguments[..]),
@@ -270,33 +279,6 @@ impl<'a> Checker<'a> {
             return Err(self.advise(test.span, message, hint));
         }
         Ok(condition)
-    }
-
-    fn for_block(&mut self, binders: &'a [Binder], body: &'a Block) -> Lowered<()> {
-        let [binder, rest @ ..] = binders else { return self.block(body) };
-        let span = binder.list.span;
-        let pass = |this: &mut Self| {
-            // The body may rotate an order, so what the list assumed ends here.
-            let rotations = std::mem::take(&mut this.context.rotations);
-            let result = this.for_block(rest, body);
-            this.context.rotations = rotations;
-            result
-        };
-        self.in_each_rotation(span, &mut |this| {
-            let list = match tolerate(this.expr(&binder.list))? {
-                Some(Value::Cells(mask)) => return this.each_cell(binder, mask.node, pass),
-                Some(list) => list,
-                None => return pass(this),
-            };
-            let items = this.items(&list, span)?;
-            this.scope(|this| {
-                let list = this.list(items, span)?;
-                let list = this.store(&list, Storing::scratch(&binder.name.text, span))?;
-                this.items(&list, span)?
-                    .into_iter()
-                    .try_for_each(|item| this.with_item(&binder.name, item, pass))
-            })
-        })
     }
 
     fn rotate(&mut self, order: &'a Expr, span: Span) -> Lowered<()> {

@@ -83,6 +83,7 @@ impl<'a> Checker<'a> {
 
     /// A direction, or each one that the run may choose.
     pub fn steps(&mut self, direction: &Value, span: Span) -> Lowered<Vec<Choice>> {
+        let direction = &self.directions(direction, span)?;
         match direction {
             Value::Cases(cases) => cases
                 .iter()

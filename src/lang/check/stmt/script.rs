@@ -8,21 +8,23 @@ use crate::lang::check::decl::regrid::Regrids;
 use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::emit::store::Storing;
 use crate::lang::check::expr::chance::Draws;
-use crate::lang::check::expr::reduce::Part;
 use crate::lang::check::prelude::*;
 use crate::lang::check::scope::{Context, Within};
-use crate::lang::resolve::builtin::{Builtin, Reducer, Word};
 use crate::lang::resolve::names::Kind;
-use crate::lang::syntax::{self, Binder, Expr, StmtKind};
+use crate::lang::syntax::{self, Expr, StmtKind};
 
 /// What the script has done so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Script {
     pub expansions: FxHashMap<(usize, KnownGrid, Vec<NodeId>), Expansion>,
-    reports: FxHashMap<String, Span>,
+    pub reports: FxHashMap<String, Span>,
     pub regrids: Regrids,
     /// Whether the rule being expanded has read `step` or chance.
     pub reads_time: bool,
+    /// Whether anything has worked one cell or one item at a time, which no file of the first release did.
+    pub is_stepwise: bool,
+    /// Whether the latest reduction that became a loop read any cells.
+    pub has_read_cells: bool,
     /// Whether any statement has run a rule or reported.
     pub has_begun: bool,
 }
@@ -31,7 +33,7 @@ pub struct Script {
 #[derive(Clone, Copy)]
 pub struct Expansion {
     pub rule: RuleId,
-    reads_time: bool,
+    pub reads_time: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -61,7 +63,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Fails anywhere but in the script.
-    fn in_script(&mut self, word: &str, span: Span) -> Lowered<()> {
+    pub fn in_script(&mut self, word: &str, span: Span) -> Lowered<()> {
         let (place, hint) = match self.context.within {
             Within::Script => return Ok(()),
             Within::Rule => (
@@ -105,56 +107,6 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub fn run(&mut self, run: &'a syntax::Run, span: Span) -> Lowered<()> {
-        self.in_script("run", span)?;
-        self.unmasked("`run` is not allowed", span)?;
-        self.script.has_begun = true;
-        let expansion = self.name(&run.rule).and_then(|rule| match rule {
-            Value::Rule(id) => self.rule(id, run.rule.span),
-            other => Err(self.mismatch("a rule", &other, run.rule.span)),
-        });
-        let until = match &run.until {
-            syntax::Until::Once => Until::Times(NodeId::TRUE),
-            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Stable)) => {
-                let rule = expansion?.rule.index();
-                let body = std::mem::take(&mut self.out.rules[rule].body);
-                self.watch_loop(&body, 0, "until stable", span);
-                self.out.rules[rule].body = body;
-                Until::Stable
-            }
-            syntax::Until::Goal(word) if self.names.is(word, Builtin::Word(Word::Repeat)) => {
-                if expansion?.reads_time {
-                    let message =
-                        format!("{} reads `step` or chance, so it has no repeat", quote(&run.rule.text));
-                    let hint = "keep a phase in a `var`, or run it a number of `times`";
-                    return Err(self.advise(span, message, hint));
-                }
-                Until::Repeat
-            }
-            syntax::Until::Times(count) => {
-                let times = self.head(count)?;
-                let times = self.as_type(&times, Ty::Int, count.span)?;
-                let times = self.scalar(times, "a number of steps", count.span)?;
-                let is_negative = self.nodes.binary(Op::Lt, times, NodeId::FALSE);
-                self.forbid(is_negative, count.span, "the number of steps is negative");
-                Until::Times(times)
-            }
-            syntax::Until::Goal(test) => {
-                let (prelude, goal) = self.nested(|this| {
-                    let goal = this.head(test)?;
-                    let goal = this.as_condition(&goal, test.span)?;
-                    this.flush(false);
-                    this.scalar(Term::bool(goal), "`until`", test.span)
-                })?;
-                Until::Goal { prelude, goal }
-            }
-        };
-        let otherwise = run.otherwise.as_ref().map(|text| self.copied(&text.value));
-        self.flush(false);
-        self.out.push(Stmt::Run(Run { rule: expansion?.rule, until, otherwise, span }));
-        Ok(())
-    }
-
     pub fn report(&mut self, report: &'a syntax::Report, span: Span) -> Lowered<()> {
         self.may_print("report", span)?;
         self.script.has_begun = true;
@@ -164,7 +116,11 @@ impl<'a> Checker<'a> {
                 let key = this.key(&report.index, None)?;
                 name = format!("{}[{}]", report.name.text, this.declared.spell_key(&key));
             }
-            let term = this.term(&report.value)?;
+            let given = this.expr(&report.value)?;
+            if !given.is_term() && !matches!(given, Value::Family(_) | Value::Decimal(_) | Value::Cells(_)) {
+                return this.say(Some(name.clone()), &[(&given, report.value.span)], span);
+            }
+            let term = this.as_term(&given, "a bool, a number or an enum", report.value.span)?;
             let value = this.scalar(term, "a report", report.value.span)?;
             this.trace_statement(span, note::Event::Value);
             this.flush(false);
@@ -196,135 +152,29 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// Lowers the body of a loop of the run, whose pass is part of each draw's key.
-    fn passes<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<(VarId, T)> {
-        let (pass, read) = self.var("pass".into(), Role::Scratch, Ty::Int, Interval::new(0, i64::MAX));
-        self.draws.passes.push(read);
-        let result = lower(self);
-        self.draws.passes.pop();
-        Ok((pass, result?))
-    }
-
-    pub fn settle(&mut self, body: &'a syntax::Block, span: Span) -> Lowered<()> {
-        let outer = self.out.vars.len();
-        let (pass, body) = self.passes(|this| this.controlled(|this| this.block(body)))?;
-        self.watch_loop(&body, outer, "settle", span);
-        self.out.push(Stmt::Settle { body, pass, span });
-        Ok(())
-    }
-
-    /// The slot that holds a loop's one cell.
-    fn one_cell(&mut self, binder: &Binder) -> (SlotId, Value) {
-        let (cell, load) = self.slot(binder.name.text.clone(), Role::Scratch, Ty::Bool, Interval::BOOL);
-        self.out.frozen.insert(load);
-        self.out.scratch.push(cell);
-        (cell, Term::bool(load).into())
-    }
-
-    pub fn each_cell(
-        &mut self,
-        binder: &Binder,
-        mask: NodeId,
-        body: impl FnOnce(&mut Self) -> Lowered<()>,
-    ) -> Lowered<()> {
-        self.flush(false);
-        let (cell, item) = self.one_cell(binder);
-        let (pass, body) =
-            self.passes(|this| this.controlled(|this| this.with_item(&binder.name, item, body)))?;
-        self.out.push(Stmt::Each(Each {
-            mask,
-            cell,
-            pass,
-            body,
-            totals: Vec::new(),
-            span: binder.list.span,
-        }));
-        Ok(())
-    }
-
-    /// Folds a part over the cells of a mask: a scalar into a total, and a field into a slot.
-    pub fn fold_cells(
-        &mut self,
-        reducer: Reducer,
-        binder: &Binder,
-        mask: NodeId,
-        part: impl FnOnce(&mut Self) -> Lowered<Part>,
-    ) -> Lowered<Part> {
-        let span = binder.list.span;
-        if matches!(self.context.within, Within::Drawing) {
-            self.in_script("cells", span)?;
-        }
-        let (cell, item) = self.one_cell(binder);
-        let (mut totals, mut starts) = (Vec::new(), Vec::new());
-        let body = |this: &mut Self| {
-            let part = this.with_item(&binder.name, item, part)?;
-            let (mut steps, is_field) =
-                (Vec::new(), this.nodes.is_field(part.value) || this.nodes.is_field(part.keep));
-            let mut fold = |this: &mut Self, reducer: Reducer, part: Part| {
-                let reduction = reducer.reduction(this.nodes.range(part.value));
-                let value = this.neutral(part, reduction);
-                let range = this
-                    .nodes
-                    .range_from(&Node::Reduce(reduction, value), |operand| this.nodes.range(operand));
-                if !is_field {
-                    let (into, read) = this.var("total".into(), Role::Scratch, Ty::Int, range);
-                    totals.push(Total { reduction, value, into });
-                    return read;
-                }
-                let (slot, load) = this.slot("total".into(), Role::Scratch, Ty::Int, range);
-                this.out.scratch.push(slot);
-                starts.push((slot, this.nodes.constant(reduction.start)));
-                steps.push((slot, this.checked(reducer.op(), load, value, span)));
-                load
-            };
-            let value = fold(this, reducer, part);
-            let keep = if reducer.needs_one() {
-                fold(this, Reducer::Any, Part { value: part.keep, keep: NodeId::TRUE })
-            } else {
-                NodeId::TRUE
-            };
-            this.flush(is_field);
-            if is_field {
-                this.out.act(Action::Assign(steps, span));
-            }
-            Ok(Part { value, keep })
-        };
-        let (pass, (body, total)) = self.passes(|this| this.nested(body))?;
-        let (block, ()) = self.nested(|this| {
-            if !starts.is_empty() {
-                this.out.act(Action::Assign(starts, span));
-            }
-            this.out.push(Stmt::Each(Each { mask, cell, pass, body, totals, span }));
-            Ok(())
-        })?;
-        self.pending.extend(block.into_iter().map(Pending::Stmt));
-        Ok(total)
-    }
-
-    pub fn trial_value(
-        &mut self,
-        seed: Option<&'a Expr>,
-        body: &'a syntax::Block,
-        span: Span,
-    ) -> Lowered<Value> {
+    pub fn trial_value(&mut self, written: &'a syntax::Trial, span: Span) -> Lowered<Value> {
+        let body = &written.body;
         let [statements @ .., syntax::Stmt { kind: StmtKind::Expr(value), .. }] = &body.statements[..] else {
-            self.trial(seed, &body.statements, None, span)?;
+            self.trial(written, &body.statements, None, span)?;
             let end = Span { start: body.span.end - 1, ..body.span };
             let hint = "end it with an expression, such as `step`";
             return Err(self.advise(end, "this trial ends without a value", hint));
         };
-        self.trial(seed, statements, Some(value), span)?.ok_or(Stop::Failed)
+        self.trial(written, statements, Some(value), span)?.ok_or(Stop::Failed)
     }
 
     pub fn trial(
         &mut self,
-        seed: Option<&'a Expr>,
+        written: &'a syntax::Trial,
         statements: &'a [syntax::Stmt],
         value: Option<&'a Expr>,
         span: Span,
     ) -> Lowered<Option<Value>> {
         self.in_script("trial", span)?;
-        let seed = seed
+        let picture = written.on.as_ref().map(|on| Ok((self.expr(on)?, on.span))).transpose()?;
+        let seed = written
+            .seed
+            .as_ref()
             .map(|seed| self.number(seed).and_then(|term| self.scalar(term, "a seed", seed.span)))
             .transpose()?;
         let Context { call, is_conditional, is_parallel, .. } = self.context;
@@ -334,6 +184,7 @@ impl<'a> Checker<'a> {
         let mut trial = Trial { body: Vec::new(), result_vars: Vec::new(), result_slots: Vec::new() };
         let body = |this: &mut Self| {
             this.enter_trial(seed, span)?;
+            picture.map_or(Ok(()), |(picture, span)| this.move_to_picture(&picture, span))?;
             this.statements(statements)?;
             value.map(|value| this.trial_result(value, &mut trial, restatements)).transpose()
         };

@@ -1,19 +1,21 @@
 //! A graph that lies on the planes: a vertex is a bit, and an edge is a plane and a distance in bits.
 //!
-//! Where an edge leads anywhere else, as over a wrapping edge of the grid or into another tile, it is listed.
+//! Where an edge leads anywhere else, as over a wrapping edge of the grid, into another tile or by a jump, it is listed.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::flood::Hub;
+use crate::base::diagnostic::Span;
 use crate::base::memory::Claim;
+use crate::engine::Fault;
 use crate::engine::planes::board::{Attempt, Board, Halt};
 use crate::engine::planes::query::lanes::Values;
 use crate::engine::store::atlas::{Atlas, TILE_WORDS, place_of};
 use crate::engine::store::field::{Buffer, Field};
 use crate::engine::store::layout::{bit, set_bit};
 use crate::engine::store::space::{Form, Needs};
-use crate::grid::geometry::{self, Point, Rect};
+use crate::grid::geometry::{self, AXES, Point, Rect};
 use crate::grid::sheet::{bit_span, set_bits};
 use crate::ir::{Link, NodeId, Nodes, Search};
 
@@ -82,12 +84,27 @@ pub fn bits_of(plane: &[u64]) -> impl Iterator<Item = usize> {
 /// The fields that make a search's graph, in order.
 pub fn operands(nodes: &Nodes, search: &Search) -> Vec<NodeId> {
     let varying = search.links.iter().map(|link| link.cost).filter(|&id| nodes.value(id).is_none());
-    search.links.iter().map(|link| link.open).chain(varying).collect::<BTreeSet<_>>().into_iter().collect()
+    let jumps = search.links.iter().flat_map(|link| link.jump.into_iter().flatten());
+    search
+        .links
+        .iter()
+        .map(|link| link.open)
+        .chain(varying)
+        .chain(jumps)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 impl Graph {
     /// From the [`operands`] and their fields.
-    pub fn new(board: &mut Board, search: &Search, ids: &[NodeId], fields: &[Arc<Field>]) -> Attempt<Self> {
+    pub fn new(
+        board: &mut Board,
+        search: &Search,
+        ids: &[NodeId],
+        fields: &[Arc<Field>],
+        span: Span,
+    ) -> Attempt<Self> {
         let (field, space) =
             (|id: NodeId| &*fields[ids.partition_point(|&other| other < id)], &board.state.space);
         let endless = fields.iter().filter(|_| space.grid.shape.is_endless());
@@ -102,6 +119,20 @@ impl Graph {
             hub: Mutex::default(),
             _claims: Vec::new(),
         };
+        for (open, jump) in
+            search.links.iter().filter_map(|link| Some((field(link.open), link.jump?.map(field))))
+        {
+            if open.background != 0 {
+                return Err(Fault::endless(span).into());
+            }
+            space.each_word(&open.rect, |at, first, mask| {
+                for column in set_bits(open.plane(0)[at] & mask).filter(|_| space.grid.shape.is_endless()) {
+                    let step = space.grid.shortest(jump.map(|part| part.value(at * 64 + column)));
+                    let landing = Rect::cell(geometry::add(first, [column as i64, 0, 0, 0])).moved(step);
+                    graph.occupied = graph.occupied.hull(&landing);
+                }
+            });
+        }
         graph.find_room(board, &graph.occupied, search.radius())?;
         let mut costs = Vec::<(NodeId, Arc<Values>)>::new();
         for link in &search.links {
@@ -121,7 +152,7 @@ impl Graph {
                 },
             };
             graph.dearest = graph.dearest.max(dearest);
-            graph.add(board, link, field(link.open), cost)?;
+            graph.add(board, link, field(link.open), link.jump.map(|jump| jump.map(field)), cost)?;
         }
         graph.crossings.sort_unstable_by_key(|crossing| crossing.from);
         Ok(graph)
@@ -137,10 +168,20 @@ impl Graph {
         Err(Halt::needs(Needs { window, is_dense: !self.is_finite, ..Needs::NONE }))
     }
 
-    fn add(&mut self, board: &mut Board, link: &Link, field: &Field, cost: Cost) -> Attempt {
+    /// `jump` is the step from each cell, if that varies.
+    fn add(
+        &mut self,
+        board: &mut Board,
+        link: &Link,
+        field: &Field,
+        jump: Option<[&Field; AXES]>,
+        cost: Cost,
+    ) -> Attempt {
         let (mut open, step) = (Buffer::new(self.words, &board.budget)?, link.step);
         let (flip, plane) = ((field.background as u64).wrapping_neg(), field.plane(0));
-        let distance = if let Some(layout) = board.state.space.layout().cloned() {
+        let distance = if jump.is_some() {
+            0
+        } else if let Some(layout) = board.state.space.layout().cloned() {
             let plain = board
                 .mask(layout.window.intersection(&layout.window.moved(geometry::negate(step))), false)?;
             open.iter_mut()
@@ -159,7 +200,7 @@ impl Graph {
         };
 
         let (grid, space) = (board.state.space.grid, &mut board.state.space);
-        if grid.shape.wraps() || space.layout().is_none() {
+        if jump.is_some() || grid.shape.wraps() || space.layout().is_none() {
             let mut words = Vec::new();
             space.each_word(&grid.extent(), |at, first, mask| {
                 let others = (plane[at] ^ flip) & mask & !open[at];
@@ -175,6 +216,7 @@ impl Graph {
                 .into_iter()
                 .flat_map(|(at, first, bits)| set_bits(bits).map(move |bit| (at * 64 + bit, first, bit)))
             {
+                let step = jump.map_or(step, |jump| grid.shortest(jump.map(|part| part.value(at))));
                 let Some(cell) =
                     grid.locate(geometry::add(geometry::add(first, [column as i64, 0, 0, 0]), step))
                 else {
@@ -195,7 +237,12 @@ impl Graph {
                 }
             }
         }
-        self.states[link.from].edges.push(Edge { to: link.to, distance, open, cost });
+        self.states[link.from].edges.extend(jump.is_none().then_some(Edge {
+            to: link.to,
+            distance,
+            open,
+            cost,
+        }));
         Ok(())
     }
 

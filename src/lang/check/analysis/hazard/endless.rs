@@ -64,7 +64,8 @@ impl Walk<'_> {
                 self.block(&program.rules[run.rule.index()].body, is_sure && steps);
             }
             Stmt::Settle { body, .. } => self.block(body, is_sure),
-            Stmt::Each(each) => self.block(&each.body, false),
+            Stmt::Loop(each) => self.block(&each.body, false),
+            Stmt::Fill { .. } => self.backgrounds.clear(),
             Stmt::Trial(trial) => {
                 let shape = self.shape;
                 self.block(&trial.body, is_sure);
@@ -74,7 +75,7 @@ impl Walk<'_> {
                 self.backgrounds.retain(|&slot, background| *background == program.slot(slot).blank());
                 self.shape = *shape;
             }
-            Stmt::Run(_) | Stmt::Check(_) | Stmt::Show(_) | Stmt::Note(_) => {}
+            _ => {}
         }
     }
 

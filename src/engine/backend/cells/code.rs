@@ -1,0 +1,111 @@
+//! Register code: what a loop or a rule is compiled to when it works one cell at a time.
+
+use crate::base::diagnostic::Span;
+use crate::grid::geometry::AXES;
+use crate::ir::{BatchId, Check, Edit, Fold, NodeId, Op, SlotId, VarId};
+
+/// Every number of this type is a register, so reading one needs no test of bounds.
+pub type Register = u16;
+pub type Registers = [i64; 1 << Register::BITS];
+/// The registers that hold a cell's coordinates.
+pub type Place = [Register; AXES];
+/// A position in the instructions, or in one of a procedure's tables.
+pub type Index = u32;
+
+#[derive(Default)]
+pub struct Code {
+    pub instructions: Vec<Instruction>,
+    /// The variables that it reads or sets. Their registers are loaded on entry.
+    pub vars: Vec<(VarId, Register)>,
+    /// Those that it sets, which are written back before anything else looks at the variables.
+    pub set: Vec<(VarId, Register)>,
+    /// Whether a pass may take long, as work on whole fields does.
+    pub is_slow: bool,
+    pub checks: Vec<Check>,
+    pub edits: Vec<Edit>,
+    pub regions: Vec<Region>,
+    pub spans: Vec<Span>,
+    pub locates: Vec<(NodeId, Vec<VarId>, Span)>,
+}
+
+/// The cells that an action is confined to.
+pub struct Region {
+    pub low: Place,
+    /// Included.
+    pub high: Place,
+    pub line: Option<[Place; 2]>,
+}
+
+/// A result's register comes first.
+#[derive(Clone, Copy, Debug)]
+pub enum Instruction {
+    Copy(Register, Register),
+    /// Both at once, as a point needs.
+    CopyTwo([Register; 2], [Register; 2]),
+    Not(Register, Register),
+    Add(Register, Register, Register),
+    Sub(Register, Register, Register),
+    Mul(Register, Register, Register),
+    Min(Register, Register, Register),
+    Max(Register, Register, Register),
+    Eq(Register, Register, Register),
+    Lt(Register, Register, Register),
+    Mod(Register, Register, Register),
+    Apply(Register, Op, Register, Register),
+    Select(Register, Register, Register, Register),
+    /// Whether the first lies from the second to the third.
+    Between(Register, Register, Register, Register),
+    /// A pointwise node of one operand.
+    Pointwise(Register, NodeId, Register),
+    /// An item of a variable, or else the last register.
+    Item(Register, VarId, Register, Register),
+    Length(Register, VarId),
+    Random(Register, Register, u8, Place),
+
+    /// A slot at a cell, or 0 off the grid.
+    Read(Register, SlotId, Place),
+    /// Fails off the grid, with this span.
+    Write(SlotId, Place, Register, Index),
+    /// A cell moved by an offset, in four registers, and in a fifth whether it is on the grid.
+    Step(Register, Place, Place),
+    OnGrid(Register, Place),
+    Edit(Index, Register, Register),
+
+    /// These four are left to the engine within.
+    Scalar(Register, NodeId),
+    Field(Register, NodeId, Place),
+    Act(BatchId),
+    Locate(Index),
+
+    /// Each of these fails with a check: if the register is not 0, if the sum or the difference overflows, or if the
+    /// first is not from the second to the third.
+    Forbid(Register, Index),
+    AddOrFail(Register, Register, Register, Index),
+    SubOrFail(Register, Register, Register, Index),
+    Require(Register, Register, Register, Index),
+    ForbidAt(Register, Place, Index),
+
+    Jump(Index),
+    /// Each of these jumps if its test comes out as the bool says.
+    If(Register, bool, Index),
+    IfEq(Register, Register, bool, Index),
+    IfLt(Register, Register, bool, Index),
+    /// Adds 1 to a pass, and jumps while it is below a count.
+    Next(Register, Register, Index),
+    /// Folds a value into a total, which fills two registers.
+    Join(Register, Fold, Register),
+    /// Fails with this span unless the total fits in its first register.
+    Narrow(Register, Index),
+    BeginStep(Register),
+    /// Counts a step, and jumps if more are wanted.
+    EndStep(Register, Index),
+
+    /// Jumps if the cells of the regions from the first up to the second are few enough to take one by one.
+    IfFew(Index, Index, Index),
+    /// Lists a region's cells.
+    Visit(Index),
+    /// Takes the next of those, or else carries out the staged writes and jumps.
+    NextCell(Register, Index),
+    Stage(SlotId, Place, Register),
+    Return,
+}

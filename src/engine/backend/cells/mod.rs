@@ -1,0 +1,245 @@
+//! One cell at a time. Loops, walkers and writes to a few cells are compiled to register [`code`], which reads and
+//! writes cells in place, so that each costs the same on any grid.
+//!
+//! [`Cells`] wraps another engine. A slot that the code touches is borrowed from that engine as a [`slate`], and
+//! handed back before the engine next works on whole fields.
+
+mod code;
+mod compile;
+mod execute;
+mod library;
+mod slate;
+mod value;
+
+use std::sync::Arc;
+
+use self::library::Library;
+use self::slate::Slate;
+use crate::base::memory::Budget;
+use crate::engine::{Cut, FieldEngine, Outcome, Pace, Procedure, Snapshot, Vars};
+use crate::grid::geometry::{AXES, Grid, Point, Rect};
+use crate::grid::sheet::Sheet;
+use crate::grid::tree::Tree;
+use crate::ir::semantics::{cell, scalar};
+use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId};
+
+type Slates = Vec<Option<Box<Slate>>>;
+
+pub struct Cells {
+    inner: Box<dyn FieldEngine>,
+    program: Arc<Program>,
+    budget: Budget,
+    grid: Grid,
+    extent: Rect,
+    /// By slot. It is empty if none is borrowed.
+    slates: Slates,
+    library: Option<Box<Library>>,
+}
+
+/// A snapshot of the engine within, and what had been written since that engine last had the cells.
+struct Layered(Snapshot, Grid, Slates);
+
+impl Cells {
+    /// `inner` must be on `grid`.
+    pub fn around(inner: Box<dyn FieldEngine>, program: Arc<Program>, grid: Grid, budget: Budget) -> Self {
+        Self { inner, program, budget, grid, extent: grid.extent(), slates: Vec::new(), library: None }
+    }
+
+    #[inline(always)]
+    fn has(&self, cell: Point) -> bool {
+        let Rect { low, high } = &self.extent;
+        (0..AXES)
+            .fold(true, |has, a| has & ((cell[a].wrapping_sub(low[a]) as u64) < (high[a] - low[a]) as u64))
+    }
+
+    fn borrowed(&self, slot: SlotId) -> Option<&Slate> {
+        self.slates.get(slot.index())?.as_deref()
+    }
+
+    #[cold]
+    fn borrow(&mut self, slot: SlotId) -> Outcome {
+        self.slates.resize(self.program.slots.len(), None);
+        self.slates[slot.index()] = Some(Box::new(Slate::of(self.inner.load(slot)?)));
+        Ok(())
+    }
+
+    /// 0 off the grid.
+    #[inline(always)]
+    fn get(&mut self, slot: SlotId, cell: Point) -> Outcome<i64> {
+        if !self.has(cell) {
+            return Ok(0);
+        }
+        match self.slates.get_mut(slot.index()) {
+            Some(Some(slate)) => Ok(slate.get(cell)),
+            _ => self.borrow(slot).map(|()| self.cell(slot, cell)),
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        loop {
+            match self.slates.get_mut(slot.index()) {
+                Some(Some(slate)) => return Ok(slate.set(cell, value, &self.budget)?),
+                _ => self.borrow(slot)?,
+            }
+        }
+    }
+
+    /// The engine within, once it has all that has been written.
+    #[inline]
+    fn settled(&mut self) -> Outcome<&mut dyn FieldEngine> {
+        hand_back(&mut self.slates, &mut *self.inner)?;
+        Ok(&mut *self.inner)
+    }
+
+    fn written(&self) -> Slates {
+        self.slates.iter().map(|slate| slate.as_ref().filter(|slate| slate.is_dirty).cloned()).collect()
+    }
+
+    /// Any node at a cell.
+    fn peek(&mut self, field: NodeId, cell: Point, vars: &Vars) -> Outcome<i64> {
+        let (program, grid) = (self.program.clone(), self.grid);
+        cell::evaluate(&program.nodes, &grid, (field, cell), &mut |id, cell| match program.nodes[id] {
+            Node::Load(slot) => Ok(self.cell(slot, cell)),
+            _ if !program.nodes.is_field(id) => self.scalar(id, vars),
+            _ => Ok(self.read(id, Some(Rect::cell(cell)), vars)?.get(cell)),
+        })
+    }
+
+    fn scalar(&mut self, id: NodeId, vars: &Vars) -> Outcome<i64> {
+        scalar::evaluate(&self.program.clone().nodes, id, vars, &mut |id| self.aggregate(id, vars))
+    }
+}
+
+#[inline]
+fn hand_back(slates: &mut Slates, engine: &mut dyn FieldEngine) -> Outcome {
+    for (slot, slate) in (0..).map(SlotId).zip(slates) {
+        if let Some(slate) = slate.as_mut().filter(|slate| slate.is_dirty) {
+            engine.store(slot, &slate.sheet())?;
+            slate.is_dirty = false;
+        }
+    }
+    Ok(())
+}
+
+impl FieldEngine for Cells {
+    fn act(&mut self, batch: BatchId, vars: &Vars) -> Outcome {
+        if !self.slates.is_empty() {
+            self.settled()?;
+            for action in &self.program.batches[batch.index()] {
+                let dropped = if let crate::ir::Action::Drop(slot) = action { Some(*slot) } else { None };
+                action.writes().into_iter().chain(dropped).for_each(|slot| self.slates[slot.index()] = None);
+            }
+        }
+        self.inner.act(batch, vars)
+    }
+
+    fn perform(
+        &mut self,
+        procedure: Procedure,
+        vars: &mut Vars,
+        pace: Option<&dyn Pace>,
+    ) -> Option<Result<u64, Cut>> {
+        let mut library = self.library.take().unwrap_or_default();
+        let outcome = library.perform(self, procedure, vars, pace);
+        self.library = Some(library);
+        outcome
+    }
+
+    fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
+        // A single step meets the same shortage of memory, and reports it.
+        let steps = self.settled().map_or(0, |inner| inner.advance(rule, most, goal, vars));
+        if steps > 0 {
+            self.slates.clear();
+        }
+        steps
+    }
+
+    fn jump(&mut self, rule: RuleId, steps: u64, vars: &mut Vars) -> Outcome<Option<u64>> {
+        let jumped = self.settled()?.jump(rule, steps, vars)?;
+        Ok(jumped.inspect(|_| self.slates.clear()))
+    }
+
+    fn read_tree(&mut self, node: NodeId, vars: &Vars) -> Outcome<Option<Tree>> {
+        self.settled()?.read_tree(node, vars)
+    }
+
+    fn load_tree(&self, slot: SlotId) -> Option<Tree> {
+        self.inner.load_tree(slot).filter(|_| self.borrowed(slot).is_none())
+    }
+
+    fn store_tree(&mut self, slot: SlotId, tree: &Tree) -> Outcome<bool> {
+        self.slates.get_mut(slot.index()).map(Option::take);
+        self.inner.store_tree(slot, tree)
+    }
+
+    fn aggregate(&mut self, node: NodeId, vars: &Vars) -> Outcome<i64> {
+        let Node::Peek(field, [x, y, z, w]) = self.program.nodes[node] else {
+            return self.settled()?.aggregate(node, vars);
+        };
+        let cell =
+            [self.scalar(x, vars)?, self.scalar(y, vars)?, self.scalar(z, vars)?, self.scalar(w, vars)?];
+        self.peek(field, cell, vars)
+    }
+
+    fn read(&mut self, node: NodeId, within: Option<Rect>, vars: &Vars) -> Outcome<Sheet> {
+        match self.program.nodes[node] {
+            Node::Load(slot) if let (None, Some(slate)) = (within, self.borrowed(slot)) => Ok(slate.sheet()),
+            _ => self.settled()?.read(node, within, vars),
+        }
+    }
+
+    fn load(&self, slot: SlotId) -> Outcome<Sheet> {
+        self.borrowed(slot).map_or_else(|| self.inner.load(slot), |slate| Ok(slate.sheet()))
+    }
+
+    fn cell(&self, slot: SlotId, cell: Point) -> i64 {
+        self.borrowed(slot).map_or_else(|| self.inner.cell(slot, cell), |slate| slate.look(cell))
+    }
+
+    fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome {
+        self.slates.get_mut(slot.index()).map(Option::take);
+        self.inner.store(slot, sheet)
+    }
+
+    fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        self.set(slot, cell, value)
+    }
+
+    fn reset(&mut self, grid: Grid) -> Outcome {
+        (self.grid, self.extent, self.slates) = (grid, grid.extent(), Vec::new());
+        self.inner.reset(grid)
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        Box::new(Layered(self.inner.snapshot(), self.grid, self.written()))
+    }
+
+    fn restore(&mut self, snapshot: Snapshot) {
+        let Layered(inner, grid, slates) =
+            *snapshot.downcast().expect("a snapshot returns to its own kind of engine");
+        (self.grid, self.extent, self.slates) = (grid, grid.extent(), slates);
+        self.inner.restore(inner);
+    }
+
+    fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Outcome<bool> {
+        let Layered(then, _, slates) =
+            snapshot.downcast_mut().expect("a snapshot returns to its own kind of engine");
+        let inner = self.settled()?;
+        if slates.iter().any(Option::is_some) {
+            let now = inner.snapshot();
+            inner.restore(std::mem::replace(then, Box::new(())));
+            let outcome = hand_back(&mut std::mem::take(slates), inner);
+            *then = inner.snapshot();
+            inner.restore(now);
+            outcome?;
+        }
+        inner.has_layers_of(then)
+    }
+
+    fn fork(&self, threaded: bool) -> Box<dyn FieldEngine> {
+        let fork =
+            Self::around(self.inner.fork(threaded), self.program.clone(), self.grid, self.budget.clone());
+        Box::new(Self { slates: self.written(), ..fork })
+    }
+}

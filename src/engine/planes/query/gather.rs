@@ -1,0 +1,80 @@
+//! Leaves that fetch each cell's value from elsewhere: from a list, or from a cell some way off.
+
+use std::array::from_fn;
+use std::sync::Arc;
+
+use crate::engine::planes::board::{Attempt, Board};
+use crate::engine::store::depth::rounded;
+use crate::engine::store::field::Field;
+use crate::engine::store::layout::word_at;
+use crate::grid::geometry::{AXES, Edge, Point, negate};
+use crate::ir::Interval;
+
+/// The item at each cell's index, or else `beyond`. `range` covers them all.
+pub fn items(
+    board: &mut Board,
+    index: &Field,
+    items: &[i64],
+    range: Interval,
+    beyond: i64,
+) -> Attempt<Arc<Field>> {
+    let (space, item) = (&board.state.space, |at: i64| items.get(at as usize).copied().unwrap_or(beyond));
+    let has_background = space.grid.shape.is_endless() && index.slack.is_none();
+    let background = if has_background { item(index.background) } else { 0 };
+    let range =
+        if Interval::BOOL.covers(range) { Interval::BOOL } else { rounded(range.hull(Interval::exactly(0))) };
+    let mut field = Field::new(space, range, background, &board.budget)?;
+    let sources: Vec<(&[u64], i64)> =
+        index.planes().enumerate().map(|(bit, plane)| (plane, index.worth(bit))).collect();
+    let mut planes: Vec<&mut [u64]> = field.planes_mut().collect();
+    board.workers.tuning.level.vectorise(
+        #[inline(always)]
+        || {
+            space.each_word(
+                &index.rect,
+                #[inline(always)]
+                |at, _, mask| {
+                    if has_background && sources.iter().all(|(plane, _)| plane[at] == 0) {
+                        return;
+                    }
+                    let mut values = [index.background; 64];
+                    for &(plane, worth) in &sources {
+                        let word = plane[at];
+                        (0..64).for_each(|lane| values[lane] ^= worth & -((word >> lane & 1) as i64));
+                    }
+                    values.iter_mut().for_each(|value| *value = item(*value) ^ background);
+                    for (bit, plane) in planes.iter_mut().enumerate() {
+                        plane[at] = mask
+                            & (0..64).fold(0, |word, lane| word | (values[lane] as u64 >> bit & 1) << lane);
+                    }
+                },
+            );
+        },
+    );
+    field.rect = index.rect;
+    Ok(board.finished(field, index.slack))
+}
+
+/// The value at the cell that lies an offset away, which on a wrapping axis is less than a lap forwards.
+pub fn slid(board: &mut Board, value: &Field, offset: Point) -> Attempt<Arc<Field>> {
+    let (space, grid) = (&board.state.space, board.state.space.grid);
+    let source =
+        if grid.shape.is_endless() { grid.frame(&value.bounds(space, &value.rect)) } else { grid.extent() };
+    let rect = grid.frame(&source.moved(negate(offset)));
+    let layout = board.layout_over(rect)?;
+    let mut field = Field::new(space, value.range, value.background, &board.budget)?;
+    let wraps = |axis: usize| grid.shape.edges[axis] == Edge::Wrap;
+    // The cells that look across a wrapping edge find theirs a lap back.
+    for laps in (0..1 << AXES).filter(|laps| (0..AXES).all(|axis| laps >> axis & 1 == 0 || wraps(axis))) {
+        let offset: Point = from_fn(|axis| offset[axis] - grid.size[axis] * (laps >> axis & 1));
+        let cells = source.moved(negate(offset)).intersection(&layout.window);
+        for (plane, from) in field.planes_mut().zip(value.planes()).filter(|_| !cells.is_empty()) {
+            let distance = layout.distance(offset);
+            layout.each_word(&cells, |at, _, mask| {
+                plane[at] |= mask & word_at(from, (at * 64).wrapping_add_signed(distance))
+            });
+        }
+    }
+    field.rect = rect;
+    Ok(board.finished(field, None))
+}
