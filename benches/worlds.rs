@@ -60,6 +60,22 @@ fn classics(criterion: &mut Criterion) {
     }
 }
 
+/// Langton's ant as a lone walker, in steps a second.
+fn walker(criterion: &mut Criterion) {
+    const STEPS: u64 = 10_000_000;
+    let rules = Rules::parse(include_str!("walker.rules")).unwrap();
+    let mut group = criterion.benchmark_group("walker");
+    group.throughput(Throughput::Elements(STEPS));
+    group.bench_function("ant", |bencher| {
+        bencher.iter(|| {
+            assert_eq!(
+                rules.world_with(None, &options()).unwrap().run().unwrap()[0].1.as_int(),
+                Some(1_153_412)
+            )
+        })
+    });
+}
+
 /// A lively soup on tori of growing size, in cells a second.
 fn scale(criterion: &mut Criterion) {
     const STEPS: u64 = 100;
@@ -116,6 +132,6 @@ fn start_up(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
-    targets = puzzles, classics, scale, start_up
+    targets = puzzles, classics, walker, scale, start_up
 }
 criterion_main!(benches);
