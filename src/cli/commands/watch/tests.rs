@@ -117,6 +117,16 @@ fn a_sparse_world_is_fitted_to_the_screen() {
 }
 
 #[test]
+fn a_tree_is_fitted_to_the_screen_and_stepped() {
+    // A block in each of two opposite corners of a square of side 2^40.
+    let corners = |level: u32| format!("{level} {} 0 0 0\n{level} 0 0 0 {}\n", 2 * level - 7, 2 * level - 6);
+    let nodes: String = (4..40).map(corners).collect();
+    let mut sitting = Sitting::new(shipped("life"), &format!("[M2]\n**$**$\n**$**$\n{nodes}40 73 0 0 74\n"));
+    let screen = sitting.press(".").screen();
+    assert!(screen.contains("step 1   population 8") && screen.matches(['▀', '▄']).count() == 2, "{screen}");
+}
+
+#[test]
 fn stepping_back_returns_to_the_same_worlds() {
     let mut sitting = Sitting::new(shipped("life"), GLIDER);
     let third = sitting.press("...").world();

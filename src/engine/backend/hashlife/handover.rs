@@ -18,6 +18,8 @@ use crate::ir::{RuleId, SlotId, VarId};
 const FEWEST_STEPS: u64 = 3 * LEAP_STEPS;
 /// Planes take about this many times a sheet's memory, with what a step needs beside them.
 const PLANES_PER_SHEET: u64 = 4;
+/// The tiles of a soup nearly all differ, and have more cells than this even once it has settled.
+const SOUP_CELLS: u128 = 64;
 
 impl Hybrid {
     /// As [`FieldEngine::jump`](crate::engine::FieldEngine::jump).
@@ -74,17 +76,26 @@ impl Hybrid {
         let slots: Vec<SlotId> = automaton.layers.iter().map(|layer| layer.slot).collect();
         let trees: Vec<Tree> = slots.iter().map(|&slot| self.as_tree(slot)).collect::<Outcome<_>>()?;
         let cells = automaton.pack(&trees, &self.budget)?;
+        let converted = Instant::now();
         let stepper = Stepper::new(&self.program, grid, &mut automaton, &self.tuning, &self.budget)?;
+        let compiling = converted.elapsed().as_secs_f64();
         let universe = Universe::new(automaton, stepper, &cells, self.tuning.level, &self.budget)?;
         self.planes.release(slots.iter().copied())?;
         self.flight = Some(Box::new(Flight::new(universe, vars[VarId::STEP.index()], trees)));
         let squares = self.squares();
+        let is_soup = 2 * cells.bytes() > squares.saturating_mul(size_of::<Square>() as u64)
+            && cells.count() > u128::from(squares) * SOUP_CELLS;
         if let Some(pace) = &mut self.pace {
             if had_trees {
                 pace.estimate(squares, steps)
             } else {
                 pace.measure(squares)
             }
+            if had_trees && !is_soup {
+                pace.trust(steps);
+            }
+            // A rule that is slow to compile is slow on planes too, and the time is spent by now.
+            pace.allow_at_least(4.0 * compiling);
             pace.spend(started.elapsed().as_secs_f64());
         }
         Ok(())

@@ -6,14 +6,16 @@
 
 use web_time::Instant;
 
-/// Of a run's time on planes, past and to come.
-const SHARE: f64 = 0.04;
+/// Of a run's time on planes, past and to come. A soup's steps get cheaper, so its real share is a few times this.
+const SHARE: f64 = 0.015;
+/// A trial waits until its allowance is so many times all those before it.
+const LOSS_GROWTH: f64 = 2.0;
 /// However long the run is to be, it first loses no more than this, and the time of so many steps.
 const FIRST_LOSS: f64 = 0.25;
 const FIRST_LOSS_STEPS: f64 = 400.0;
 /// A smaller allowance would go on setting up, and on converting the cells.
 const LEAST_ALLOWANCE: f64 = 300e-6;
-const LEAST_ALLOWANCE_STEPS: f64 = 150.0;
+const LEAST_ALLOWANCE_STEPS: f64 = 50.0;
 /// About what Life costs on planes with AVX-512, for each step and for each of its tiles, and to lay a tile out.
 const STEP_COST: f64 = 1e-6;
 const TILE_COST: f64 = 100e-9;
@@ -52,7 +54,8 @@ impl Pace {
         let Some(earlier) = self.earlier_cost.replace(cost) else { return false };
         self.step_cost = cost.min(earlier);
         self.allow(left);
-        self.allowance >= (LEAST_ALLOWANCE + LEAST_ALLOWANCE_STEPS * self.step_cost).max(self.lost)
+        self.allowance
+            >= (LEAST_ALLOWANCE + LEAST_ALLOWANCE_STEPS * self.step_cost).max(LOSS_GROWTH * self.lost)
     }
 
     fn allow(&mut self, left: u64) {
@@ -74,6 +77,17 @@ impl Pace {
         self.step_cost = STEP_COST + self.tiles * tile_cost.max(TILE_COST);
         self.allow(left);
         self.allowance = self.allowance.max(LEAST_ALLOWANCE + self.tiles * TILE_LAYOUT_COST);
+        self.balance = self.allowance;
+    }
+
+    /// Allows a world that is no soup as long as planes would take, at least at first.
+    pub fn trust(&mut self, left: u64) {
+        let most = FIRST_LOSS + FIRST_LOSS_STEPS * self.step_cost;
+        self.allow_at_least(most.min(self.step_cost * left as f64) - self.lost);
+    }
+
+    pub fn allow_at_least(&mut self, time: f64) {
+        self.allowance = self.allowance.max(time);
         self.balance = self.allowance;
     }
 
