@@ -109,6 +109,8 @@ pub struct Key {
     pub prelude: Block,
     pub scalars: Vec<NodeId>,
     pub lists: Vec<VarId>,
+    /// What only `fields` need, which are read more seldom.
+    pub before_fields: Block,
     /// These are the same if one shift of them all makes them so.
     pub fields: Vec<NodeId>,
 }

@@ -32,6 +32,7 @@ impl Machine {
     }
 
     fn shapes(&mut self, key: &Key) -> Result<(Shapes, Point), Stop> {
+        self.execute(&key.before_fields, &mut Discard)?;
         let sheets = key.fields.iter().map(|&id| self.engine.read(id, None, &self.vars));
         let sheets: Vec<Sheet> = sheets.collect::<Result<_, _>>().map_err(|fault| self.stop(fault))?;
         let low = sheets.iter().fold(Rect::EMPTY, |bounds, sheet| bounds.hull(&sheet.bounds())).low;

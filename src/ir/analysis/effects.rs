@@ -98,6 +98,7 @@ impl Effects {
     fn key(&mut self, program: &Program, key: &Key) {
         self.decisive.extend(key.scalars.iter().chain(&key.fields));
         self.block(program, &key.prelude);
+        self.block(program, &key.before_fields);
     }
 
     fn check(&mut self, check: &Check) {

@@ -29,8 +29,13 @@ pub struct Run<'a> {
 }
 
 #[inline(always)]
-fn point(registers: &Registers, place: Place) -> Point {
-    place.map(|register| registers[usize::from(register)])
+fn point(registers: &Registers, [x, y, z, w]: Place) -> Point {
+    [
+        registers[usize::from(x)],
+        registers[usize::from(y)],
+        registers[usize::from(z)],
+        registers[usize::from(w)],
+    ]
 }
 
 impl Run<'_> {

@@ -21,7 +21,7 @@ use crate::grid::geometry::{AXES, Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::semantics::{cell, scalar};
-use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId};
+use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId, VarId};
 
 type Slates = Vec<Option<Box<Slate>>>;
 
@@ -158,6 +158,14 @@ impl FieldEngine for Cells {
     fn jump(&mut self, rule: RuleId, steps: u64, vars: &mut Vars) -> Outcome<Option<u64>> {
         let jumped = self.settled()?.jump(rule, steps, vars)?;
         Ok(jumped.inspect(|_| self.slates.clear()))
+    }
+
+    fn settle(&mut self, batch: BatchId, pass: VarId, most: u64, vars: &Vars) -> (u64, bool) {
+        let outcome = self.settled().map_or((0, false), |inner| inner.settle(batch, pass, most, vars));
+        if outcome.0 > 0 {
+            self.slates.clear();
+        }
+        outcome
     }
 
     fn read_tree(&mut self, node: NodeId, vars: &Vars) -> Outcome<Option<Tree>> {

@@ -69,28 +69,34 @@ impl<'a> Checker<'a> {
 
     fn repeat_key(&mut self, parts: &'a [Expr]) -> Lowered<Key> {
         let mut key = Key::default();
-        let lower = |this: &mut Self| {
-            for part in parts {
-                let (value, span) = (this.head(part)?, part.span);
-                if value.is_term() {
-                    let term = this.as_term(&value, "", span)?;
-                    for node in
-                        [this.nodes.select(term.known, term.node, NodeId::FALSE), this.nodes.not(term.known)]
-                    {
-                        if this.nodes.is_field(node) { &mut key.fields } else { &mut key.scalars }.push(node);
-                    }
-                } else if value.is_sequence() {
-                    key.lists.extend(this.copy_of("key", Role::Scratch, &[(&value, span)])?.table.lists());
-                } else {
-                    let form = this.form_of(&value, span)?;
-                    key.scalars.extend(this.flatten(&value, &form, "a point in a key", span)?);
-                }
-            }
-            this.flush(false);
-            Ok(())
-        };
-        let (prelude, ()) = self.nested(lower)?;
-        Ok(Key { prelude, ..key })
+        for part in parts {
+            let (block, is_field) = self.nested(|this| {
+                let is_field = this.key_part(part, &mut key)?;
+                this.flush(false);
+                Ok(is_field)
+            })?;
+            if is_field { &mut key.before_fields } else { &mut key.prelude }.extend(block);
+        }
+        Ok(key)
+    }
+
+    /// Adds a value to a key, and says whether it is a field.
+    fn key_part(&mut self, part: &'a Expr, key: &mut Key) -> Lowered<bool> {
+        let (value, span) = (self.head(part)?, part.span);
+        if value.is_term() {
+            let term = self.as_term(&value, "", span)?;
+            let nodes = [self.nodes.select(term.known, term.node, NodeId::FALSE), self.nodes.not(term.known)];
+            let is_field = nodes.iter().any(|&node| self.nodes.is_field(node));
+            let varying = nodes.into_iter().filter(|&node| self.nodes.value(node).is_none());
+            if is_field { &mut key.fields } else { &mut key.scalars }.extend(varying);
+            return Ok(is_field);
+        } else if value.is_sequence() {
+            key.lists.extend(self.copy_of("key", Role::Scratch, &[(&value, span)])?.table.lists());
+        } else {
+            let form = self.form_of(&value, span)?;
+            key.scalars.extend(self.flatten(&value, &form, "a point in a key", span)?);
+        }
+        Ok(false)
     }
 
     /// The variables of a number or a point that is named after `gaining`.
