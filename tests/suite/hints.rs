@@ -43,6 +43,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("rule t { }; where a { t }", "`def t { … }`", "def t { }; where a { t }"),
     ("rule t { }; t", "write `run t`", "rule t { }; run t"),
     ("rule t(k) { n = k }", "a `def` may", "def t(k) { n = k }; t(1)"),
+    ("loop { }", "`while k < 10", "var k = 0; while k < 3 { k += 1; if k == 2 { break } }"),
     ("const k = 1", "`param` or `let`", "param k = 1"),
     ("if step > 0: show", "between `{` and `}`", "if step > 0 { show }"),
 ];

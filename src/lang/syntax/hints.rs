@@ -157,7 +157,7 @@ pub fn stray_word(word: &str, span: Span, next: &str) -> Option<Diagnostic> {
         ("int" | "bool", _) => "`var n = 0` declares a variable, and `layer n: int` a value at every cell",
         ("return", _) => "a def that gives a value is one formula, as in `def twice(n) = 2 * n`",
         ("loop" | "repeat" | "do" | "foreach", _) => {
-            "repeat a block with `for k in 1..10 { … }` or `settle { … }`"
+            "repeat a block with `for k in 1..10 { … }`, `while k < 10 { … }` or `settle { … }`"
         }
         ("elif" | "elsif" | "elseif", _) => "write `else if`",
         ("switch" | "case", _) => "`match n { 0 => a, _ => b }` gives a value, and `if` chooses a block",
