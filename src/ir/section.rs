@@ -25,9 +25,9 @@ pub enum Content {
 pub enum Piece {
     Literal(String),
     Hole(Hole),
-    /// One or more of a hole. `extent` is told where they start in its lists, and how many they are.
+    /// One or more of some holes in a row. `extent` is told where they start in their lists, and how many they are.
     Repeat {
-        hole: Hole,
+        holes: Vec<Hole>,
         separator: String,
         extent: [VarId; 2],
     },

@@ -1,6 +1,6 @@
 //! Runs that watch a stated key: until it repeats, or for so many steps that the repeats are skipped.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::FxHashSet;
 
@@ -8,6 +8,7 @@ use super::{Discard, Machine, Stop};
 use crate::engine::{Fault, narrow};
 use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
+use crate::ir::analysis::effects::Effects;
 use crate::ir::{Key, Run, VarId};
 
 /// What is cheap to compare: a key's scalars and lists.
@@ -69,6 +70,9 @@ impl Machine {
         key: &Key,
         gains: &[VarId],
     ) -> Result<(), Stop> {
+        let (moves_cells, body) = (gains.is_empty(), &self.program.rules[run.rule.index()].body);
+        let counters = Effects::of(&self.program, &[body], None).counters(&self.program);
+        let gains: BTreeSet<VarId> = gains.iter().chain(&counters).copied().collect();
         let (mut mark, mut steps) = (None::<Sighting>, 0);
         let (then, now) = loop {
             if steps == count {
@@ -100,11 +104,7 @@ impl Machine {
         let shift = std::array::from_fn(|axis| {
             i128::from(now.corner[axis] - then.corner[axis]) * i128::from(periods)
         });
-        if gains.is_empty() {
-            self.shift_layers(shift, run).map_err(|fault| self.stop(fault))
-        } else {
-            Ok(())
-        }
+        if moves_cells { self.shift_layers(shift, run).map_err(|fault| self.stop(fault)) } else { Ok(()) }
     }
 
     /// Adds to a variable what it gains in so many periods, from its values a period apart.

@@ -100,7 +100,13 @@ fn a_file_past_a_limit_gets_one_short_error() {
             "graph g { edge moore(128) - moore(15); edge moore(15) }".into(),
             "66,048 edges; the most is 65,536",
         ),
-        (format!("for k in 1..30, j in 1..30, i in 1..10 {{ require x < 9 else \"{}\" }}", "m".repeat(9000)), nodes),
+        (
+            format!(
+                "for k in 1..30, j in 1..30, i in 1..10 {{ require x < 9 else \"{}\" }}",
+                "m".repeat(9000)
+            ),
+            nodes,
+        ),
         (
             "layer a; legend { \"\u{20000}\"..\"\u{2ffff}\" a, \"a\"..\"c\" a, \"d\" a }".into(),
             "65,539 characters; the most is 65,536",

@@ -169,6 +169,10 @@ fn counters_and_keys_jump_over_repeats() {
             .unwrap_err()
             .contains("gaining")
     );
+    for gaining in ["", "gaining c, c"] {
+        let rule = "var c = 0\nvar k = 0\nrule r { k = (k + 1) % 3; c += k }";
+        gives(&format!("{rule}\nrun r 1000 times skipping repeats of k {gaining}\nreport c = c"), "1000");
+    }
     // A count that the rule reads is no counter, and one that is doubled gains more each time.
     gives("var k = 0\nrule r { k += 1; a[HERE] = k > 300 }\nrun r 400 times\nreport a = count(a)", "1");
     gives("var k = 1\nvar j = 0\nrule r { j += 1; k += j }\nrun r 400 times\nreport k = k", "80201");
@@ -188,7 +192,7 @@ fn mistakes_name_their_cause() {
     fails("a = true\nvar d = 2 * E\nmove a by d", "must be a single step");
     fails("var d = HERE\nn = count(a along d)", "a ray cannot go along `HERE`");
     fails("var p = place(a)", "absent");
-    fails("read v = \"{n: pint}\"", "did you mean `point`?");
+    fails("read v = \"{n: poimt}\"", "did you mean `point`?");
     fails("read v = \"{n\"", "has no `}`");
     fails("read v = lines \"{n}\"", "these rules need an input");
 }
@@ -228,6 +232,17 @@ fn explain_follows_a_walker() {
         "w.rules",
         "grid box(3, 1)\nlayer n: 0..9\nvar me = HERE\nrule r { n[me] += 2; me += E }\nrun r 3 times",
     );
-    let told = ca.run("explain w.rules --at 1,0 --step 2").stdout;
-    assert!(told.contains("`n` goes from 0 to 2") && told.contains("`me` is"), "{told}");
+    let told = ca.run("explain w.rules --cell 1,0 --step 2").stdout;
+    assert!(told.contains("`n` goes from 0 to 2") && told.contains("`me` is (1, 0)"), "{told}");
+}
+
+#[test]
+fn holes_that_touch_repeat_together() {
+    let ways = "grid box(1, 1)\nwords way { \"R\" E, \"U\" N }\n";
+    let wires = "read wires = lines \"{d: way}{n},...\"\ninput { \"R7,U8\", \"U2\" }\n\
+                 report ends = [(sum(leg.n * leg.d.x for leg in wire), length(wire)) for wire in wires]";
+    assert_eq!(reports(&format!("{ways}{wires}")).unwrap(), "7,2 0,1");
+    let path = "read path = \"{legs}{d: way}...{last}\"\ninput { \"10R5U4\" }\n\
+                report legs = [leg.legs for leg in path.legs]\nreport last = path.last";
+    assert_eq!(reports(&format!("{ways}{path}")).unwrap(), "10,5 | 4");
 }

@@ -1,4 +1,4 @@
-//! Fits text to a template, from left to right. Nothing is tried twice, so the time follows the text.
+//! Fits text to a template, from left to right. Nothing is tried more than twice, so the time follows the text.
 
 use smallvec::SmallVec;
 
@@ -97,14 +97,23 @@ impl<'a> Matcher<'a> {
     }
 
     fn piece(&mut self, piece: &'a Piece) -> Fit {
-        let (hole, separator, extent) = match piece {
+        let (holes, separator, extent) = match piece {
             Piece::Literal(text) => return Ok(self.literal(text)),
             Piece::Hole(hole) => return self.hole(hole),
-            Piece::Repeat { hole, separator, extent } => (hole, separator, extent),
+            Piece::Repeat { holes, separator, extent } => (holes, separator, extent),
         };
-        let (start, mut count, mut last) = (self.vars.items(hole.lists[0]).len() as i64, 0, self.at);
-        while (count == 0 || self.literal(separator)) && self.hole(hole)? {
+        let (start, mut count, mut last) = (self.vars.items(holes[0].lists[0]).len() as i64, 0, self.at);
+        'items: while count == 0 || self.literal(separator) {
+            for hole in holes {
+                if !self.hole(hole)? {
+                    break 'items;
+                }
+            }
             (count, last) = (count + 1, self.at);
+        }
+        // The first holes of an item may have fitted, and the rest not.
+        for &list in holes.iter().flat_map(|hole| &hole.lists) {
+            self.vars.items_mut(list).truncate((start + count) as usize);
         }
         self.at = last;
         self.keep(extent, &[start, count], last).map(|()| count > 0)

@@ -7,7 +7,6 @@ use crate::base::recursion::deeper;
 use crate::grid::geometry::add;
 use crate::ir::note::{Form, Gathering, Meaning, Over, Part, Reading};
 use crate::ir::{NodeId, Type};
-use crate::lang::check::spell_offset;
 
 /// The expression inside any parentheses.
 fn bare(mut part: &Part) -> &Part {
@@ -86,7 +85,9 @@ impl Probe<'_> {
                 }
             }
             Meaning::Point(..) => match self.direction(part, at) {
-                Some(point) => spell_offset(point),
+                Some([x, y, 0, 0]) => format!("({x}, {y})"),
+                Some([x, y, z, 0]) => format!("({x}, {y}, {z})"),
+                Some([x, y, z, w]) => format!("({x}, {y}, {z}, {w})"),
                 None => "absent".into(),
             },
             _ => heading(self.direction(part, at)?),

@@ -99,22 +99,28 @@ impl<'a> Checker<'a> {
             if let Some(after) = rest.strip_prefix("{{").or(rest.strip_prefix("}}")) {
                 (rest, literal) = (after, literal + &first.to_string());
             } else if let Some(after) = rest.strip_prefix("...") {
-                let (Some(Piece::Hole(hole)), Some((member, form))) = (pieces.pop(), members.last_mut())
-                else {
-                    return Err(self.advise(
-                        span,
-                        "`...` must follow a hole",
-                        "`{n}, ...` repeats a number, with `, ` between",
-                    ));
+                let mut holes = Vec::new();
+                while let Some(Piece::Hole(hole)) = pieces.pop_if(|piece| matches!(piece, Piece::Hole(_))) {
+                    holes.insert(0, hole);
+                }
+                let group = members.split_off(members.len() - holes.len());
+                let (member, item) = match &group[..] {
+                    [] => {
+                        let hint = "`{n}, ...` repeats a number, with `, ` between";
+                        return Err(self.advise(span, "`...` must follow a hole", hint));
+                    }
+                    [only] => only.clone(),
+                    [first, ..] => (first.0.clone(), Form::Record(group.clone())),
                 };
-                *form =
-                    Form::List(table((form.clone(), columns.split_off(columns.len() - hole.lists.len()))));
+                let own = columns
+                    .split_off(columns.len() - holes.iter().map(|hole| hole.lists.len()).sum::<usize>());
+                members.push((member.clone(), Form::List(table((item, own)))));
                 let extent = [".start", ".length"].map(|part| {
                     self.column(format!("{}.{member}..{part}", name.text), Role::Kept, Type::Int, POSITIONS)
                 });
                 let [start, length] = lists(&extent)[..] else { unreachable!("there are two") };
                 pieces.push(Piece::Repeat {
-                    hole,
+                    holes,
                     separator: std::mem::take(&mut literal),
                     extent: [start, length],
                 });
