@@ -91,15 +91,19 @@ fn gather_near(
         let near = atlas.around(range.start / TILE_WORDS);
         let (above, below) =
             (if first == 0 { 0 } else { 3 }, if first + length == TILE_WORDS { 6 } else { 3 });
-        let mut to = [&mut *west, &mut *middle, &mut *east].map(|column| &mut column[at..][..length + 2]);
+        // These arrays are written out, because an array's `map` is not inlined here.
+        let end = at + length + 2;
+        let mut to = [&mut west[at..end], &mut middle[at..end], &mut east[at..end]];
         for (column, to) in to.iter_mut().enumerate() {
             to[0] = tiles[near[above + column] as usize][first.wrapping_sub(1) % TILE_WORDS];
             to[length + 1] = tiles[near[below + column] as usize][(first + length) % TILE_WORDS];
         }
         // One loop for all three, since how long it runs is hard to predict.
-        let from =
-            [3, 4, 5].map(|side| tiles[near[side] as usize][first..][..length].as_chunks::<BAND_ROWS>().0);
-        let [west, middle, east] = to.map(|to| to[1..=length].as_chunks_mut::<BAND_ROWS>().0);
+        let bands = |side: usize| tiles[near[side] as usize][first..][..length].as_chunks::<BAND_ROWS>().0;
+        let (from, [west, middle, east]) = ([bands(3), bands(4), bands(5)], to);
+        let west = west[1..=length].as_chunks_mut::<BAND_ROWS>().0;
+        let middle = middle[1..=length].as_chunks_mut::<BAND_ROWS>().0;
+        let east = east[1..=length].as_chunks_mut::<BAND_ROWS>().0;
         for (band, ((west, middle), east)) in west.iter_mut().zip(middle).zip(east).enumerate() {
             *west = from[0][band];
             *middle = from[1][band];
