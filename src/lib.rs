@@ -29,6 +29,9 @@
 //! # Ok::<(), cellrule::Error>(())
 //! ```
 //!
+//! [`World::read`] and [`World::write`] move a layer's cells in bulk, and [`Rules::world_from`] starts from an [`Array`].
+//! [`Options::cancel_when`] lets a caller end a run.
+//!
 //! [`tools`] formats a rule file, runs its examples and explains a cell. The default feature, `cli`, is the `ca`
 //! command with its terminal dependencies. A library user can leave it out.
 // Pattern writers and the like have only the command to call them.
@@ -62,6 +65,7 @@ pub mod tools; // The formatter, examples and `explain`
 #[doc(hidden)]
 pub mod cli;
 
-pub use api::{Engine, Options, Rules, World};
+pub use api::{Engine, Layer, Options, Rules, World};
 pub use base::{Error, ErrorKind, Remedy};
+pub use grid::{array::Array, number::Number, window::Window};
 pub use run::value::Value;

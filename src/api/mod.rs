@@ -2,10 +2,11 @@
 
 #[cfg(test)]
 mod differential;
+pub mod layer;
 pub mod load;
 pub mod options;
 pub mod rules;
 pub mod shipped;
 pub mod world;
 
-pub use {options::Engine, options::Options, rules::Rules, world::World};
+pub use {layer::Layer, options::Engine, options::Options, rules::Rules, world::World};

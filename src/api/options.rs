@@ -1,9 +1,12 @@
 //! How a world is run.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::{Error, quote};
 use crate::engine::planes::{Level, Tier, Tuning};
+use crate::grid::array::Array;
+use crate::run::cancel::Cancel;
 use crate::run::limits::Limits;
 
 /// Which engine runs a world. All give the same results. If none is chosen, a world goes back and forth between
@@ -21,7 +24,7 @@ pub enum Engine {
     HashLife,
 }
 
-/// Choices for [`Rules::world_with`](crate::Rules::world_with). Only the seed can change a result.
+/// Choices for [`Rules::world_with`](crate::Rules::world_with). Only the seed and the layers can change a result.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) engine: Option<Engine>,
@@ -30,6 +33,8 @@ pub struct Options {
     pub(crate) tuning: Option<Tuning>,
     pub(crate) max_memory: Option<u64>,
     pub(crate) limits: Limits,
+    pub(crate) cancel: Option<Cancel>,
+    pub(crate) layers: Vec<(String, Array)>,
     /// Whether rules that are opened for the world get a note before each statement.
     pub(crate) is_traced: bool,
 }
@@ -71,6 +76,26 @@ impl Options {
     /// more than this long after the world was made.
     pub fn timeout(self, time: Duration) -> Self {
         Self { limits: Limits { timeout: Some(time), ..self.limits }, ..self }
+    }
+
+    /// Fails with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) once `is_asked` returns true. It is called
+    /// very often, between steps and passes of loops, on any of the world's threads.
+    ///
+    /// The world stays whole. [`World::step`](crate::World::step) keeps the steps that are complete, unless the loops
+    /// of one go on for a tenth of a second more. Then it goes back to where the call began, as
+    /// [`World::run`](crate::World::run) always does.
+    pub fn cancel_when(self, is_asked: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { cancel: Some(Cancel(Arc::new(is_asked))), ..self }
+    }
+
+    /// Replaces a layer by an array, after the input is read and before the set-up, as `--layer` does. The array must
+    /// have the size of each finite axis.
+    ///
+    /// Without an input, the first array sizes a grid that has no size, and the file's `input` block is left out if
+    /// it would give that grid another.
+    pub fn layer(mut self, name: &str, array: Array) -> Self {
+        self.layers.push((name.into(), array));
+        self
     }
 
     pub(crate) fn tuning(&self) -> Result<Tuning, Error> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{Options, World, load};
 use crate::base::{Budget, Error, Source, quote, suggestion};
 use crate::formats::stream::Stream;
+use crate::grid::array::Array;
 use crate::ir::{Program, RuleId};
 use crate::lang::{analyse, check};
 use crate::run::Discard;
@@ -61,6 +62,16 @@ impl Rules {
     pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
         let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
         load::from_stream(self, stream, options)?.set_up(&mut Discard)
+    }
+
+    /// A world whose input is an array. It fills the first layer, and sizes a grid that has no size.
+    pub fn world_from(&self, array: Array, options: &Options) -> Result<World, Error> {
+        let no_layer =
+            || Error::usage(format!("{} has no layer for an array to fill", quote(&self.source.name)));
+        let first = self.program.slot(self.program.layers().next().ok_or_else(no_layer)?);
+        let mut options = options.clone();
+        options.layers.insert(0, (first.name.clone(), array));
+        World::from_layers(self, &options)?.set_up(&mut Discard)
     }
 
     /// Checks a rule file with its params set.

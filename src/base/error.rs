@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Run,
     /// A run that met a limit on memory, steps or time.
     Limit,
+    /// A run that its caller [cancelled](crate::Options::cancel_when).
+    Cancelled,
 }
 
 impl Error {

@@ -79,14 +79,18 @@ impl Sheet {
     }
 
     pub fn get(&self, cell: Point) -> i64 {
-        let squares = self.tiles.get(&tile_key(cell)).map_or(&[][..], Vec::as_slice);
-        self.background ^ difference(squares, cell[1] as usize & 63, cell[0] as usize & 63)
+        self.background ^ difference(self.tile(cell), cell[1] as usize & 63, cell[0] as usize & 63)
+    }
+
+    /// The squares of the tile that holds `cell`.
+    pub fn tile(&self, cell: Point) -> &[Square] {
+        self.tiles.get(&tile_key(cell)).map_or(&[], Vec::as_slice)
     }
 
     /// The values of a row's cells from `start` up to column `end`, with one look-up for each tile.
     pub fn row(&self, [left, y, z, w]: Point, end: i64) -> impl Iterator<Item = i64> {
         (left & !63..end).step_by(64).flat_map(move |x| {
-            let squares = self.tiles.get(&tile_key([x, y, z, w])).map_or(&[][..], Vec::as_slice);
+            let squares = self.tile([x, y, z, w]);
             let columns = (left.max(x) - x) as usize..(end.min(x + 64) - x) as usize;
             columns.map(move |column| self.background ^ difference(squares, y as usize & 63, column))
         })

@@ -2,6 +2,7 @@
 //!
 //! A [`Machine`] holds a world's variables and an engine that holds its fields, and carries out statements.
 
+pub mod cancel;
 pub mod frame;
 mod key;
 pub mod limits;

@@ -1,6 +1,7 @@
 //! The integration tests, as one binary.
 #![cfg(feature = "cli")]
 
+mod bulk;
 mod ca;
 mod check_command;
 mod classics;

@@ -42,7 +42,7 @@ impl World {
 
     fn restored(reader: &Reader, save: &Save, rules: &Rules, options: &Options) -> Result<Self, Error> {
         let rules = with_saved_params(rules, save).map_err(|error| error.with_remedy(Remedy::SetParams))?;
-        let grid = reader.grid(save, &rules.program, |size| rules.grid(Some(size)))?;
+        let grid = reader.grid(save, &rules.program, |size| rules.deep_grid(size))?;
         let options = Options { seed: options.seed.or(Some(save.seed)), ..options.clone() };
         let mut world =
             Self { rule: save.rule.clone(), input: Input::Save, ..Self::blank(&rules, grid, &options)? };

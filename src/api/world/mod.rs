@@ -1,5 +1,6 @@
 //! A world: a rule file's layers and variables, from its input on.
 
+mod arrays;
 mod blame;
 mod files;
 mod start;
@@ -9,12 +10,14 @@ use std::sync::Arc;
 
 pub(crate) use self::start::Start;
 use crate::api::Rules;
-use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, quote, suggestion};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};
 use crate::formats::grid_text::TextGrid;
+use crate::grid::array::Array;
 use crate::grid::geometry::{Grid, MAX_COORDINATE, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::{EVERYWHERE, Tree};
-use crate::ir::{NodeId, Role, RuleId, SlotId, Stmt, VarId};
+use crate::ir::{NodeId, RuleId, SlotId, Stmt, VarId};
+use crate::run::cancel::Cancel;
 use crate::run::frame::Frame;
 use crate::run::value::Value;
 use crate::run::{Machine, Moment, Output, Stop, limits::Limits};
@@ -29,6 +32,9 @@ pub struct World {
     /// The rule to step in place of the first, which a save keeps.
     pub(crate) rule: Option<String>,
     input: Input,
+    /// The layers to load just before the set-up.
+    given: Vec<(String, Array)>,
+    cancel: Option<Cancel>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -61,6 +67,17 @@ impl World {
         self.finish(&mut reports).map(|()| reports)
     }
 
+    /// From now on, ends a call that steps or runs when `is_asked` says so, in place of
+    /// [the options' test](crate::Options::cancel_when).
+    pub fn cancel_when(&mut self, is_asked: impl Fn() -> bool + Send + Sync + 'static) {
+        self.cancel = Some(Cancel(Arc::new(is_asked)));
+    }
+
+    /// The rules, with the params that a save has set.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
     /// What was amiss in the input without stopping it from loading, such as cells that the grid cut off.
     pub fn warnings(&self) -> Vec<String> {
         self.warnings.iter().map(Diagnostic::to_string).collect()
@@ -73,20 +90,14 @@ impl World {
 
     /// The value of a layer or a top-level `let` at a column and a row. A family's member is named as `wind[N]`.
     pub fn get(&self, layer: &str, x: i64, y: i64) -> Result<Value, Error> {
-        let slots =
-            (0..).map(SlotId).zip(&self.rules.program.slots).filter(|(_, slot)| slot.role != Role::Scratch);
-        let Some((id, slot)) = slots.clone().find(|(_, slot)| slot.name == layer) else {
-            let error = Error::usage(format!("there is no layer named {}", quote(layer)));
-            let hint = suggestion(layer, slots.map(|(_, slot)| slot.name.as_str()));
-            return Err(hint.into_iter().fold(error, Error::with_hint));
-        };
+        let id = self.rules.readable(layer)?;
         if !self.machine.grid.frame(&EVERYWHERE).contains([x, y, 0, 0]) {
             return Err(Error::usage(format!("cell {x},{y} is not on the grid")));
         }
         let value = self.machine.engine.load_tree(id).map(|tree| tree.get([x, y, 0, 0]));
         // Without a tree, all is background from just past the last coordinate.
         let [x, y] = [x, y].map(|side| side.clamp(-MAX_COORDINATE - 1, MAX_COORDINATE + 1));
-        Ok(Value::of(&slot.ty, value.unwrap_or_else(|| self.cell(id, [x, y, 0, 0]))))
+        Ok(Value::of(&self.rules.program.slot(id).ty, value.unwrap_or_else(|| self.cell(id, [x, y, 0, 0]))))
     }
 
     /// The number of cells that are not blank, or `None` if an endless background is not blank. It fails if the
@@ -154,6 +165,7 @@ impl World {
     /// Carries out the statements before the first one that runs or reports, unless a save has them behind it.
     pub(crate) fn set_up(mut self, output: &mut dyn Output) -> Result<Self, Error> {
         let program = self.rules.program.clone();
+        std::mem::take(&mut self.given).iter().try_for_each(|(layer, array)| self.load(layer, array))?;
         self.execute(if let Input::Save = self.input { &[] } else { &program.setup }, output).map(|()| self)
     }
 
@@ -163,7 +175,8 @@ impl World {
     }
 
     pub(crate) fn execute(&mut self, block: &[Stmt], output: &mut dyn Output) -> Result<(), Error> {
-        let outcome = self.machine.execute(block, output);
+        let outcome =
+            self.machine.cancellably(self.cancel.as_ref(), false, |machine| machine.execute(block, output));
         self.conclude(outcome)
     }
 
@@ -197,7 +210,9 @@ impl World {
         if steps == 0 && rule.is_none() {
             return Ok(());
         }
-        let outcome = self.machine.advance(self.rule_id(rule)?, steps);
+        let rule = self.rule_id(rule)?;
+        let outcome =
+            self.machine.cancellably(self.cancel.as_ref(), true, |machine| machine.advance(rule, steps));
         self.conclude(outcome)
     }
 

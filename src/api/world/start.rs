@@ -12,7 +12,7 @@ use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
 use crate::formats::grid_text::{self, TextGrid};
 use crate::formats::sections;
-use crate::grid::geometry::{AXES, Edge, Grid, Rect, Seam};
+use crate::grid::geometry::{AXES, Edge, Grid, MAX_COORDINATE, Point, Rect, Seam};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::{Role, SlotId, VarId};
@@ -48,9 +48,24 @@ impl World {
                 (Arc::new(text), picture)
             }
             (None, Some(rows)) => (rules.source.clone(), grid_text::read_rows(&rules.source, rows, &legend)),
-            (None, None) => return Self::from_states(rules, None, options),
+            (None, None) => return Self::from_layers(rules, options),
         };
-        Self::from_picture(rules, source, picture.map_err(|fault| Error::of(kind, fault))?, options)
+        let picture = picture.map_err(|fault| Error::of(kind, fault))?;
+        if let (ErrorKind::Rules, Some(grid)) = (kind, rules.grid_for_layers(options)?)
+            && grid != rules.grid(Some([picture.width, picture.height]))?
+        {
+            return Self::blank(rules, grid, options);
+        }
+        Self::from_picture(rules, source, picture, options)
+    }
+
+    /// A blank world, of the size of the first array that the options have for it. The set-up is still to run.
+    pub(crate) fn from_layers(rules: &Rules, options: &Options) -> Result<Self, Error> {
+        match rules.grid_for_layers(options)? {
+            Some(_) if !rules.program.sections.is_empty() => Err(rules.needs_text()),
+            Some(grid) => Self::blank(rules, grid, options),
+            None => Self::from_states(rules, None, options),
+        }
     }
 
     /// As [`Self::from_grid`], for rules that `read`. Without a grid to read, one of no stated size has one cell.
@@ -65,18 +80,14 @@ impl World {
             let lines = rows.iter().map(|row| Text::unescape(&rules.source.text[row.span.range()]) + "\n");
             Source { name: format!("the `input` of {}", rules.source.name), text: lines.collect() }
         });
-        let Some(text) = text.or(own) else {
-            let error = Diagnostic::error("these rules need an input").at(
-                &rules.source,
-                program.sections[0].span,
-                "this reads it",
-            );
-            return Err(Error::of(ErrorKind::Usage, error).with_remedy(Remedy::GiveInput));
-        };
+        let text = text.or(own).ok_or_else(|| rules.needs_text())?;
         let read = sections::read(&text, program, &rules.source).map_err(|fault| Error::of(kind, fault))?;
         let mut world = match read.grid {
             Some(picture) => Self::from_picture(rules, Arc::new(text), picture, options)?,
-            None => Self::blank(rules, rules.grid(Some([1, 1]))?, options)?,
+            None => {
+                let grid = rules.grid_for_layers(options)?.map_or_else(|| rules.grid(Some([1, 1])), Ok)?;
+                Self::blank(rules, grid, options)?
+            }
         };
         world.budget.allows(read.vars.list_bytes())?;
         let blank = std::mem::replace(&mut world.machine.vars, read.vars);
@@ -155,7 +166,8 @@ impl World {
             Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads, budget.clone());
         machine.observer = options.limits.clone().start();
         let (rules, warnings) = (rules.clone(), rules.program.hazards.clone());
-        Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, warnings })
+        let (given, cancel) = (options.layers.clone(), options.cancel.clone());
+        Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, given, cancel, warnings })
     }
 
     /// Takes over all that lasts from one step to the next, from a world of the same rule file.
@@ -178,7 +190,7 @@ impl World {
         sheets.try_for_each(|(slot, sheet)| self.store(slot, &sheet))
     }
 
-    fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {
+    pub(super) fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Result<(), Error> {
         self.machine.engine.store(slot, sheet).map_err(|fault| self.blame(self.machine.stop(fault)))
     }
 }
@@ -205,6 +217,31 @@ impl Rules {
             return Err(self.about_grid(ErrorKind::Input, message));
         }
         Ok(Grid { shape, size })
+    }
+
+    /// As [`Self::grid`], for an input that has a size on every axis.
+    pub(super) fn deep_grid(&self, size: Point) -> Result<Grid, Error> {
+        let mut grid = self.grid(Some([size[0], size[1]]))?;
+        for axis in (2..grid.shape.dimensions).filter(|_| self.program.size.is_none()) {
+            if grid.shape.edges[axis] != Edge::Endless {
+                grid.size[axis] = size[axis].max(1);
+            }
+        }
+        Ok(grid)
+    }
+
+    /// The grid for the first array of the options, if they have one.
+    fn grid_for_layers(&self, options: &Options) -> Result<Option<Grid>, Error> {
+        let Some((_, array)) = options.layers.first() else { return Ok(None) };
+        let array = array.along(self.program.shape.dimensions, &Budget::new(options.max_memory))?;
+        self.deep_grid(array.window.rect.size().map(|side| side.min(MAX_COORDINATE))).map(Some)
+    }
+
+    /// The error for rules that `read`, and have nothing to read.
+    fn needs_text(&self) -> Error {
+        let error = Diagnostic::error("these rules need an input");
+        Error::of(ErrorKind::Usage, error.at(&self.source, self.program.sections[0].span, "this reads it"))
+            .with_remedy(Remedy::GiveInput)
     }
 
     fn about_grid(&self, kind: ErrorKind, message: String) -> Error {

@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         &self,
         save: &Save,
         program: &Program,
-        grid_for: impl Fn([i64; 2]) -> Result<Grid, Error>,
+        grid_for: impl Fn([i64; 4]) -> Result<Grid, Error>,
     ) -> Result<Grid, Error> {
         let layers: rustc_hash::FxHashSet<&str> =
             program.layers().map(|id| &*program.slot(id).name).collect();
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         if let Some(side) = saved.size.iter().find(|side| !(1..=MAX_COORDINATE).contains(side)) {
             return Err(self.damaged(&format!("a side of its grid is {side}, outside 1..{MAX_COORDINATE}")));
         }
-        let grid = grid_for([0, 1].map(|axis| saved.size.get(axis).copied().unwrap_or(1)))?;
+        let grid = grid_for([0, 1, 2, 3].map(|axis| saved.size.get(axis).copied().unwrap_or(1)))?;
         let wanted = SavedGrid::of(&grid);
         if wanted == *saved {
             return Ok(grid);
