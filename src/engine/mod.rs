@@ -19,7 +19,7 @@ pub use self::procedure::*;
 use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, ORIGIN, Point, Rect};
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, tile_of};
 use crate::grid::tree::Tree;
 pub use crate::ir::Vars;
 use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
@@ -95,11 +95,21 @@ pub trait FieldEngine: Send + Sync {
     /// Overwrites a slot with a sheet, whose other cells than its background's lie on the grid.
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome;
 
+    /// As `load`, for only the tile that holds a cell of the grid.
+    fn load_tile(&self, slot: SlotId, cell: Point) -> Outcome<Sheet> {
+        let mut sheet = self.load(slot)?;
+        sheet.crop(&tile_of(cell));
+        Ok(sheet)
+    }
+
+    /// Overwrites the tiles that a sheet has, on the slot's own background.
+    fn store_tiles(&mut self, slot: SlotId, tiles: &Sheet) -> Outcome {
+        rewrite(self, slot, |sheet| sheet.overlay(tiles))
+    }
+
     /// Sets a slot at a cell of the grid.
     fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
-        let mut sheet = self.load(slot)?;
-        sheet.set(cell, value);
-        self.store(slot, &sheet)
+        rewrite(self, slot, |sheet| sheet.set(cell, value))
     }
 
     /// Changes to another grid, where every slot is blank.
@@ -114,6 +124,17 @@ pub trait FieldEngine: Send + Sync {
 
     /// Another engine with the same world, which uses threads of its own only if `threaded`.
     fn fork(&self, threaded: bool) -> Box<dyn FieldEngine>;
+}
+
+/// Changes a slot by way of a sheet of all its cells.
+fn rewrite(
+    engine: &mut (impl FieldEngine + ?Sized),
+    slot: SlotId,
+    change: impl FnOnce(&mut Sheet),
+) -> Outcome {
+    let mut sheet = engine.load(slot)?;
+    change(&mut sheet);
+    engine.store(slot, &sheet)
 }
 
 /// Whether cells there could pass the last coordinate of an endless grid within a leap.

@@ -91,9 +91,9 @@ pub fn locate(mask: &Sheet, lists: &[VarId], span: Span, vars: &mut Vars, budget
         return Err(overlong(span));
     }
     budget.allows(vars.list_bytes() + 8 * mask.count() * lists.len() as u64)?;
-    lists.iter().for_each(|&list| vars.items_mut(list).clear());
+    lists.iter().for_each(|&list| vars.items_mut(list).keep(0, 0));
     for (cell, _) in mask.cells() {
-        lists.iter().zip(cell).for_each(|(&list, coordinate)| vars.items_mut(list).push_back(coordinate));
+        lists.iter().zip(cell).for_each(|(&list, coordinate)| vars.items_mut(list).push(coordinate));
     }
     Ok(())
 }

@@ -42,8 +42,19 @@ pub fn bit_span(low: i64, high: i64) -> u64 {
     below(high) & !below(low)
 }
 
-fn tile_key([x, y, z, w]: Point) -> Point {
-    reading_order([x & !63, y & !63, z, w])
+/// The first cell of a cell's tile.
+pub fn corner_of([x, y, z, w]: Point) -> Point {
+    [x & !63, y & !63, z, w]
+}
+
+/// The cells of a cell's tile.
+pub fn tile_of(cell: Point) -> Rect {
+    let low @ [x, y, z, w] = corner_of(cell);
+    Rect { low, high: [x + 64, y + 64, z + 1, w + 1] }
+}
+
+fn tile_key(cell: Point) -> Point {
+    reading_order(corner_of(cell))
 }
 
 /// The cells of a tile's row that differ from the background.
@@ -133,6 +144,15 @@ impl Sheet {
         self.tiles.into_iter().map(|(key, squares)| (reading_order(key), squares))
     }
 
+    /// Replaces each tile that another sheet, on the same background, has.
+    pub fn overlay(&mut self, other: &Self) {
+        for (&key, squares) in &other.tiles {
+            self.squares += squares.len() as u64;
+            self.squares -= self.tiles.insert(key, squares.clone()).map_or(0, |old| old.len() as u64);
+        }
+        self.tiles.retain(|_, squares| !squares.is_empty());
+    }
+
     /// How many cells differ from the background.
     pub fn count(&self) -> u64 {
         let in_tile = |squares| (0..64).map(move |row| u64::from(occupied(squares, row).count_ones()));
@@ -217,8 +237,8 @@ impl Sheet {
     /// Returns every cell outside `rect` to the background.
     pub fn crop(&mut self, rect: &Rect) {
         self.tiles.retain(|&key, squares| {
-            let [x, y, z, w] = reading_order(key);
-            let kept = rect.intersection(&Rect { low: [x, y, z, w], high: [x + 64, y + 64, z + 1, w + 1] });
+            let corner @ [x, y, ..] = reading_order(key);
+            let kept = rect.intersection(&tile_of(corner));
             let columns = bit_span(kept.low[0] - x, kept.high[0] - x);
             for (word, row) in squares.iter_mut().flat_map(|square| square.iter_mut().zip(y..)) {
                 *word &= if (kept.low[1]..kept.high[1]).contains(&row) { columns } else { 0 };

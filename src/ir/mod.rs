@@ -6,6 +6,7 @@
 
 pub mod analysis;
 mod interval;
+mod items;
 mod node;
 mod nodes;
 pub mod note;
@@ -16,6 +17,7 @@ mod statement;
 mod vars;
 
 pub use interval::Interval;
+pub use items::Items;
 pub use node::*;
 pub use nodes::Nodes;
 pub use note::Note;

@@ -1,27 +1,26 @@
 //! The variables of a running world: a number for each, and the items of those that are lists.
 
-use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::{Change, List, Type, VarId};
+use super::{Change, Items, List, Type, VarId};
 use crate::base::limits::Limit;
 
 /// A list's number is a stamp that no other content has had, so whatever is cached by the numbers follows the lists.
 #[derive(Clone, Debug, Default)]
 pub struct Vars {
     pub numbers: Vec<i64>,
-    lists: Vec<Items>,
+    lists: Vec<Holding>,
 }
 
 /// A list is written without touching a count of its owners, and copied only if it has been shared.
 #[derive(Clone, Debug, Default)]
-enum Items {
+enum Holding {
     #[default]
     None,
-    Own(VecDeque<i64>),
-    Shared(Arc<VecDeque<i64>>),
+    Own(Items),
+    Shared(Arc<Items>),
 }
 
 /// A list would have more than [`Limit::Items`].
@@ -42,26 +41,31 @@ impl Vars {
     }
 
     #[inline]
-    fn held(&self, var: VarId) -> Option<&VecDeque<i64>> {
+    fn held(&self, var: VarId) -> Option<&Items> {
         match self.lists.get(var.index())? {
-            Items::None => None,
-            Items::Own(items) => Some(items),
-            Items::Shared(items) => Some(items),
+            Holding::None => None,
+            Holding::Own(items) => Some(items),
+            Holding::Shared(items) => Some(items),
         }
     }
 
     #[inline]
-    pub fn items(&self, var: VarId) -> &VecDeque<i64> {
-        static EMPTY: VecDeque<i64> = VecDeque::new();
+    pub fn items(&self, var: VarId) -> &Items {
+        static EMPTY: Items = Items::EMPTY;
         self.held(var).unwrap_or(&EMPTY)
     }
 
     #[inline]
-    pub fn item(&self, list: &List, index: i64) -> Option<i64> {
+    pub fn all<'a>(&'a self, list: &'a List) -> &'a [i64] {
         match list {
-            List::Fixed(items) => items.get(index as usize).copied(),
-            List::Held(var) => self.items(*var).get(index as usize).copied(),
+            List::Fixed(items) => items,
+            List::Held(var) => self.items(*var),
         }
+    }
+
+    #[inline]
+    pub fn item(&self, list: &List, index: i64) -> Option<i64> {
+        self.all(list).get(index as usize).copied()
     }
 
     pub fn text(&self, var: VarId) -> String {
@@ -70,29 +74,29 @@ impl Vars {
     }
 
     #[inline]
-    pub fn items_mut(&mut self, var: VarId) -> &mut VecDeque<i64> {
+    pub fn items_mut(&mut self, var: VarId) -> &mut Items {
         self.numbers[var.index()] = fresh_stamp();
-        if !matches!(self.lists.get(var.index()), Some(Items::Own(_))) {
+        if !matches!(self.lists.get(var.index()), Some(Holding::Own(_))) {
             self.own(var);
         }
-        let Items::Own(items) = &mut self.lists[var.index()] else { unreachable!("the list is owned now") };
+        let Holding::Own(items) = &mut self.lists[var.index()] else { unreachable!("the list is owned now") };
         items
     }
 
     #[cold]
     fn own(&mut self, var: VarId) {
-        self.lists.resize(self.lists.len().max(var.index() + 1), Items::None);
-        self.lists[var.index()] = Items::Own(match std::mem::take(&mut self.lists[var.index()]) {
-            Items::Shared(items) => Arc::unwrap_or_clone(items),
-            _ => VecDeque::new(),
+        self.lists.resize(self.lists.len().max(var.index() + 1), Holding::None);
+        self.lists[var.index()] = Holding::Own(match std::mem::take(&mut self.lists[var.index()]) {
+            Holding::Shared(items) => Arc::unwrap_or_clone(items),
+            _ => Items::EMPTY,
         });
     }
 
     /// A copy that takes no time over the items.
     pub fn share(&mut self) -> Self {
         for list in &mut self.lists {
-            if let Items::Own(items) = list {
-                *list = Items::Shared(Arc::new(std::mem::take(items)));
+            if let Holding::Own(items) = list {
+                *list = Holding::Shared(Arc::new(std::mem::take(items)));
             }
         }
         self.clone()
@@ -102,7 +106,7 @@ impl Vars {
     #[inline]
     pub fn agrees(&self, other: &Self, var: VarId) -> bool {
         self[var.index()] == other[var.index()]
-            || (self.held(var).or(other.held(var)).is_some() && self.items(var) == other.items(var))
+            || (self.held(var).or(other.held(var)).is_some() && **self.items(var) == **other.items(var))
     }
 
     pub fn list_bytes(&self) -> u64 {
@@ -113,13 +117,9 @@ impl Vars {
     #[inline]
     pub fn edit(&mut self, list: VarId, change: &Change, [a, b]: [i64; 2]) -> Result<usize, Overlong> {
         match change {
-            Change::Push => self.items_mut(list).push_back(a),
+            Change::Push => self.items_mut(list).push(a),
             Change::Put => self.items_mut(list).get_mut(a as usize).into_iter().for_each(|item| *item = b),
-            Change::Keep => {
-                let items = self.items_mut(list);
-                items.drain(..(a as usize).min(items.len()));
-                items.truncate(b as usize);
-            }
+            Change::Keep => self.items_mut(list).keep(a as usize, b as usize),
             _ => self.rework(list, change, a, b)?,
         }
         let items = self.items(list);
@@ -134,9 +134,10 @@ impl Vars {
             Change::Spell(ty) => ty.spell(a).chars().map(|character| character as i64).collect(),
             Change::Rank(keys) => {
                 let mut order: Vec<i64> = (0..a).collect();
-                let key =
-                    |index: i64| keys.iter().map(move |key| (key, index)).map(|(key, at)| self.item(key, at));
-                order.sort_by(|&p, &q| key(p).cmp(key(q)));
+                // Each sort keeps the order that the later keys have made.
+                for key in keys.iter().rev().map(|key| self.all(key)) {
+                    order.sort_by_key(|&index| key.get(index as usize));
+                }
                 order
             }
             _ => return Err(Overlong),

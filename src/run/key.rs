@@ -1,6 +1,6 @@
 //! Runs that watch a stated key: until it repeats, or for so many steps that the repeats are skipped.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use crate::ir::analysis::effects::Effects;
 use crate::ir::{Key, Run, VarId};
 
 /// What is cheap to compare: a key's scalars and lists.
-type Numbers = (Vec<i64>, Vec<VecDeque<i64>>);
+type Numbers = (Vec<i64>, Vec<Vec<i64>>);
 /// The background and the other cells of each of its fields, counted from the corner of them all.
 type Shapes = Vec<(i64, Vec<(Point, i64)>)>;
 
@@ -29,7 +29,7 @@ impl Machine {
     fn numbers(&mut self, key: &Key) -> Result<Numbers, Stop> {
         self.execute(&key.prelude, &mut Discard)?;
         let scalars = key.scalars.iter().map(|&id| self.scalar(id)).collect::<Result<_, _>>()?;
-        Ok((scalars, key.lists.iter().map(|&list| self.vars.items(list).clone()).collect()))
+        Ok((scalars, key.lists.iter().map(|&list| self.vars.items(list).to_vec()).collect()))
     }
 
     fn shapes(&mut self, key: &Key) -> Result<(Shapes, Point), Stop> {

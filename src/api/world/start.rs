@@ -158,7 +158,7 @@ impl World {
                     } else {
                         Box::new(planes)
                     };
-                Box::new(Cells::around(inner, program.clone(), grid, budget.clone()))
+                Box::new(Cells::around(inner, program.clone(), grid, budget.clone(), tuning.tier))
             }
             Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, budget.clone())),
         };

@@ -3,6 +3,8 @@
 //! A back end links a netlist to the shape of a space, which gives a [`Routine`] that computes any run of words.
 //! [`sweep`] takes a routine over the rows that need it, on any number of threads, and returns what changed.
 
+#[cfg(target_arch = "x86_64")]
+mod assembly;
 pub mod cells;
 pub mod hashlife;
 #[cfg(target_arch = "x86_64")]

@@ -102,6 +102,24 @@ impl Board {
         Ok(())
     }
 
+    /// Overwrites some tiles of a slot in place, if its field and the space have room for them.
+    pub fn patch(&mut self, slot: SlotId, tiles: &Sheet) -> Outcome<bool> {
+        let (State { space, slots, .. }, range) = (&mut self.state, self.program.slot(slot).range);
+        let Some(field) = slots[slot.index()].as_mut().filter(|field| field.can_hold(tiles, range)) else {
+            return Ok(false);
+        };
+        if !space.admit(tiles) {
+            return Ok(false);
+        }
+        Field::unshare(field, &self.budget)?;
+        let field = Arc::get_mut(field).expect("it is not shared");
+        (field.since, field.stamp) = (Some(field.stamp), self.stamps.fresh());
+        field.patch(space, tiles);
+        let rect = field.rect;
+        self.state.occupy(&rect);
+        Ok(true)
+    }
+
     /// Readies a query's field, which on an endless grid has this slack or else is uniform within its `rect`.
     pub fn finished(&mut self, mut field: Field, slack: Option<Point>) -> Arc<Field> {
         let space = &self.state.space;

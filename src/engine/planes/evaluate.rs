@@ -234,12 +234,12 @@ impl Planes {
             let beyond = range.nearest(0);
             let held = match list {
                 List::Fixed(items) => return gather::items(&mut self.board, &index, items, range, beyond),
-                List::Held(list) => Vec::from_iter(vars.items(*list).iter().copied()),
+                List::Held(list) => vars.items(*list),
             };
             let range = held
                 .iter()
                 .fold(Interval::exactly(beyond), |range, &item| range.hull(Interval::exactly(item)));
-            return gather::items(&mut self.board, &index, &held, range, beyond);
+            return gather::items(&mut self.board, &index, held, range, beyond);
         }
         let raws = |engine: &mut Self, ids: &[NodeId]| -> Attempt<Fields> {
             ids.iter().map(|&id| engine.raw(id, &Rect::EMPTY, vars)).collect()

@@ -26,11 +26,11 @@ use self::state::State;
 pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
 use super::store::space::Needs;
-use super::{Fault, FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars, is_near_edge};
+use super::{Fault, FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars, is_near_edge, rewrite};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, tile_of};
 use crate::ir::{BatchId, Link, NodeId, Program, Role, RuleId, Search, SlotId, Stmt, VarId};
 
 pub struct Planes {
@@ -219,6 +219,24 @@ impl FieldEngine for Planes {
             self.board.lay_out(&Needs::NONE, Some(&sheet))?;
         }
         self.board.put(slot, &sheet)
+    }
+
+    fn load_tile(&self, slot: SlotId, cell: Point) -> Outcome<Sheet> {
+        let Board { state, program, budget, .. } = &self.board;
+        let (grid, blank) = (&state.space.grid, Sheet::new(program.slot(slot).blank()));
+        Ok(match &state.slots[slot.index()] {
+            Some(field) => field.to_sheet(&state.space, &tile_of(cell), budget)?,
+            None if grid.shape.is_endless() => blank,
+            None => blank.rebased(0, &tile_of(cell).intersection(&grid.extent())),
+        })
+    }
+
+    fn store_tiles(&mut self, slot: SlotId, tiles: &Sheet) -> Outcome {
+        if self.board.patch(slot, tiles)? {
+            Ok(())
+        } else {
+            rewrite(self, slot, |sheet| sheet.overlay(tiles))
+        }
     }
 
     fn reset(&mut self, grid: Grid) -> Outcome {

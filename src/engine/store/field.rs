@@ -5,13 +5,13 @@
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
-use super::atlas::{TILE_WORDS, place_of};
+use super::atlas::{TILE_WORDS, place_of, places_in};
 use super::depth::{depth_of, range_of, rounded};
-use super::layout::{bit, or_word_at, word_at};
+use super::layout::{bit, flip_word_at, word_at};
 use super::space::{Form, Space};
 use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::grid::geometry::{Point, Rect};
-use crate::grid::sheet::{Sheet, Square, bit_span};
+use crate::grid::sheet::{Sheet, Square, bit_span, tile_of};
 use crate::ir::Interval;
 
 /// Zeroed words that start on a cache line.
@@ -138,7 +138,7 @@ impl Field {
                         .copy_from_slice(square),
                     Form::Dense(layout) => {
                         for (&word, y) in square.iter().zip(y..).filter(|&(&word, _)| word != 0) {
-                            or_word_at(plane, layout.index([x, y, z, w]), word);
+                            flip_word_at(plane, layout.index([x, y, z, w]), word);
                         }
                     }
                 }
@@ -146,6 +146,56 @@ impl Field {
             space.join(plane);
         }
         Ok(field)
+    }
+
+    /// Whether the planes in use have room for a sheet's values, which lie in `range`.
+    pub fn can_hold(&self, sheet: &Sheet, range: Interval) -> bool {
+        let depth = self.depth();
+        let fits = |squares: &[Square]| match squares.get(depth.saturating_sub(1)..) {
+            Some([sign, higher @ ..]) if self.is_signed() && !is_zero(sign) => {
+                squares.len() == 64 && higher.iter().all(|square| square == sign)
+            }
+            _ => squares.len() <= depth,
+        };
+        self.range.covers(range)
+            || self.range == range_of(depth, self.is_signed())
+                && sheet.tiles().all(|(_, squares)| fits(squares))
+    }
+
+    /// Overwrites the tiles that a sheet has, which the field and the space can hold, and lists them in `patches`.
+    pub fn patch(&mut self, space: &Space, sheet: &Sheet) {
+        self.patches.clear();
+        if space.grid.shape.is_endless() {
+            self.rect = space.grid.frame(&self.rect.hull(&sheet.bounds()));
+        }
+        for (corner @ [x, _, z, w], squares) in sheet.tiles() {
+            let rect =
+                space.layout().map_or(tile_of(corner), |layout| tile_of(corner).intersection(&layout.window));
+            let words = match &space.form {
+                Form::Tiled(atlas) => {
+                    let start = atlas.find(place_of(corner)) * TILE_WORDS;
+                    start..start + TILE_WORDS
+                }
+                Form::Dense(_) if rect.is_empty() => continue,
+                Form::Dense(layout) => layout.span(&rect),
+            };
+            let columns = bit_span(rect.low[0] - x, rect.high[0] - x);
+            for index in 0..self.depth() {
+                let (plane, square) = (self.plane_mut(index), squares.get(index).unwrap_or(&[0; 64]));
+                let Some(layout) = space.layout() else {
+                    plane[words.clone()].copy_from_slice(square);
+                    continue;
+                };
+                let mut at = layout.index([x, rect.low[1], z, w]);
+                for y in rect.low[1]..rect.high[1] {
+                    flip_word_at(plane, at, (word_at(plane, at) ^ square[y as usize & 63]) & columns);
+                    at += 64 * layout.stride();
+                }
+                layout.join_rows(plane, 0, words.clone());
+            }
+            self.patches.push(Patch { words, columns: u64::MAX });
+        }
+        space.layout().inspect(|layout| self.planes_mut().for_each(|plane| layout.join_outer(plane)));
     }
 
     /// The cells within `rect`.
@@ -164,7 +214,14 @@ impl Field {
             match &space.form {
                 Form::Tiled(atlas) => {
                     let squares = plane.as_chunks::<TILE_WORDS>().0;
-                    (1..atlas.count()).try_for_each(|tile| add(atlas.corner(tile), index, &squares[tile]))?;
+                    let copy = |tile: usize| add(atlas.corner(tile), index, &squares[tile]);
+                    match rect.grown([64, 64, 0, 0]).volume() / 4096 {
+                        _ if rect.is_empty() => {}
+                        near if near < atlas.count() as u64 => {
+                            places_in(&rect).map(|place| atlas.find(place)).try_for_each(copy)?
+                        }
+                        _ => (1..atlas.count()).try_for_each(copy)?,
+                    }
                 }
                 Form::Dense(layout) => {
                     let Rect { low, high } = rect.intersection(&layout.window);
@@ -175,8 +232,10 @@ impl Field {
                     for [column, row, z, w] in tiles.cells() {
                         let (x, top, mut square) = (column * 64, row * 64, [0; 64]);
                         let columns = bit_span(low[0] - x, high[0] - x);
+                        let mut at = layout.index([x, top.max(low[1]), z, w]);
                         for y in top.max(low[1])..(top + 64).min(high[1]) {
-                            square[(y - top) as usize] = word_at(plane, layout.index([x, y, z, w])) & columns;
+                            square[y as usize & 63] = word_at(plane, at) & columns;
+                            at += 64 * layout.stride();
                         }
                         add([x, top, z, w], index, &square)?;
                     }

@@ -51,12 +51,12 @@ pub fn word_at(plane: &[u64], index: usize) -> u64 {
     ((u128::from(plane[index / 64]) | u128::from(plane[index / 64 + 1]) << 64) >> (index % 64)) as u64
 }
 
-/// Sets the bits of `word` from `index` on.
+/// Inverts the bits of `word` from `index` on.
 #[inline]
-pub fn or_word_at(plane: &mut [u64], index: usize, word: u64) {
+pub fn flip_word_at(plane: &mut [u64], index: usize, word: u64) {
     let wide = u128::from(word) << (index % 64);
-    plane[index / 64] |= wide as u64;
-    plane[index / 64 + 1] |= (wide >> 64) as u64;
+    plane[index / 64] ^= wide as u64;
+    plane[index / 64 + 1] ^= (wide >> 64) as u64;
 }
 
 impl Layout {

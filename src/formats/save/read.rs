@@ -1,6 +1,6 @@
 //! Reads a save into a machine. Nothing in the file is trusted: engines rely on every value being in its range.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
         for (var, id) in program.vars.iter().zip((0..).map(VarId)).skip(VarId::BUILT_IN) {
             match var.role {
                 Role::Scratch => {}
-                _ if var.is_list() => *vars.items_mut(id) = self.list(save, var)?,
+                _ if var.is_list() => *vars.items_mut(id) = self.list(save, var)?.into(),
                 Role::Declared => vars[id.index()] = self.scalar(&save.variables, var)?,
                 Role::Kept => vars[id.index()] = self.scalar(&save.let_values, var)?,
             }
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         Err(self.misfit(&format!("its grid is {saved}, and theirs is {wanted}")))
     }
 
-    fn list(&self, save: &Save, var: &Storage) -> Result<VecDeque<i64>, Error> {
+    fn list(&self, save: &Save, var: &Storage) -> Result<Vec<i64>, Error> {
         let list = save.lists.get(&var.name).ok_or_else(|| self.lacks(&var.name))?;
         self.test_type(&var.name, &list.ty, &var.ty)?;
         let (items, damaged) = (list.items.split_ascii_whitespace(), |fact| {

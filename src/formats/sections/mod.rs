@@ -106,7 +106,7 @@ fn add_grid(vars: &mut Vars, frames: [VarId; 3], cells: VarId, grid: &TextGrid) 
     frames
         .into_iter()
         .zip([grid.width, grid.height, start])
-        .for_each(|(list, part)| vars.items_mut(list).push_back(part));
+        .for_each(|(list, part)| vars.items_mut(list).push(part));
     vars.items_mut(cells).extend((0..grid.height).flat_map(|y| grid.states.row([0, y, 0, 0], grid.width)));
     Ok(())
 }

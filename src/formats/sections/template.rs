@@ -113,7 +113,7 @@ impl<'a> Matcher<'a> {
         }
         // The first holes of an item may have fitted, and the rest not.
         for &list in holes.iter().flat_map(|hole| &hole.lists) {
-            self.vars.items_mut(list).truncate((start + count) as usize);
+            self.vars.items_mut(list).keep(0, (start + count) as usize);
         }
         self.at = last;
         self.keep(extent, &[start, count], last).map(|()| count > 0)
@@ -211,7 +211,7 @@ impl<'a> Matcher<'a> {
             if items.len() == Limit::Items.most() {
                 return Err(Limit::Items.passed(None).at(self.input, Span::new(start..self.at), ""));
             }
-            items.push_back(number);
+            items.push(number);
         }
         Ok(())
     }

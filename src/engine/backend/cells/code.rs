@@ -1,5 +1,7 @@
 //! Register code: what a loop or a rule is compiled to when it works one cell at a time.
 
+use rustc_hash::FxHashMap;
+
 use crate::base::diagnostic::Span;
 use crate::grid::geometry::AXES;
 use crate::ir::{BatchId, Check, Edit, Fold, NodeId, Op, SlotId, VarId};
@@ -12,6 +14,14 @@ pub type Place = [Register; AXES];
 /// A position in the instructions, or in one of a procedure's tables.
 pub type Index = u32;
 
+/// How many passes, and how many steps, may begin until the pace is asked before one.
+pub const PASS_FUEL: Register = 0;
+pub const STEP_FUEL: Register = 1;
+pub const STEPS_LEFT: Register = 2;
+pub const IS_IN_STEP: Register = 3;
+/// The registers before this one are those four.
+pub const FIRST_FREE: usize = 4;
+
 #[derive(Default)]
 pub struct Code {
     pub instructions: Vec<Instruction>,
@@ -19,8 +29,8 @@ pub struct Code {
     pub vars: Vec<(VarId, Register)>,
     /// Those that it sets, which are written back before anything else looks at the variables.
     pub set: Vec<(VarId, Register)>,
-    /// Whether a pass may take long, as work on whole fields does.
-    pub is_slow: bool,
+    /// The registers that never change, with their values.
+    pub constants: FxHashMap<Register, i64>,
     pub checks: Vec<Check>,
     pub edits: Vec<Edit>,
     pub regions: Vec<Region>,
@@ -34,6 +44,8 @@ pub struct Region {
     /// Included.
     pub high: Place,
     pub line: Option<[Place; 2]>,
+    /// Whether they are visited in reading order, as a check needs to find the first that fails.
+    pub is_ordered: bool,
 }
 
 /// A result's register comes first.

@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::code::{Code, Index, Instruction as I, Place, Region, Register, Registers};
 use super::value::Known;
+use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::engine::Procedure;
 use crate::grid::geometry::{AXES, MAX_COORDINATE};
 use crate::ir::analysis::confine::{Confines, confines};
-use crate::ir::{Action, BatchId, Check, Loop, Node, NodeId, Op, Program, Stmt, VarId};
+use crate::ir::{Action, BatchId, Check, Loop, Node, NodeId, Nodes, Op, Program, Stmt, VarId};
 
 pub struct Compiler<'a> {
     pub program: &'a Program,
@@ -79,6 +80,7 @@ impl<'a> Compiler<'a> {
         self.constants.get(&value).copied().unwrap_or_else(|| {
             let register = self.fresh(1);
             self.registers[usize::from(register)] = value;
+            self.code.constants.insert(register, value);
             *self.constants.entry(value).or_insert(register)
         })
     }
@@ -284,7 +286,9 @@ impl<'a> Compiler<'a> {
             return;
         };
         let mut index = self.code.regions.len() as Index;
-        confined.iter().flatten().for_each(|confines| self.region(confines));
+        for (action, confines) in self.program.batches[batch.index()].iter().zip(&confined) {
+            confines.iter().for_each(|confines| self.region(confines, matches!(action, Action::Check(_))));
+        }
         let few = self.emit(I::IfFew(index, self.code.regions.len() as Index, 0));
         self.emit(I::Act(batch));
         let end = self.emit(I::Jump(0));
@@ -300,7 +304,7 @@ impl<'a> Compiler<'a> {
         (self.known, self.is_stepwise) = (Known::default(), true);
     }
 
-    fn region(&mut self, confines: &Confines) {
+    fn region(&mut self, confines: &Confines, is_ordered: bool) {
         let mut side = |bounds: &[Vec<(NodeId, i64)>; AXES], op: Op, far: i64| -> Place {
             bounds.each_ref().map(|bounds| {
                 bounds.iter().fold(self.constant(far), |side, &(id, more)| {
@@ -316,7 +320,7 @@ impl<'a> Compiler<'a> {
         let low = side(&confines.lows, Op::Max, -MAX_COORDINATE);
         let high = side(&confines.highs, Op::Min, MAX_COORDINATE);
         let line = confines.line.map(|(_, ends)| ends.map(|end| end.map(|id| self.scalar(id))));
-        self.code.regions.push(Region { low, high, line });
+        self.code.regions.push(Region { low, high, line, is_ordered });
     }
 
     fn visit(&mut self, action: &Action, confines: &Confines, region: &mut Index) {
@@ -343,9 +347,17 @@ impl<'a> Compiler<'a> {
                 self.emit(forbid);
             }
             _ => {
-                for (slot, id) in action.writes().into_iter().zip(action.nodes()) {
-                    let value = self.at(id, place);
-                    self.emit(I::Stage(slot, place, value));
+                let values: Vec<Register> = action.nodes().into_iter().map(|id| self.at(id, place)).collect();
+                let is_staged = reads_elsewhere(nodes, action);
+                for (slot, value) in action.writes().into_iter().zip(values) {
+                    let span = self.code.spans.len() as Index;
+                    self.emit(if is_staged {
+                        I::Stage(slot, place, value)
+                    } else {
+                        I::Write(slot, place, value, span)
+                    });
+                    // The cell is on the grid, so this is never shown.
+                    self.code.spans.push(Span::default());
                 }
             }
         }
@@ -354,4 +366,12 @@ impl<'a> Compiler<'a> {
         self.known = before;
         action.writes().into_iter().for_each(|slot| self.known.forget_slot(slot));
     }
+}
+
+/// Whether an action reads what it writes at any other cell than the one in hand.
+fn reads_elsewhere(nodes: &Nodes, action: &Action) -> bool {
+    let parts = nodes.reachable(action.nodes(), |id| nodes[id].is_pointwise());
+    let others =
+        parts.into_iter().filter(|&id| !nodes[id].is_pointwise() && !matches!(nodes[id], Node::Load(_)));
+    nodes.reads(others).0.iter().any(|slot| action.writes().contains(slot))
 }

@@ -2,10 +2,11 @@
 
 use super::Cells;
 use super::code::{Code, Index, Instruction as I, Place, Region, Register, Registers};
+use super::code::{IS_IN_STEP, PASS_FUEL, STEP_FUEL, STEPS_LEFT};
 use crate::engine::{Cut, Fault, FieldEngine, Pace, Vars, breach, edit_list, locate, narrow};
 use crate::grid::geometry::{self, AXES, Point, Rect, reading_order};
 use crate::ir::analysis::confine::{line_cells, line_steps};
-use crate::ir::{Op, Reduction, SlotId, VarId, random_seed, random_word};
+use crate::ir::{Change, Op, Reduction, SlotId, VarId, random_seed, random_word};
 
 /// A cell takes about as long here as so many do in a kernel.
 const CELLS_IN_KERNEL: u64 = 512;
@@ -15,8 +16,8 @@ const FEW_CELLS: [u64; 2] = [16, 4096];
 /// A longer line is left to a kernel, which at least knows the memory that it needs.
 const LONGEST_LINE: i64 = 1 << 22;
 
-/// To ask takes as long as a short pass, so only one in so many does where it may. It is a power of two.
-const ASK_EVERY: u32 = 256;
+/// To ask takes as long as a short pass, so only one in so many does where it may.
+const ASK_EVERY: i64 = 1024;
 
 /// One run of some code.
 pub struct Run<'a> {
@@ -24,8 +25,11 @@ pub struct Run<'a> {
     pub cells: &'a mut Cells,
     pub vars: &'a mut Vars,
     pub pace: Option<&'a dyn Pace>,
-    pub steps_left: u64,
-    pub is_in_step: bool,
+    /// The cells that are still to be visited, the next one last, and the writes that wait for the end of the visit.
+    pub listed: Vec<Point>,
+    pub staged: Vec<(SlotId, Point, i64)>,
+    /// How many rounds follow a question to the pace.
+    fuel: i64,
 }
 
 #[inline(always)]
@@ -38,36 +42,61 @@ fn point(registers: &Registers, [x, y, z, w]: Place) -> Point {
     ]
 }
 
-impl Run<'_> {
-    pub fn carry_out(&mut self, registers: &mut Registers) -> Result<(), Cut> {
+impl<'a> Run<'a> {
+    pub fn new(code: &'a Code, cells: &'a mut Cells, vars: &'a mut Vars, pace: Option<&'a dyn Pace>) -> Self {
+        let fuel = if pace.is_some_and(|pace| pace.counts()) { 1 } else { ASK_EVERY };
+        Self { code, cells, vars, pace, listed: Vec::new(), staged: Vec::new(), fuel }
+    }
+
+    /// Has `work` carry out the code, for up to so many steps, and says how many it took.
+    #[inline]
+    pub fn carry_out(
+        &mut self,
+        registers: &mut Registers,
+        steps: u64,
+        work: impl FnOnce(&mut Self, &mut Registers) -> Result<(), Box<Cut>>,
+    ) -> Result<u64, Cut> {
+        for (register, value) in
+            [(PASS_FUEL, self.fuel), (STEP_FUEL, 1), (STEPS_LEFT, steps as i64), (IS_IN_STEP, 0)]
+        {
+            registers[usize::from(register)] = value;
+        }
         self.code.vars.iter().for_each(|&(var, to)| registers[usize::from(to)] = self.vars[var.index()]);
-        let outcome = self.execute(registers);
+        let outcome = work(self, registers);
         self.write_back(registers);
-        outcome.map_err(|cut| match *cut {
-            Cut::Fault(fault) if self.is_in_step => Cut::FaultInStep(fault),
+        outcome.map(|()| steps - registers[usize::from(STEPS_LEFT)] as u64).map_err(|cut| match *cut {
+            Cut::Fault(fault) if registers[usize::from(IS_IN_STEP)] != 0 => Cut::FaultInStep(fault),
             cut => cut,
         })
+    }
+
+    /// Counts a round, and says whether the pace is to be asked before it.
+    #[inline(always)]
+    fn is_due(&self, fuel: &mut i64) -> bool {
+        let is_due = *fuel <= 1;
+        *fuel = if is_due { self.fuel } else { *fuel - 1 };
+        is_due
     }
 
     fn write_back(&mut self, registers: &Registers) {
         self.code.set.iter().for_each(|&(var, from)| self.vars[var.index()] = registers[usize::from(from)]);
     }
 
-    fn execute(&mut self, registers: &mut Registers) -> Result<(), Box<Cut>> {
+    /// Carries out instructions from `next` on, and counts them off `most`. If that runs out, it says which is next.
+    pub fn execute(
+        &mut self,
+        registers: &mut Registers,
+        mut next: usize,
+        most: &mut u64,
+    ) -> Result<Option<usize>, Box<Cut>> {
         macro_rules! r {
             ($register:expr) => {
                 registers[usize::from($register)]
             };
         }
-        let (instructions, mut next) = (&self.code.instructions[..], 0);
-        let (mut listed, mut staged) = (Vec::<Point>::new(), Vec::<(SlotId, Point, i64)>::new());
-        let is_exact = self.code.is_slow || self.pace.is_some_and(|pace| pace.counts());
-        let (skipped, mut rounds, steps) = (if is_exact { 0 } else { ASK_EVERY - 1 }, 0u32, self.steps_left);
-        let mut is_due = || {
-            rounds = rounds.wrapping_add(1);
-            rounds & skipped == 0
-        };
-        loop {
+        let (instructions, mut left) = (&self.code.instructions[..], *most);
+        while left > 0 {
+            left -= 1;
             let instruction = &instructions[next];
             next += 1;
             match *instruction {
@@ -105,12 +134,11 @@ impl Run<'_> {
                 }
                 I::OnGrid(to, place) => r!(to) = self.cells.has(point(registers, place)).into(),
                 I::Edit(index, a, b) => {
-                    edit_list(
-                        &self.code.edits[index as usize],
-                        [r!(a), r!(b)],
-                        self.vars,
-                        &self.cells.budget,
-                    )?;
+                    let edit = &self.code.edits[index as usize];
+                    edit_list(edit, [r!(a), r!(b)], self.vars, &self.cells.budget)?;
+                    if matches!(edit.change, Change::Extend(_) | Change::Rank(_)) {
+                        spend(registers, self.vars.items(edit.list).len() as i64);
+                    }
                 }
                 I::Forbid(failing, _) | I::ForbidAt(failing, ..) if r!(failing) == 0 => {}
                 I::AddOrFail(to, a, b, _) if let Some(sum) = r!(a).checked_add(r!(b)) => r!(to) = sum,
@@ -131,7 +159,8 @@ impl Run<'_> {
                 I::Next(pass, count, to) => {
                     r!(pass) += 1;
                     if r!(pass) < r!(count) {
-                        if is_due() {
+                        if self.is_due(&mut r!(PASS_FUEL)) {
+                            self.write_back(registers);
                             self.pace
                                 .map_or(Ok(()), |pace| pace.before_pass(self.vars[VarId::STEP.index()]))?;
                         }
@@ -143,16 +172,14 @@ impl Run<'_> {
                     (r!(total), r!(total + 1)) = (sum as i64, (sum >> 64) as i64);
                 }
                 I::BeginStep(step) => {
-                    if is_due() || self.steps_left == steps {
+                    if self.is_due(&mut r!(STEP_FUEL)) {
                         self.pace.map_or(Ok(()), |pace| pace.before_step(r!(step)))?;
                     }
-                    self.is_in_step = true;
+                    r!(IS_IN_STEP) = 1;
                 }
                 I::EndStep(step, to) => {
-                    r!(step) += 1;
-                    (self.vars[VarId::STEP.index()], self.steps_left, self.is_in_step) =
-                        (r!(step), self.steps_left - 1, false);
-                    next = if self.steps_left > 0 { to as usize } else { next };
+                    (r!(step), r!(STEPS_LEFT), r!(IS_IN_STEP)) = (r!(step) + 1, r!(STEPS_LEFT) - 1, 0);
+                    next = if r!(STEPS_LEFT) > 0 { to as usize } else { next };
                 }
                 I::IfFew(first, end, to) => {
                     let regions = &self.code.regions[first as usize..end as usize];
@@ -163,20 +190,28 @@ impl Run<'_> {
                     };
                 }
                 I::Visit(region) => {
-                    self.list_cells(registers, &self.code.regions[region as usize], &mut listed)
+                    self.list_cells(registers, &self.code.regions[region as usize]);
+                    spend(registers, self.listed.len() as i64);
                 }
-                I::NextCell(first, _) if let Some(cell) = listed.pop() => {
+                I::NextCell(first, _) if let Some(cell) = self.listed.pop() => {
                     (0..AXES).for_each(|axis| r!(first + axis as Register) = cell[axis]);
                 }
                 I::NextCell(_, to) => {
-                    staged.drain(..).try_for_each(|(slot, cell, value)| self.cells.set(slot, cell, value))?;
+                    self.staged
+                        .drain(..)
+                        .try_for_each(|(slot, cell, value)| self.cells.set(slot, cell, value))?;
                     next = to as usize;
                 }
-                I::Stage(slot, place, value) => staged.push((slot, point(registers, place), r!(value))),
-                I::Return => return Ok(()),
+                I::Stage(slot, place, value) => self.staged.push((slot, point(registers, place), r!(value))),
+                I::Return => {
+                    *most = left;
+                    return Ok(None);
+                }
                 _ => self.seldom(instruction, registers)?,
             }
         }
+        *most = 0;
+        Ok(Some(next))
     }
 
     /// The instructions that take long anyway, which would crowd the loop above.
@@ -184,6 +219,7 @@ impl Run<'_> {
     fn seldom(&mut self, instruction: &I, registers: &mut Registers) -> Result<(), Box<Cut>> {
         if matches!(instruction, I::Scalar(..) | I::Field(..) | I::Act(_) | I::Locate(_)) {
             self.write_back(registers);
+            spend(registers, ASK_EVERY);
         }
         let (cells, vars) = (&mut *self.cells, &mut *self.vars);
         let (to, value) = match *instruction {
@@ -234,7 +270,7 @@ impl Run<'_> {
     }
 
     fn rect(&self, registers: &Registers, region: &Region) -> Rect {
-        let high = point(registers, region.high).map(|c| c + 1);
+        let high = geometry::add(point(registers, region.high), [1; AXES]);
         Rect { low: point(registers, region.low), high }.intersection(&self.cells.extent)
     }
 
@@ -245,22 +281,32 @@ impl Run<'_> {
             false => FEW_CELLS[0].max(self.cells.extent.volume() / CELLS_IN_KERNEL),
         };
         match region.line {
-            Some(ends) => line_steps(ends.map(|end| point(registers, end))) < LONGEST_LINE,
+            Some([from, to]) => line_steps([point(registers, from), point(registers, to)]) < LONGEST_LINE,
             None => self.rect(registers, region).volume() <= few.min(LONGEST_LINE as u64),
         }
     }
 
-    /// The last in reading order comes first, so that a check finds the first cell that fails.
     #[inline(never)]
-    fn list_cells(&self, registers: &Registers, region: &Region, cells: &mut Vec<Point>) {
-        let rect = self.rect(registers, region);
+    fn list_cells(&mut self, registers: &Registers, region: &Region) {
+        let (rect, cells) = (self.rect(registers, region), &mut self.listed);
         match region.line {
-            Some(ends) => cells.extend(
-                line_cells(ends.map(|end| point(registers, end))).filter(|&cell| rect.contains(cell)),
-            ),
+            Some([from, to]) => line_cells([point(registers, from), point(registers, to)]).for_each(|cell| {
+                if rect.contains(cell) {
+                    cells.push(cell)
+                }
+            }),
             None => cells.extend(rect.cells()),
         }
-        cells.sort_unstable_by_key(|&cell| std::cmp::Reverse(reading_order(cell)));
+        if region.is_ordered {
+            cells.sort_unstable_by_key(|&cell| std::cmp::Reverse(reading_order(cell)));
+        }
+    }
+}
+
+/// Notes work that took as long as so many passes.
+fn spend(registers: &mut Registers, passes: i64) {
+    for fuel in [PASS_FUEL, STEP_FUEL] {
+        registers[usize::from(fuel)] = (registers[usize::from(fuel)] - passes).max(1);
     }
 }
 

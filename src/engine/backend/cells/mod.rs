@@ -1,13 +1,15 @@
 //! One cell at a time. Loops, walkers and writes to a few cells are compiled to register [`code`], which reads and
 //! writes cells in place, so that each costs the same on any grid.
 //!
-//! [`Cells`] wraps another engine. A slot that the code touches is borrowed from that engine as a [`slate`], and
-//! handed back before the engine next works on whole fields.
+//! [`Cells`] wraps another engine. The tiles that the code touches are copied from that engine to a [`slate`], and
+//! those that it writes are handed back before the engine next works on whole fields.
 
 mod code;
 mod compile;
 mod execute;
 mod library;
+#[cfg(target_arch = "x86_64")]
+mod native;
 mod slate;
 mod value;
 
@@ -15,6 +17,7 @@ use std::sync::Arc;
 
 use self::library::Library;
 use self::slate::Slate;
+use super::Tier;
 use crate::base::memory::Budget;
 use crate::engine::{Cut, FieldEngine, Outcome, Pace, Procedure, Snapshot, Vars};
 use crate::grid::geometry::{AXES, Grid, Point, Rect};
@@ -29,6 +32,7 @@ pub struct Cells {
     inner: Box<dyn FieldEngine>,
     program: Arc<Program>,
     budget: Budget,
+    tier: Tier,
     grid: Grid,
     extent: Rect,
     /// By slot. It is empty if none is borrowed.
@@ -41,8 +45,14 @@ struct Layered(Snapshot, Grid, Slates);
 
 impl Cells {
     /// `inner` must be on `grid`.
-    pub fn around(inner: Box<dyn FieldEngine>, program: Arc<Program>, grid: Grid, budget: Budget) -> Self {
-        Self { inner, program, budget, grid, extent: grid.extent(), slates: Vec::new(), library: None }
+    pub fn around(
+        inner: Box<dyn FieldEngine>,
+        program: Arc<Program>,
+        grid: Grid,
+        budget: Budget,
+        tier: Tier,
+    ) -> Self {
+        Self { inner, program, budget, tier, grid, extent: grid.extent(), slates: Vec::new(), library: None }
     }
 
     #[inline(always)]
@@ -56,11 +66,20 @@ impl Cells {
         self.slates.get(slot.index())?.as_deref()
     }
 
-    #[cold]
-    fn borrow(&mut self, slot: SlotId) -> Outcome {
+    /// A slot's slate, with a cell's tile close at hand.
+    #[inline(never)]
+    fn borrow(&mut self, slot: SlotId, cell: Point) -> Outcome<&mut Slate> {
         self.slates.resize(self.program.slots.len(), None);
-        self.slates[slot.index()] = Some(Box::new(Slate::of(self.inner.load(slot)?)));
-        Ok(())
+        let slate = &mut self.slates[slot.index()];
+        if !slate.as_mut().is_some_and(|slate| slate.recall(cell)) {
+            let tile = self.inner.load_tile(slot, cell)?;
+            slate.get_or_insert_with(|| Box::new(Slate::new(tile.background()))).admit(
+                cell,
+                &tile,
+                &self.budget,
+            )?;
+        }
+        Ok(slate.as_mut().expect("it has a tile"))
     }
 
     /// 0 off the grid.
@@ -69,20 +88,21 @@ impl Cells {
         if !self.has(cell) {
             return Ok(0);
         }
-        match self.slates.get_mut(slot.index()) {
-            Some(Some(slate)) => Ok(slate.get(cell)),
-            _ => self.borrow(slot).map(|()| self.cell(slot, cell)),
+        loop {
+            match self.borrowed(slot).and_then(|slate| slate.get(cell)) {
+                Some(value) => return Ok(value),
+                None => self.borrow(slot, cell)?,
+            };
         }
     }
 
     #[inline(always)]
     fn set(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
-        loop {
-            match self.slates.get_mut(slot.index()) {
-                Some(Some(slate)) => return Ok(slate.set(cell, value, &self.budget)?),
-                _ => self.borrow(slot)?,
-            }
+        while self.slates.get_mut(slot.index()).and_then(|slate| slate.as_mut()?.set(cell, value)).is_none() {
+            let budget = self.budget.clone();
+            self.borrow(slot, cell)?.ready(cell, value, &budget)?;
         }
+        Ok(())
     }
 
     /// The engine within, once it has all that has been written.
@@ -93,7 +113,7 @@ impl Cells {
     }
 
     fn written(&self) -> Slates {
-        self.slates.iter().map(|slate| slate.as_ref().filter(|slate| slate.is_dirty).cloned()).collect()
+        self.slates.iter().map(|slate| slate.as_ref().filter(|slate| slate.is_written()).cloned()).collect()
     }
 
     /// Any node at a cell.
@@ -114,9 +134,9 @@ impl Cells {
 #[inline]
 fn hand_back(slates: &mut Slates, engine: &mut dyn FieldEngine) -> Outcome {
     for (slot, slate) in (0..).map(SlotId).zip(slates) {
-        if let Some(slate) = slate.as_mut().filter(|slate| slate.is_dirty) {
-            engine.store(slot, &slate.sheet())?;
-            slate.is_dirty = false;
+        if let Some(slate) = slate.as_mut().filter(|slate| slate.is_written()) {
+            engine.store_tiles(slot, &slate.changes())?;
+            slate.forget_changes();
         }
     }
     Ok(())
@@ -173,7 +193,7 @@ impl FieldEngine for Cells {
     }
 
     fn load_tree(&self, slot: SlotId) -> Option<Tree> {
-        self.inner.load_tree(slot).filter(|_| self.borrowed(slot).is_none())
+        self.inner.load_tree(slot).filter(|_| self.borrowed(slot).is_none_or(|slate| !slate.is_written()))
     }
 
     fn store_tree(&mut self, slot: SlotId, tree: &Tree) -> Outcome<bool> {
@@ -191,18 +211,17 @@ impl FieldEngine for Cells {
     }
 
     fn read(&mut self, node: NodeId, within: Option<Rect>, vars: &Vars) -> Outcome<Sheet> {
-        match self.program.nodes[node] {
-            Node::Load(slot) if let (None, Some(slate)) = (within, self.borrowed(slot)) => Ok(slate.sheet()),
-            _ => self.settled()?.read(node, within, vars),
-        }
+        self.settled()?.read(node, within, vars)
     }
 
     fn load(&self, slot: SlotId) -> Outcome<Sheet> {
-        self.borrowed(slot).map_or_else(|| self.inner.load(slot), |slate| Ok(slate.sheet()))
+        let mut sheet = self.inner.load(slot)?;
+        self.borrowed(slot).inspect(|slate| sheet.overlay(&slate.changes()));
+        Ok(sheet)
     }
 
     fn cell(&self, slot: SlotId, cell: Point) -> i64 {
-        self.borrowed(slot).map_or_else(|| self.inner.cell(slot, cell), |slate| slate.look(cell))
+        self.borrowed(slot).and_then(|slate| slate.look(cell)).unwrap_or_else(|| self.inner.cell(slot, cell))
     }
 
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome {
@@ -246,8 +265,13 @@ impl FieldEngine for Cells {
     }
 
     fn fork(&self, threaded: bool) -> Box<dyn FieldEngine> {
-        let fork =
-            Self::around(self.inner.fork(threaded), self.program.clone(), self.grid, self.budget.clone());
+        let fork = Self::around(
+            self.inner.fork(threaded),
+            self.program.clone(),
+            self.grid,
+            self.budget.clone(),
+            self.tier,
+        );
         Box::new(Self { slates: self.written(), ..fork })
     }
 }

@@ -1,119 +1,179 @@
-//! A slot's cells while they are read and written one at a time: a sheet's tiles, with the latest few close at hand.
+//! The tiles of a slot that have been read or written one cell at a time, with the latest few close at hand.
 
 use rustc_hash::FxHashMap;
 
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::geometry::Point;
-use crate::grid::sheet::{Sheet, Square};
+use crate::grid::sheet::{Sheet, corner_of};
 
-/// A tile's first cell, with two coordinates to a word.
-type Key = [u64; 2];
+const ROWS: usize = 64;
+/// A tile that is found empty is remembered only among the first so many, so that a long walk takes no memory.
+const MOST_EMPTY: usize = 4096;
+
+/// A walker stays among a few tiles, and tiles that are near each other have different places here.
+pub type Recents = [Recent; 64];
+pub const NO_RECENTS: Recents = [Recent { corner: [1; 4], start: 0, is_written: false }; 64];
+
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub struct Recent {
+    pub corner: [i32; 4],
+    /// The tile's first word.
+    pub start: usize,
+    pub is_written: bool,
+}
 
 #[derive(Clone)]
 pub struct Slate {
-    background: i64,
-    /// The first is empty, and stands for every tile that is missing.
-    tiles: Vec<(Point, Vec<Square>)>,
-    positions: FxHashMap<Key, usize>,
-    /// A walker stays among a few tiles, and tiles that are near each other have different places here.
-    recent: [(Key, usize); 64],
-    squares: u64,
-    /// Whether it has been written since the engine last had its cells.
-    pub is_dirty: bool,
+    pub background: i64,
+    /// How many bits of `value ^ background` each cell has.
+    pub depth: usize,
+    /// For each row of each tile, a word for each bit. The first tile is empty, and stands for all that are.
+    pub words: Vec<u64>,
+    pub recent: Recents,
+    /// By corner: a tile's position among the others, and whether it is in `written`.
+    tiles: FxHashMap<Point, (usize, bool)>,
+    /// The corners of the tiles that have been written since the engine last had them.
+    written: Vec<Point>,
 }
 
 #[inline(always)]
-fn key_of([x, y, z, w]: Point) -> (Key, usize) {
-    let pair = |low: i64, high: i64| u64::from(low as u32) | (high as u64) << 32;
-    ([pair(x & !63, y & !63), pair(z, w)], ((x >> 6) + (y >> 6 << 3) + 5 * z) as usize & 63)
+fn key_of([x, y, z, w]: Point) -> ([i32; 4], usize) {
+    ([x as i32 & !63, y as i32 & !63, z as i32, w as i32], ((x >> 6) + (y >> 6 << 3) + 5 * z) as usize & 63)
 }
 
 impl Slate {
-    pub fn of(sheet: Sheet) -> Self {
-        let (background, squares) = (sheet.background(), sheet.bytes() / size_of::<Square>() as u64);
-        let tiles: Vec<_> = [Default::default()].into_iter().chain(sheet.into_tiles()).collect();
-        let positions = tiles.iter().enumerate().skip(1).map(|(at, tile)| (key_of(tile.0).0, at)).collect();
-        Self { background, tiles, positions, recent: [([1; 2], 0); 64], squares, is_dirty: false }
+    pub fn new(background: i64) -> Self {
+        let (tiles, written) = Default::default();
+        Self { background, depth: 1, words: vec![0; ROWS], recent: NO_RECENTS, tiles, written }
     }
 
-    pub fn sheet(&self) -> Sheet {
+    pub fn is_written(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    /// The bits of `value ^ background` that there is no room for.
+    #[inline(always)]
+    pub fn excess(&self) -> u64 {
+        u64::MAX << (self.depth - 1) << 1
+    }
+
+    #[inline(always)]
+    fn value(&self, start: usize, [x, y, ..]: Point) -> i64 {
+        let words = &self.words[start + (y as usize & 63) * self.depth..][..self.depth];
+        self.background ^ words.iter().rev().fold(0, |value, word| value << 1 | (word >> (x & 63) & 1) as i64)
+    }
+
+    /// A cell, if its tile is here.
+    pub fn look(&self, cell: Point) -> Option<i64> {
+        Some(self.value(self.tiles.get(&corner_of(cell))?.0 * ROWS * self.depth, cell))
+    }
+
+    /// A cell, if its tile is close at hand.
+    #[inline(always)]
+    pub fn get(&self, cell: Point) -> Option<i64> {
+        let (corner, place) = key_of(cell);
+        (self.recent[place].corner == corner).then(|| self.value(self.recent[place].start, cell))
+    }
+
+    /// Sets a cell, if it is [ready](Self::ready) for that.
+    #[inline(always)]
+    pub fn set(&mut self, cell @ [x, y, ..]: Point, value: i64) -> Option<()> {
+        let ((corner, place), mut bits) = (key_of(cell), (value ^ self.background) as u64);
+        let recent = &self.recent[place];
+        if recent.corner != corner || !recent.is_written || bits & self.excess() != 0 {
+            return None;
+        }
+        for word in &mut self.words[recent.start + (y as usize & 63) * self.depth..][..self.depth] {
+            (*word, bits) = (*word & !(1 << (x & 63)) | (bits & 1) << (x & 63), bits >> 1);
+        }
+        Some(())
+    }
+
+    /// Brings a cell's tile close at hand, if it is here.
+    pub fn recall(&mut self, cell: Point) -> bool {
+        self.tiles.get(&corner_of(cell)).copied().map(|tile| self.note(cell, tile)).is_some()
+    }
+
+    fn note(&mut self, cell: Point, (position, is_written): (usize, bool)) {
+        let (corner, place) = key_of(cell);
+        self.recent[place] = Recent { corner, start: position * ROWS * self.depth, is_written };
+    }
+
+    /// Takes in a cell's tile, which is all that the sheet has.
+    pub fn admit(&mut self, cell: Point, sheet: &Sheet, budget: &Budget) -> Result<(), OutOfMemory> {
+        let mut position = 0;
+        if let Some((_, squares)) = sheet.tiles().next() {
+            self.deepen(squares.len(), budget)?;
+            position = self.add_tile(budget)?;
+            for (row, words) in self.words[position * ROWS * self.depth..].chunks_mut(self.depth).enumerate()
+            {
+                words.iter_mut().zip(squares).for_each(|(word, square)| *word = square[row]);
+            }
+        }
+        if position > 0 || self.tiles.len() < MOST_EMPTY {
+            self.tiles.insert(corner_of(cell), (position, false));
+        }
+        self.note(cell, (position, false));
+        Ok(())
+    }
+
+    /// Readies a cell, whose tile has been recalled or admitted, to take a value.
+    pub fn ready(&mut self, cell: Point, value: i64, budget: &Budget) -> Result<(), OutOfMemory> {
+        self.deepen(64 - (value ^ self.background).leading_zeros() as usize, budget)?;
+        let (position, is_written) = self.tiles.get(&corner_of(cell)).copied().unwrap_or_default();
+        let tile = (if position == 0 { self.add_tile(budget)? } else { position }, true);
+        self.written.extend((!is_written).then(|| corner_of(cell)));
+        self.tiles.insert(corner_of(cell), tile);
+        self.note(cell, tile);
+        Ok(())
+    }
+
+    fn add_tile(&mut self, budget: &Budget) -> Result<usize, OutOfMemory> {
+        let (start, words) = (self.words.len(), ROWS * self.depth);
+        // The engine is handed a copy.
+        budget.allows(2 * 8 * (start + words) as u64)?;
+        self.words.resize(start + words, 0);
+        Ok(start / words)
+    }
+
+    /// Gives each cell at least so many bits, and for wide numbers some to grow into.
+    fn deepen(&mut self, depth: usize, budget: &Budget) -> Result<(), OutOfMemory> {
+        if depth > self.depth {
+            let depth = if depth > 4 { depth.next_multiple_of(4) } else { depth };
+            let length = self.words.len() / self.depth * depth;
+            budget.allows(2 * 8 * length as u64)?;
+            let mut words = vec![0; length];
+            for (new, old) in words.chunks_mut(depth).zip(self.words.chunks(self.depth)) {
+                new[..old.len()].copy_from_slice(old);
+            }
+            (self.words, self.depth, self.recent) = (words, depth, NO_RECENTS);
+        }
+        Ok(())
+    }
+
+    /// The tiles that have been written, the empty ones too.
+    pub fn changes(&self) -> Sheet {
         let mut sheet = Sheet::new(self.background);
-        for (corner, squares) in &self.tiles[1..] {
-            sheet.tile_mut(*corner, squares.len()).copy_from_slice(squares);
+        for corner in &self.written {
+            let words = &self.words[self.tiles[corner].0 * ROWS * self.depth..][..ROWS * self.depth];
+            let is_used = |&bit: &usize| words[bit..].iter().step_by(self.depth).any(|&word| word != 0);
+            let depth = (0..self.depth).rfind(is_used).map_or(0, |bit| bit + 1);
+            for (bit, square) in sheet.tile_mut(*corner, depth).iter_mut().enumerate() {
+                square
+                    .iter_mut()
+                    .zip(words[bit..].iter().step_by(self.depth))
+                    .for_each(|(to, from)| *to = *from);
+            }
         }
         sheet
     }
 
-    #[inline(always)]
-    fn position(&mut self, cell: Point) -> usize {
-        let (key, place) = key_of(cell);
-        if self.recent[place].0 != key {
-            self.recent[place] = (key, self.look_up(key));
+    /// Notes that the engine has the changes.
+    pub fn forget_changes(&mut self) {
+        for corner in self.written.drain(..) {
+            self.tiles.entry(corner).and_modify(|tile| tile.1 = false);
+            self.recent[key_of(corner).1].is_written = false;
         }
-        self.recent[place].1
-    }
-
-    #[inline(never)]
-    fn look_up(&self, key: Key) -> usize {
-        self.positions.get(&key).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn value(&self, position: usize, cell: Point) -> i64 {
-        let bit = |square: &Square| (square[cell[1] as usize & 63] >> (cell[0] & 63) & 1) as i64;
-        match &self.tiles[position].1[..] {
-            [only] => self.background ^ bit(only),
-            squares => {
-                self.background ^ squares.iter().rev().fold(0, |value, square| value << 1 | bit(square))
-            }
-        }
-    }
-
-    pub fn look(&self, cell: Point) -> i64 {
-        self.value(self.look_up(key_of(cell).0), cell)
-    }
-
-    /// As `look`, and quicker for a cell near the last.
-    #[inline(always)]
-    pub fn get(&mut self, cell: Point) -> i64 {
-        let position = self.position(cell);
-        self.value(position, cell)
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, cell: Point, value: i64, budget: &Budget) -> Result<(), OutOfMemory> {
-        let (mut position, mut bits) = (self.position(cell), (value ^ self.background) as u64);
-        let depth = 64 - bits.leading_zeros() as usize;
-        if self.tiles[position].1.len() < depth {
-            position = self.deepen(cell, depth, budget)?;
-        }
-        for square in &mut self.tiles[position].1 {
-            let word = &mut square[cell[1] as usize & 63];
-            (*word, bits) = (*word & !(1 << (cell[0] & 63)) | (bits & 1) << (cell[0] & 63), bits >> 1);
-        }
-        self.is_dirty = true;
-        Ok(())
-    }
-
-    #[cold]
-    fn deepen(
-        &mut self,
-        cell @ [x, y, z, w]: Point,
-        depth: usize,
-        budget: &Budget,
-    ) -> Result<usize, OutOfMemory> {
-        let (key, place) = key_of(cell);
-        let position = *self.positions.entry(key).or_insert_with(|| {
-            self.tiles.push(([x & !63, y & !63, z, w], Vec::new()));
-            self.tiles.len() - 1
-        });
-        let squares = &mut self.tiles[position].1;
-        self.squares += (depth - squares.len()) as u64;
-        // The engine is handed a copy.
-        budget.allows(2 * self.squares * size_of::<Square>() as u64)?;
-        squares.reserve_exact(depth - squares.len());
-        squares.resize(depth, [0; 64]);
-        self.recent[place] = (key, position);
-        Ok(position)
     }
 }

@@ -32,7 +32,7 @@ use crate::base::memory::Budget;
 use crate::engine::planes::Planes;
 use crate::engine::{FieldEngine, Outcome, Snapshot, Vars};
 use crate::grid::geometry::{Grid, Point, Rect};
-use crate::grid::sheet::Sheet;
+use crate::grid::sheet::{Sheet, tile_of};
 use crate::grid::tree::Tree;
 use crate::ir::semantics::pointwise::Pointwise;
 use crate::ir::semantics::scalar;
@@ -227,6 +227,25 @@ impl FieldEngine for Hybrid {
 
     fn load(&self, slot: SlotId) -> Outcome<Sheet> {
         self.tree(slot).map_or_else(|| self.planes.load(slot), |tree| self.sheet(tree))
+    }
+
+    fn load_tile(&self, slot: SlotId, cell: Point) -> Outcome<Sheet> {
+        match self.tree(slot) {
+            Some(tree) => {
+                Ok(tree.to_sheet(&tile_of(cell).intersection(&self.planes.grid().extent()), &self.budget)?)
+            }
+            None => self.planes.load_tile(slot, cell),
+        }
+    }
+
+    fn store_tiles(&mut self, slot: SlotId, tiles: &Sheet) -> Outcome {
+        match self.tree(slot) {
+            Some(_) => crate::engine::rewrite(self, slot, |sheet| sheet.overlay(tiles)),
+            None => {
+                self.end_flight();
+                self.planes.store_tiles(slot, tiles)
+            }
+        }
     }
 
     fn load_tree(&self, slot: SlotId) -> Option<Tree> {

@@ -1,7 +1,7 @@
 //! The compiling back end: a netlist as loops of x86-64 vector code, with its values in registers.
 //!
 //! A [`schedule`] decides what each loop computes, as [`vector`] operations, and [`x86`] gives those registers and
-//! encodes them. The code is written to pages that cannot be executed, which then become executable and read-only.
+//! encodes them.
 //!
 //! Two facts make running it sound. A [`Level`] exists only if the CPU has its instructions. And every address is
 //! a [`Place`], whose offsets are recorded here, and checked against each buffer before the code touches any.
@@ -15,7 +15,7 @@ mod x86;
 
 use std::sync::Arc;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 use smallvec::SmallVec;
 
 use self::schedule::{Columns, Schedule};
@@ -68,13 +68,11 @@ impl Native {
                 }
             }
         }
-        let (bytes, spill_words) = x86::encode(schedule, target)?;
-        let mut pages = MmapMut::map_anon(bytes.len()).ok()?;
-        pages.copy_from_slice(&bytes);
+        let (code, spill_words) = x86::encode(schedule, target)?;
         let is_blocked = schedule.passes.len() > 1;
         let (before, after) = margins[SCRATCH];
         Some(Self {
-            code: pages.make_exec().ok()?,
+            code,
             tape: tape.clone(),
             vector_words: target.words,
             columns: schedule.columns,

@@ -8,10 +8,12 @@ use std::collections::BTreeSet;
 use asmkit::x86::{self, Assembler, Gpq, InstId as I, imm};
 use asmkit::x86::{R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI};
 use asmkit::{Arch, CodeBuffer, Environment, Operand, OperandCast};
+use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 
 use super::schedule::{Pass, Schedule};
 use super::vector::{Logic, Op, Place, Target, Value};
+use crate::engine::backend::assembly::{emit, executable};
 
 /// The bytes from each buffer's start to the present vector, to the top of its column, and to that of the last column.
 const POSITION: Gpq = RCX;
@@ -23,15 +25,8 @@ const TURN: Gpq = R10;
 const BASES: [Gpq; 7] = [R11, RBX, RBP, R12, R13, R14, R15];
 const VECTOR_BYTES: usize = 64;
 
-macro_rules! emit {
-    ($encoder:expr, $id:expr $(, $operand:expr)*) => {{
-        let operands = [$(*$operand.as_operand()),*];
-        $encoder.assembler.emit_n($id as u32, &operands.each_ref())
-    }};
-}
-
 /// The code, and the words of memory that it needs for rings and spills.
-pub fn encode(schedule: &Schedule, target: Target) -> Option<(Vec<u8>, usize)> {
+pub fn encode(schedule: &Schedule, target: Target) -> Option<(Mmap, usize)> {
     let mut buffer = CodeBuffer::new(Environment::new(Arch::X64));
     let (assembler, bases) = (Assembler::new(&mut buffer), Vec::new());
     let mut encoder = Encoder { assembler, schedule, target, bases, spills: 0 };
@@ -41,7 +36,7 @@ pub fn encode(schedule: &Schedule, target: Target) -> Option<(Vec<u8>, usize)> {
     encoder.assembler.emit_n(I::Vzeroupper as u32, &[]);
     encoder.assembler.emit_n(I::Ret as u32, &[]);
     let words = (schedule.rings.0 * schedule.rings.1 + encoder.spills) * VECTOR_BYTES / 8;
-    Some((buffer.finish().ok()?.data().to_vec(), words))
+    Some((executable(buffer.finish().ok()?.data())?, words))
 }
 
 struct Encoder<'a> {

@@ -1,0 +1,420 @@
+//! Encodes register code for x86-64, an instruction at a time. Values stay in the registers' memory, so the code can be
+//! left and entered at any instruction. It leaves before it has changed anything that the instruction would.
+
+use std::mem::offset_of;
+
+use asmkit::x86::{self, Assembler, Gpq, InstId as X, Mem, imm};
+use asmkit::x86::{AL, EAX, R8, R9, R10, RAX, RCX, RDI, RDX, RSI};
+use asmkit::{Arch, CodeBuffer, Environment, Label, Operand, OperandCast};
+use memmap2::Mmap;
+
+use super::super::code::{Code, IS_IN_STEP, Instruction as I, PASS_FUEL, Register, STEP_FUEL, STEPS_LEFT};
+use super::ListView;
+use crate::engine::backend::assembly::{emit, executable};
+use crate::grid::geometry::AXES;
+use crate::ir::{Change, Fold, Interval, List, Node, Op, Program, VarId};
+
+const REGISTERS: Gpq = RDI;
+const LISTS: Gpq = RSI;
+pub const SLOTS: Gpq = R8;
+pub const EXTENT: Gpq = R9;
+/// A set of more intervals is searched by the interpreter.
+const MOST_INTERVALS: usize = 8;
+
+/// A field of a list's view.
+macro_rules! list {
+    ($list:expr, $field:ident) => {
+        x86::ptr64(LISTS, ($list.index() * size_of::<ListView>() + offset_of!(ListView, $field)) as i32)
+    };
+}
+
+/// The code, and where each instruction starts.
+pub fn encode(code: &Code, program: &Program) -> Option<(Mmap, Vec<usize>)> {
+    let mut buffer = CodeBuffer::new(Environment::new(Arch::X64));
+    let starts = code.instructions.iter().map(|_| buffer.get_label()).collect();
+    let assembler = Assembler::new(&mut buffer);
+    let mut encoder = Encoder { assembler, code, program, starts, at: 0, exits: Vec::new() };
+    for (at, instruction) in code.instructions.iter().enumerate() {
+        encoder.at = at;
+        encoder.assembler.bind_label(encoder.starts[at]);
+        if encoder.instruction(*instruction).is_none() {
+            encoder.leave(at);
+        }
+    }
+    for (at, label) in std::mem::take(&mut encoder.exits) {
+        encoder.assembler.bind_label(label);
+        encoder.leave(at);
+    }
+    // Finishing shortens jumps, which moves the labels.
+    let (starts, finished) = (encoder.starts, buffer.finish().ok()?);
+    let starts = starts.into_iter().map(|label| finished.label_offset(label) as usize).collect();
+    Some((executable(finished.data())?, starts))
+}
+
+pub struct Encoder<'a> {
+    pub assembler: Assembler<'a>,
+    code: &'a Code,
+    pub program: &'a Program,
+    starts: Vec<Label>,
+    /// The present instruction.
+    at: usize,
+    /// Where each instruction that has a rare case leaves.
+    exits: Vec<(usize, Label)>,
+}
+
+pub fn memory(register: Register) -> Mem {
+    x86::ptr64(REGISTERS, 8 * i32::from(register))
+}
+
+impl Encoder<'_> {
+    fn leave(&mut self, at: usize) {
+        emit!(self, X::Mov, EAX, imm(at as i32));
+        self.assembler.emit_n(X::Ret as u32, &[]);
+    }
+
+    /// Leaves the instruction to the interpreter, if a jump of this kind is taken.
+    pub fn leave_if(&mut self, jump: X) {
+        if self.exits.last().is_none_or(|exit| exit.0 != self.at) {
+            self.exits.push((self.at, self.assembler.get_label()));
+        }
+        emit!(self, jump, self.exits[self.exits.len() - 1].1);
+    }
+
+    fn operand(&self, register: Register) -> Operand {
+        match self.code.constants.get(&register).and_then(|&value| i32::try_from(value).ok()) {
+            Some(value) => *imm(value).as_operand(),
+            None => *memory(register).as_operand(),
+        }
+    }
+
+    pub fn is_zero(&self, register: Register) -> bool {
+        self.code.constants.get(&register) == Some(&0)
+    }
+
+    pub fn load(&mut self, to: Gpq, register: Register) {
+        emit!(self, X::Mov, to, self.operand(register));
+    }
+
+    /// Loads `a` into `rax`, and applies an instruction to that and `b`.
+    fn pair(&mut self, id: X, a: Register, b: Register) {
+        self.load(RAX, a);
+        match id {
+            X::Imul => emit!(self, id, RAX, memory(b)),
+            _ => emit!(self, id, RAX, self.operand(b)),
+        }
+    }
+
+    /// Sets `rax` to a flag.
+    fn flag(&mut self, set: X) {
+        emit!(self, set, AL);
+        emit!(self, X::Movzx, EAX, AL);
+    }
+
+    /// `None` if all of it is left to the interpreter.
+    fn instruction(&mut self, instruction: I) -> Option<()> {
+        match instruction {
+            I::CopyTwo([p, q], [a, b]) => {
+                self.load(RAX, a);
+                self.load(RCX, b);
+                emit!(self, X::Mov, memory(p), RAX);
+                emit!(self, X::Mov, memory(q), RCX);
+            }
+            I::Write(slot, place, value, _) => self.write(slot, place, value),
+            I::Step(first, from, offset) => self.step(first, from, offset),
+            I::Edit(index, a, b) => self.edit(index as usize, a, b)?,
+            I::Join(total, fold, value) => self.join(total, fold, value)?,
+            I::Forbid(failing, _) | I::ForbidAt(failing, ..) => {
+                emit!(self, X::Cmp, memory(failing), imm(0));
+                self.leave_if(X::Jnz);
+            }
+            I::Require(a, low, high, _) => {
+                self.pair(X::Cmp, a, low);
+                self.leave_if(X::Jl);
+                emit!(self, X::Cmp, RAX, self.operand(high));
+                self.leave_if(X::Jnle);
+            }
+            I::Narrow(total, _) => {
+                self.load(RAX, total);
+                emit!(self, X::Sar, RAX, imm(63));
+                emit!(self, X::Cmp, RAX, memory(total + 1));
+                self.leave_if(X::Jnz);
+            }
+            _ => match self.value(instruction) {
+                Some(to) => emit!(self, X::Mov, memory(to), RAX),
+                None => self.flow(instruction)?,
+            },
+        }
+        Some(())
+    }
+
+    /// Computes an instruction's one result in `rax`, and gives its register.
+    fn value(&mut self, instruction: I) -> Option<Register> {
+        let mut apply = |to: Register, op: Op, a: Register, b: Register| self.apply(op, a, b).map(|()| to);
+        match instruction {
+            I::Add(to, a, b) => apply(to, Op::Add, a, b),
+            I::Sub(to, a, b) => apply(to, Op::Sub, a, b),
+            I::Mul(to, a, b) => apply(to, Op::Mul, a, b),
+            I::Min(to, a, b) => apply(to, Op::Min, a, b),
+            I::Max(to, a, b) => apply(to, Op::Max, a, b),
+            I::Eq(to, a, b) => apply(to, Op::Eq, a, b),
+            I::Lt(to, a, b) => apply(to, Op::Lt, a, b),
+            I::Mod(to, a, b) => apply(to, Op::Mod, a, b),
+            I::Apply(to, op, a, b) => apply(to, op, a, b),
+            I::AddOrFail(to, a, b, _) | I::SubOrFail(to, a, b, _) => {
+                self.pair(if matches!(instruction, I::AddOrFail(..)) { X::Add } else { X::Sub }, a, b);
+                self.leave_if(X::Jo);
+                Some(to)
+            }
+            I::Copy(to, a) => {
+                self.load(RAX, a);
+                Some(to)
+            }
+            I::Not(to, a) => {
+                emit!(self, X::Cmp, memory(a), imm(0));
+                self.flag(X::Setz);
+                Some(to)
+            }
+            I::Select(to, test, a, b) => {
+                self.load(RAX, a);
+                emit!(self, X::Cmp, memory(test), imm(0));
+                emit!(self, X::Cmovz, RAX, memory(b));
+                Some(to)
+            }
+            I::Between(to, a, low, high) => {
+                emit!(self, X::Xor, RDX, RDX);
+                self.pair(X::Cmp, a, low);
+                emit!(self, X::Setnl, x86::DL);
+                emit!(self, X::Cmp, RAX, self.operand(high));
+                self.flag(X::Setle);
+                emit!(self, X::And, RAX, RDX);
+                Some(to)
+            }
+            I::Pointwise(to, id, a) => self.pointwise(&self.program.nodes[id], a).map(|()| to),
+            I::Item(to, list, index, beyond) => {
+                self.load(RAX, beyond);
+                emit!(self, X::Mov, RDX, list!(list, first));
+                self.item(index, *list!(list, length).as_operand());
+                Some(to)
+            }
+            I::Length(to, list) => {
+                emit!(self, X::Mov, RAX, list!(list, length));
+                Some(to)
+            }
+            I::Read(to, slot, place) => {
+                self.read(slot, place);
+                Some(to)
+            }
+            I::OnGrid(to, place) => {
+                let done = self.assembler.get_label();
+                emit!(self, X::Xor, EAX, EAX);
+                self.test_place(place, |encoder, jump| emit!(encoder, jump, done));
+                emit!(self, X::Inc, EAX);
+                self.assembler.bind_label(done);
+                Some(to)
+            }
+            _ => None,
+        }
+    }
+
+    fn apply(&mut self, op: Op, a: Register, b: Register) -> Option<()> {
+        let (id, then) = match op {
+            Op::Add => (X::Add, None),
+            Op::Sub => (X::Sub, None),
+            Op::Mul => (X::Imul, None),
+            Op::Eq => (X::Cmp, Some(X::Setz)),
+            Op::Lt => (X::Cmp, Some(X::Setl)),
+            Op::AddOverflows => (X::Add, Some(X::Seto)),
+            Op::SubOverflows => (X::Sub, Some(X::Seto)),
+            Op::MulOverflows => (X::Imul, Some(X::Seto)),
+            Op::Min | Op::Max => {
+                self.pair(X::Cmp, a, b);
+                emit!(self, if op == Op::Min { X::Cmovnle } else { X::Cmovl }, RAX, memory(b));
+                return Some(());
+            }
+            Op::Div | Op::Mod => {
+                self.divide(op, a, b);
+                return Some(());
+            }
+            _ => return None,
+        };
+        self.pair(id, a, b);
+        then.into_iter().for_each(|set| self.flag(set));
+        Some(())
+    }
+
+    /// By a positive number, rounding down.
+    fn divide(&mut self, op: Op, a: Register, b: Register) {
+        let done = self.assembler.get_label();
+        self.load(RAX, a);
+        self.load(RCX, b);
+        emit!(self, X::Test, RCX, RCX);
+        self.leave_if(X::Jle);
+        if op == Op::Mod {
+            emit!(self, X::Cmp, RAX, RCX);
+            emit!(self, X::Jb, done);
+        }
+        emit!(self, X::Cqo, RDX, RAX);
+        emit!(self, X::Idiv, RDX, RAX, RCX);
+        if op == Op::Mod {
+            emit!(self, X::Mov, RAX, RDX);
+        }
+        emit!(self, X::Sar, RDX, imm(63));
+        if op == Op::Mod {
+            emit!(self, X::And, RDX, RCX);
+        }
+        emit!(self, X::Add, RAX, RDX);
+        self.assembler.bind_label(done);
+    }
+
+    /// Replaces `rax` by an item of those that start at `rdx`, if there is one.
+    fn item(&mut self, index: Register, length: Operand) {
+        let done = self.assembler.get_label();
+        self.load(RCX, index);
+        emit!(self, X::Cmp, RCX, length);
+        emit!(self, X::Jnb, done);
+        emit!(self, X::Mov, RAX, x86::ptr_index(RDX, RCX, 3, 0, 8));
+        self.assembler.bind_label(done);
+    }
+
+    fn pointwise(&mut self, node: &Node, a: Register) -> Option<()> {
+        match node {
+            Node::Item { list: List::Fixed(items), range, .. } => {
+                emit!(self, X::Mov, RAX, imm(range.nearest(0)));
+                emit!(self, X::Mov, RDX, imm(items.as_ptr().expose_provenance() as i64));
+                emit!(self, X::Mov, R10, imm(items.len() as i64));
+                self.item(a, *R10.as_operand());
+            }
+            Node::Member(_, set) if set.len() <= MOST_INTERVALS => {
+                emit!(self, X::Xor, EAX, EAX);
+                for &Interval { low, high } in set.iter() {
+                    // The intervals do not touch, so at most one adds 1.
+                    emit!(self, X::Mov, RCX, imm(low.wrapping_neg()));
+                    emit!(self, X::Add, RCX, memory(a));
+                    emit!(self, X::Mov, RDX, imm(high.wrapping_sub(low)));
+                    emit!(self, X::Cmp, RDX, RCX);
+                    emit!(self, X::Sbb, RAX, imm(-1));
+                }
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn join(&mut self, total: Register, fold: Fold, value: Register) -> Option<()> {
+        match fold {
+            Fold::Sum => self.load(RAX, value),
+            Fold::Min => self.apply(Op::Min, value, total)?,
+            Fold::Max => self.apply(Op::Max, value, total)?,
+            Fold::Product => return None,
+        }
+        let [low, high] = if fold == Fold::Sum { [X::Add, X::Adc] } else { [X::Mov; 2] };
+        emit!(self, X::Cqo, RDX, RAX);
+        emit!(self, low, memory(total), RAX);
+        emit!(self, high, memory(total + 1), RDX);
+        Some(())
+    }
+
+    fn edit(&mut self, index: usize, a: Register, b: Register) -> Option<()> {
+        let (list, item) = (self.code.edits[index].list, x86::ptr_index(RCX, RAX, 3, 0, 8));
+        match self.code.edits[index].change {
+            Change::Push => {
+                emit!(self, X::Mov, RAX, list!(list, length));
+                emit!(self, X::Cmp, RAX, list!(list, room));
+                self.leave_if(X::Jnb);
+                emit!(self, X::Inc, list!(list, length));
+                self.load(RDX, a);
+            }
+            Change::Put => {
+                self.position(list, a, X::Jnb);
+                self.load(RDX, b);
+            }
+            Change::Keep => {
+                self.position(list, a, X::Jnbe);
+                emit!(self, X::Sub, list!(list, room), RAX);
+                emit!(self, X::Mov, RCX, list!(list, length));
+                emit!(self, X::Sub, RCX, RAX);
+                emit!(self, X::Cmp, RCX, memory(b));
+                emit!(self, X::Cmovnbe, RCX, memory(b));
+                emit!(self, X::Mov, list!(list, length), RCX);
+                emit!(self, X::Shl, RAX, imm(3));
+                emit!(self, X::Add, list!(list, first), RAX);
+                return Some(());
+            }
+            _ => return None,
+        }
+        emit!(self, X::Mov, RCX, list!(list, first));
+        emit!(self, X::Mov, item, RDX);
+        Some(())
+    }
+
+    /// Loads a position in an open list into `rax`, and leaves if it is `beyond` the length.
+    fn position(&mut self, list: VarId, position: Register, beyond: X) {
+        emit!(self, X::Cmp, list!(list, opened_at), imm(0));
+        self.leave_if(X::Jz);
+        self.load(RAX, position);
+        emit!(self, X::Cmp, RAX, list!(list, length));
+        self.leave_if(beyond);
+    }
+
+    /// Counts a round towards the next question to the pace, and leaves if that is due.
+    fn burn(&mut self, fuel: Register) {
+        emit!(self, X::Cmp, memory(fuel), imm(1));
+        self.leave_if(X::Jle);
+        emit!(self, X::Dec, memory(fuel));
+    }
+
+    fn flow(&mut self, instruction: I) -> Option<()> {
+        let either = |when: bool, yes: X, no: X| if when { yes } else { no };
+        let (jump, to) = match instruction {
+            I::Jump(to) => (X::Jmp, to),
+            I::If(test, when, to) => {
+                emit!(self, X::Cmp, memory(test), imm(0));
+                (either(when, X::Jnz, X::Jz), to)
+            }
+            I::IfEq(a, b, when, to) => {
+                self.pair(X::Cmp, a, b);
+                (either(when, X::Jz, X::Jnz), to)
+            }
+            I::IfLt(a, b, when, to) => {
+                self.pair(X::Cmp, a, b);
+                (either(when, X::Jl, X::Jnl), to)
+            }
+            I::Next(pass, count, to) => {
+                self.burn(PASS_FUEL);
+                self.load(RAX, pass);
+                emit!(self, X::Inc, RAX);
+                emit!(self, X::Mov, memory(pass), RAX);
+                emit!(self, X::Cmp, RAX, memory(count));
+                (X::Jl, to)
+            }
+            I::BeginStep(_) => {
+                self.burn(STEP_FUEL);
+                emit!(self, X::Mov, memory(IS_IN_STEP), imm(1));
+                return Some(());
+            }
+            I::EndStep(step, to) => {
+                emit!(self, X::Inc, memory(step));
+                emit!(self, X::Mov, memory(IS_IN_STEP), imm(0));
+                emit!(self, X::Dec, memory(STEPS_LEFT));
+                (X::Jnz, to)
+            }
+            I::NextCell(first, _) => {
+                let visited = VarId(self.program.vars.len() as u32);
+                emit!(self, X::Mov, RAX, list!(visited, length));
+                emit!(self, X::Sub, RAX, imm(1));
+                self.leave_if(X::Jb);
+                emit!(self, X::Mov, list!(visited, length), RAX);
+                emit!(self, X::Shl, RAX, imm((8 * AXES).ilog2()));
+                emit!(self, X::Add, RAX, list!(visited, first));
+                for axis in 0..AXES as Register {
+                    emit!(self, X::Mov, RCX, x86::ptr64(RAX, 8 * i32::from(axis)));
+                    emit!(self, X::Mov, memory(first + axis), RCX);
+                }
+                return Some(());
+            }
+            _ => return None,
+        };
+        emit!(self, jump, self.starts[to as usize]);
+        Some(())
+    }
+}
