@@ -58,7 +58,8 @@ impl Rules {
         load::from_text(self, input, options)?.set_up(&mut Discard)
     }
 
-    /// A world from the bytes of a file, which may be gzipped or in UTF-16. A pattern is read a piece at a time.
+    /// A world from the bytes of a file, which may be gzipped or in UTF-16, a PNG picture or a `.npy` array. A pattern
+    /// is read a piece at a time.
     pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
         let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
         load::from_stream(self, stream, options)?.set_up(&mut Discard)
@@ -66,12 +67,7 @@ impl Rules {
 
     /// A world whose input is an array. It fills the first layer, and sizes a grid that has no size.
     pub fn world_from(&self, array: Array, options: &Options) -> Result<World, Error> {
-        let no_layer =
-            || Error::usage(format!("{} has no layer for an array to fill", quote(&self.source.name)));
-        let first = self.program.slot(self.program.layers().next().ok_or_else(no_layer)?);
-        let mut options = options.clone();
-        options.layers.insert(0, (first.name.clone(), array));
-        World::from_layers(self, &options)?.set_up(&mut Discard)
+        World::from_array(self, array, options)?.set_up(&mut Discard)
     }
 
     /// Checks a rule file with its params set.

@@ -10,6 +10,8 @@ use crate::base::diagnostic::{Diagnostic, Source, Span};
 const MAX_TEXT_BYTES: usize = u32::MAX as usize;
 /// How much of a file is enough to tell its encoding.
 const SAMPLE_BYTES: usize = 4096;
+/// The start of a `.npy` file, whose numbers may look like UTF-16.
+pub const NUMPY_MARK: &[u8] = b"\x93NUMPY";
 
 /// The order of the two bytes in a unit of UTF-16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ impl ByteOrder {
         match sample {
             [0xff, 0xfe, ..] => Some(Self::Little),
             [0xfe, 0xff, ..] => Some(Self::Big),
-            _ if !sample.contains(&0) => None,
+            _ if !sample.contains(&0) || sample.starts_with(NUMPY_MARK) => None,
             _ => [Self::Little, Self::Big].into_iter().find(|order| order.reads_as_text(sample)),
         }
     }
@@ -120,6 +122,7 @@ fn binary_kind(bytes: &[u8]) -> Option<&'static str> {
         [0x89, b'P', b'N', b'G', ..] | [b'G', b'I', b'F', b'8', ..] | [0xff, 0xd8, 0xff, ..] => {
             Some("an image")
         }
+        _ if bytes.starts_with(NUMPY_MARK) => Some("a NumPy array"),
         _ if ByteOrder::of_utf16(bytes).is_none() && bytes.contains(&0) => Some("a binary file"),
         _ => None,
     }

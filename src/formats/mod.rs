@@ -1,8 +1,9 @@
-//! Files in and out: grids, patterns, rulestrings, saves and pictures.
+//! Files in and out: grids, numbers, patterns, rulestrings, saves and pictures.
 
 pub mod excerpt;
 pub mod golly;
 pub mod grid_text;
+pub mod numbers;
 pub mod picture;
 pub mod rulestring;
 pub mod save;

@@ -97,4 +97,5 @@ fn the_readme_works_word_for_word() {
 fn the_pages_on_patterns_work_word_for_word() {
     follow("docs/hashlife.md");
     follow("docs/objects.md");
+    follow("docs/formats.md");
 }

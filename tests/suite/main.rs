@@ -20,6 +20,7 @@ mod language;
 mod layout;
 mod library_tools;
 mod lsp;
+mod numbers;
 mod objects;
 mod output_files;
 mod patterns;

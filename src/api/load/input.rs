@@ -6,6 +6,8 @@ use crate::api::{Options, Rules};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind};
 use crate::formats::golly::{self, Format, Pattern, Placed};
 use crate::formats::grid_text;
+use crate::formats::numbers::npy;
+use crate::formats::picture::read::{is_png, read_png};
 use crate::formats::rulestring::Bounds;
 use crate::formats::save;
 use crate::formats::stream::Stream;
@@ -19,6 +21,11 @@ pub fn from_text(rules: &Rules, text: Option<&str>, options: &Options) -> Result
 
 /// The set-up is still to run.
 pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Result<World, Error> {
+    if rules.program.sections.is_empty() && npy::is_npy(stream.head()) {
+        return World::from_array(rules, npy::read(stream)?, options);
+    } else if rules.program.sections.is_empty() && is_png(stream.head()) {
+        return World::from_pixels(rules, read_png(stream, &rules.program)?, options);
+    }
     let is_save = save::is_save(stream.head());
     if !is_save
         && rules.program.sections.is_empty()

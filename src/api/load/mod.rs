@@ -11,11 +11,13 @@ mod rules;
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::api::{Options, Rules, World};
-use crate::base::{Budget, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
+use crate::formats::numbers;
 use crate::formats::stream::Stream;
+use crate::grid::array::Array;
 use crate::run::Output;
 pub use {input::from_stream, input::from_text, named::rulestring, output::PatternWriter, rules::*};
 
@@ -26,6 +28,8 @@ pub struct Request<'a> {
     pub copy: Option<&'a Path>,
     /// The params to set.
     pub settings: &'a [(String, String)],
+    /// The layers to load, each from a file of numbers.
+    pub layers: &'a [(String, PathBuf)],
     pub options: &'a Options,
 }
 
@@ -40,12 +44,40 @@ pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> 
         .and_then(|(text, pattern)| Ok((text.compile(request.settings.to_vec())?, pattern)));
     let (rules, pattern) = found.map_err(|error| wrong_order(request).unwrap_or(error))?;
     let rules = if options.is_traced { rules.traced(true)? } else { rules };
-    let world = match (pattern, input) {
+    let (options, mut warnings) = with_layers(request, &rules)?;
+    let options = &options;
+    let mut world = match (pattern, input) {
         (Some(pattern), _) => input::from_pattern(&rules, pattern, options),
         (None, Some(path)) => from_stream(&rules, open_as(copy.unwrap_or(path), path, &budget)?, options),
         (None, None) => from_text(&rules, None, options),
-    };
-    world?.set_up(output)
+    }?;
+    world.warnings.append(&mut warnings);
+    world.set_up(output)
+}
+
+/// The request's options with its layers read, and any warnings about their files.
+pub fn with_layers(request: &Request, rules: &Rules) -> Result<(Options, Vec<Diagnostic>), Error> {
+    let paths = request.layers.iter().map(|(_, path)| path.as_path());
+    if paths.chain([request.rules]).chain(request.input).filter(|path| is_stdin(path)).count() > 1 {
+        return Err(Error::usage("standard input can stand for only one of the files"));
+    }
+    let (mut options, mut warnings) = (request.options.clone(), Vec::new());
+    let (budget, mut claims) = (Budget::new(options.max_memory), Vec::new());
+    for (name, path) in request.layers {
+        rules.writable(name)?;
+        let (array, warning) = numbers::read(open_file(path, &budget)?)?;
+        claims.push(budget.claim(array.cells.bytes())?);
+        options.layers.push((name.clone(), array));
+        warnings.extend(warning);
+    }
+    Ok((options, warnings))
+}
+
+impl Array {
+    /// Reads a `.csv` or `.npy` file, as `--layer` does.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(numbers::read(open_file(path.as_ref(), &Budget::default())?)?.0)
+    }
 }
 
 /// Tests that the file `copy` could be these rules' input, if it were named `name`.

@@ -65,8 +65,22 @@ impl World {
         self.put(slot, array, |world| world.sheet(slot))
     }
 
-    /// Replaces a whole layer, as the world starts. The array must be as long as each finite axis.
-    pub(super) fn load(&mut self, layer: &str, array: &Array) -> Result<(), Error> {
+    /// Loads the layers that the world's options had for it.
+    pub(super) fn load_given(&mut self) -> Result<(), Error> {
+        let given = std::mem::take(&mut self.given);
+        for (index, (layer, array)) in given.iter().enumerate() {
+            if let Some((_, other)) = given[..index].iter().find(|(other, _)| other == layer) {
+                let message =
+                    format!("{} is given twice: by {} and by {}", quote(layer), other.name, array.name);
+                return Err(Error::usage(message));
+            }
+            self.load(layer, array)?;
+        }
+        Ok(())
+    }
+
+    /// Replaces a whole layer. The array must be as long as each finite axis.
+    fn load(&mut self, layer: &str, array: &Array) -> Result<(), Error> {
         let (slot, grid) = (self.rules.writable(layer)?, self.grid());
         let array = &array.along(grid.shape.dimensions, &self.budget)?;
         let wanted = Window { rect: grid.frame(&array.window.rect), dimensions: grid.shape.dimensions };
@@ -82,6 +96,7 @@ impl World {
                 format!("{} is {} cells and the grid is {wanted}, so {fault}", array.name, array.window);
             return Err(Error::new(ErrorKind::Input, message).with_hint(SIZE_HINT));
         }
+        self.loaded = self.loaded.hull(&wanted.rect);
         self.put(slot, array, |world| Ok(Sheet::new(world.rules.program.slot(slot).blank())))
     }
 
@@ -121,10 +136,11 @@ impl World {
         };
         let (cell, layer) = (self.cell_name(cell), quote(&slot.name));
         let message = format!("{} has {value} at cell {cell}, and {layer} holds {holds}", array.name);
-        Err(Error::new(ErrorKind::Input, message))
+        Err(Error::new(ErrorKind::Input, message).with_hint(CELL_HINT))
     }
 }
 
+const CELL_HINT: &str = "a cell is its column and its row, from 0";
 const SIZE_HINT: &str = "a size is columns by rows, and a cell is its column and its row, from 0";
 
 /// Some cell of `rect` that is not in `bounds`: the first, if the two start together.

@@ -34,6 +34,8 @@ pub struct World {
     input: Input,
     /// The layers to load just before the set-up.
     given: Vec<(String, Array)>,
+    /// Around the arrays that were loaded.
+    pub(crate) loaded: Rect,
     cancel: Option<Cancel>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
@@ -165,7 +167,7 @@ impl World {
     /// Carries out the statements before the first one that runs or reports, unless a save has them behind it.
     pub(crate) fn set_up(mut self, output: &mut dyn Output) -> Result<Self, Error> {
         let program = self.rules.program.clone();
-        std::mem::take(&mut self.given).iter().try_for_each(|(layer, array)| self.load(layer, array))?;
+        self.load_given()?;
         self.execute(if let Input::Save = self.input { &[] } else { &program.setup }, output).map(|()| self)
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::{Input, World};
 use crate::api::{Engine, Options, Rules};
 use crate::base::threads::Threads;
-use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};
+use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, quote};
 use crate::engine::Cells;
 use crate::engine::Hybrid;
 use crate::engine::planes::Planes;
 use crate::engine::reference::Reference;
 use crate::formats::grid_text::{self, TextGrid};
 use crate::formats::sections;
+use crate::grid::array::Array;
 use crate::grid::geometry::{AXES, Edge, Grid, MAX_COORDINATE, Point, Rect, Seam};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
@@ -59,8 +60,24 @@ impl World {
         Self::from_picture(rules, source, picture, options)
     }
 
-    /// A blank world, of the size of the first array that the options have for it. The set-up is still to run.
-    pub(crate) fn from_layers(rules: &Rules, options: &Options) -> Result<Self, Error> {
+    /// A world whose first layer is to be an array. The set-up is still to run.
+    pub(crate) fn from_array(rules: &Rules, array: Array, options: &Options) -> Result<Self, Error> {
+        let no_layer =
+            || Error::usage(format!("{} has no layer for an array to fill", quote(&rules.source.name)));
+        let first = rules.program.slot(rules.program.layers().next().ok_or_else(no_layer)?);
+        let mut options = options.clone();
+        options.layers.insert(0, (first.name.clone(), array));
+        Self::from_layers(rules, &options)
+    }
+
+    /// A world from each cell's position in the legend. The set-up is still to run.
+    pub(crate) fn from_pixels(rules: &Rules, pixels: Array, options: &Options) -> Result<Self, Error> {
+        let [width, height, ..] = pixels.window.rect.size();
+        Self::from_framed(rules, Arc::unwrap_or_clone(pixels.cells), None, [width, height], options)
+    }
+
+    /// A blank world, of the size of the first array that the options have for it.
+    fn from_layers(rules: &Rules, options: &Options) -> Result<Self, Error> {
         match rules.grid_for_layers(options)? {
             Some(_) if !rules.program.sections.is_empty() => Err(rules.needs_text()),
             Some(grid) => Self::blank(rules, grid, options),
@@ -101,18 +118,26 @@ impl World {
         mut picture: TextGrid,
         options: &Options,
     ) -> Result<Self, Error> {
-        let size = [picture.width, picture.height];
-        let grid = rules.grid(Some(size))?;
-        if !grid.extent().covers(&Rect::flat(0, 0, size[0], size[1])) {
+        let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
+        let mut world = Self::from_framed(rules, states, numbers, [picture.width, picture.height], options)?;
+        world.warnings.append(&mut picture.warnings);
+        Ok(Self { input: Input::Text(Arc::new((source, picture))), ..world })
+    }
+
+    fn from_framed(
+        rules: &Rules,
+        states: Sheet,
+        numbers: Option<(SlotId, Sheet)>,
+        size: [i64; 2],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        if !rules.grid(Some(size))?.extent().covers(&Rect::flat(0, 0, size[0], size[1])) {
             let message =
                 format!("the input is {} by {} cells, which is more than the grid holds", size[0], size[1]);
             return Err(rules.about_grid(ErrorKind::Input, message));
         }
-        let (states, numbers) = (std::mem::take(&mut picture.states), picture.numbers.take());
         let start = Start { states, tree: None, numbers, size, is_framed: true, step: 0 };
-        let mut world = Self::from_states(rules, Some(start), options)?;
-        world.warnings.append(&mut picture.warnings);
-        Ok(Self { input: Input::Text(Arc::new((source, picture))), ..world })
+        Self::from_states(rules, Some(start), options)
     }
 
     /// A world from a sheet of states, or else blank. The set-up is still to run.
@@ -167,7 +192,17 @@ impl World {
         machine.observer = options.limits.clone().start();
         let (rules, warnings) = (rules.clone(), rules.program.hazards.clone());
         let (given, cancel) = (options.layers.clone(), options.cancel.clone());
-        Ok(Self { rules, machine, budget, rule: None, input: Input::Pattern, given, cancel, warnings })
+        Ok(Self {
+            rules,
+            machine,
+            budget,
+            rule: None,
+            input: Input::Pattern,
+            given,
+            loaded: Rect::EMPTY,
+            cancel,
+            warnings,
+        })
     }
 
     /// Takes over all that lasts from one step to the next, from a world of the same rule file.

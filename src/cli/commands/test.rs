@@ -14,6 +14,7 @@ use crate::tools::example::{self, Example, Mismatch, Outcome, Step};
 
 #[derive(clap::Args)]
 #[command(mut_arg("settings", |flag| flag.hide(true)), mut_arg("seed", |flag| flag.hide(true)))]
+#[command(mut_arg("layers", |flag| flag.hide(true)))]
 #[command(mut_arg("max_steps", |flag| flag.default_value("1000000").help("The most steps that an example may take")))]
 #[command(mut_arg("timeout", |flag| flag.default_value("60").help("The longest that an example may take")))]
 #[command(after_help = "Examples:
@@ -34,7 +35,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
-    if !arguments.world.settings.is_empty() || arguments.world.options().seed.is_some() {
+    if !arguments.world.layers.is_empty() {
+        return Err(Error::usage("an example has its own input, so `ca test` takes no `--layer`"));
+    } else if !arguments.world.settings.is_empty() || arguments.world.options().seed.is_some() {
         let error = Error::usage("an example states its own params and seed");
         return Err(error.with_hint("write `set NAME = VALUE` or `seed N` in it"));
     }

@@ -1,7 +1,7 @@
 //! The flags that several commands share, and the readers of their values.
 
 use std::num::{IntErrorKind, NonZero, ParseIntError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -19,6 +19,9 @@ pub struct WorldFlags {
     /// Set a `param` of the rules (may be repeated)
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,
+    /// Load a layer from a .csv or .npy file of numbers, before the set-up (may be repeated)
+    #[arg(long = "layer", value_name = "NAME=FILE", value_parser = layer)]
+    pub layers: Vec<(String, PathBuf)>,
     /// The seed of chance [default: 0, or a save's own]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<u64>,
@@ -54,7 +57,7 @@ impl WorldFlags {
         input: Option<&'a Path>,
         options: &'a Options,
     ) -> Request<'a> {
-        Request { rules, input, copy: None, settings: &self.settings, options }
+        Request { rules, input, copy: None, settings: &self.settings, layers: &self.layers, options }
     }
 }
 
@@ -80,6 +83,11 @@ pub fn setting(text: &str) -> Result<(String, String), &'static str> {
         return Err("give a name and a value, as in `rounds=10`");
     }
     Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+fn layer(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = setting(text).map_err(|_| "give a layer and a file, as in `height=hills.csv`")?;
+    Ok((name, file.into()))
 }
 
 /// A number of steps, which may hold `_` as in a rule file.

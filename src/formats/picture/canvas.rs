@@ -14,9 +14,9 @@ use crate::ir::{Colour, blend};
 use crate::run::frame::Frame;
 
 /// A GIF can be no wider or taller.
-const MOST_SIDE_PIXELS: u64 = 65_535;
+pub const MOST_SIDE_PIXELS: u64 = 65_535;
 /// A 16384 by 16384 picture.
-const MOST_PIXELS: u64 = 1 << 28;
+pub const MOST_PIXELS: u64 = 1 << 28;
 const MOST_COLOURS: usize = 256;
 /// Without `--scale`, cells are as large as fits this many pixels, up to the largest default.
 const DEFAULT_SIDE_PIXELS: u64 = 800;

@@ -5,6 +5,7 @@
 mod canvas;
 mod hexagons;
 mod palette;
+pub mod read;
 mod strip;
 
 use std::io::{self, Write};

@@ -26,7 +26,8 @@ pub fn worlds(arguments: &Arguments, options: &Options) -> Result<[World; 2], Er
             |name: &String| has(side, name) == Some(false) && has(1 - side, name) != Some(false);
         let settings: Vec<_> = settings.iter().filter(|(name, _)| !is_for_other(name)).cloned().collect();
         let (input, copy) = (arguments.input.as_deref(), copy.as_deref());
-        let request = Request { rules: rules[side], input, copy, settings: &settings, options };
+        let request =
+            Request { copy, settings: &settings, ..arguments.world.request(rules[side], input, options) };
         load::open(&request, &mut Discard).inspect(|world| terminal::explain(&world.warnings))
     };
     Ok([open(0)?, open(1)?])

@@ -182,7 +182,7 @@ fn test_flags(stepping: &Stepping, format: Option<FileFormat>) -> Result<(), Err
     let is_text = matches!(format, None | Some(FileFormat::Rows));
     let is_picture = matches!(format, Some(FileFormat::Png | FileFormat::Gif));
     let Stepping { trace, summary, .. } = *stepping;
-    let [window, every] = [stepping.window.is_some(), stepping.every.is_some()];
+    let [window, every] = [stepping.window.is_some() && stepping.export.is_empty(), stepping.every.is_some()];
     let refusals = [
         (trace && !is_text, "a save, a pattern or a picture cannot go with `--trace`"),
         (

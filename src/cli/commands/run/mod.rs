@@ -1,5 +1,6 @@
 //! `ca run`: carries out a rule file, or steps one of its rules and prints or writes the world.
 
+mod export;
 mod file;
 mod printer;
 
@@ -7,6 +8,7 @@ use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::path::PathBuf;
 
+use self::export::Exports;
 use self::file::OutputFile;
 use self::printer::Printer;
 use crate::api::{World, load};
@@ -42,7 +44,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Stepping")]
-#[command(group = clap::ArgGroup::new("shows_world").args(["steps", "output"]).multiple(true))]
+#[command(group = clap::ArgGroup::new("shows_world").args(["steps", "output", "export"]).multiple(true))]
 struct Stepping {
     /// Step one rule N times and print the world, in place of the reports
     #[arg(long, value_name = "N", value_parser = arguments::steps, allow_negative_numbers = true)]
@@ -64,6 +66,9 @@ struct Stepping {
     /// whole file leaves it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a layer's numbers at the end, to a .csv or .npy file; `FILE.npz` takes all layers (may be repeated)
+    #[arg(long, value_name = "NAME=FILE", value_parser = export::request)]
+    export: Vec<export::Request>,
     /// The steps from one frame of a trace or an animation to the next [default: 1]
     #[arg(long, value_name = "N", requires = "steps", allow_negative_numbers = true)]
     #[arg(value_parser = arguments::positive::<NonZero<u64>>)]
@@ -88,10 +93,12 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Error> {
 fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
     let stepping = &arguments.stepping;
     let mut file = OutputFile::open(arguments)?;
-    terminal::end_with_reader(file.is_none());
+    let exports = Exports::open(arguments)?;
+    terminal::end_with_reader(file.is_none() && exports.is_empty());
     // With `-o -`, the world takes the place of what the file prints.
     let prints_only_world = stepping.steps.is_none() && stepping.output.is_some() && file.is_none();
-    let output: &mut dyn Output = if prints_only_world { &mut Discard } else { &mut printer.clone() };
+    let output: &mut dyn Output =
+        if prints_only_world || exports.has_stdout() { &mut Discard } else { &mut printer.clone() };
     let twin = printer.clone();
     let monitor = Monitor::start(arguments.limits, &arguments.world, move |error| {
         terminal::end_with_reader(false);
@@ -105,10 +112,11 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
     let world: &mut World = &mut ManuallyDrop::new(opened);
 
     file.iter_mut().try_for_each(|file| file.prepare(world, &options))?;
+    exports.prepare(world)?;
     if stepping.steps.is_none() {
         world.finish(output)?;
     }
-    if stepping.steps.is_none() && stepping.output.is_none() {
+    if stepping.steps.is_none() && stepping.output.is_none() && exports.is_empty() {
         if !printer.has_results() && !printer.is_json() && !world.rules.program.steppable.is_empty() {
             terminal::note("these rules report nothing; `--steps N` prints the world after N steps");
         }
@@ -122,7 +130,11 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
     monitor.expect(world, steps);
     if let Some(file) = file {
         monitor.catch_interrupt(world, &options)?;
-        return file.run(world, stepping, &monitor, printer);
+        let exit = file.run(world, stepping, &monitor, printer)?;
+        return exports.write(world, stepping.window).map(|()| exit);
+    } else if !exports.is_empty() && stepping.output.is_none() && !stepping.trace {
+        monitor.catch_interrupt(world, &options)?;
+        return exports.run(world, stepping, &monitor, printer);
     }
     let view = stepping.view();
     if stepping.trace {
@@ -132,7 +144,8 @@ fn carry_out(arguments: &Arguments, printer: &Printer) -> Result<Exit, Error> {
         monitor.stop();
         printer.world(world, view, false)?;
     }
-    Ok(Exit::Success)
+    monitor.stop();
+    exports.write(world, stepping.window).map(|()| Exit::Success)
 }
 
 /// How much of a world is printed.

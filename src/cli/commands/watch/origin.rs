@@ -58,6 +58,13 @@ impl Origin {
             Some((facts.modified().ok()?, facts.len()))
         };
         let named = self.named.lock().expect("nothing panics with it");
-        [&self.arguments.rules].into_iter().chain(&self.arguments.input).chain(&*named).map(stamp).collect()
+        let layers = self.arguments.world.layers.iter().map(|(_, path)| path);
+        [&self.arguments.rules]
+            .into_iter()
+            .chain(&self.arguments.input)
+            .chain(layers)
+            .chain(&*named)
+            .map(stamp)
+            .collect()
     }
 }
