@@ -68,4 +68,5 @@ pub mod cli;
 pub use api::{Engine, Layer, Options, Rules, World};
 pub use base::{Error, ErrorKind, Remedy};
 pub use grid::{array::Array, number::Number, window::Window};
+pub use ir::Decimal;
 pub use run::value::Value;

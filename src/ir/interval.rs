@@ -93,6 +93,7 @@ impl Interval {
             Op::Eq => Self::truth(a.high < b.low || b.high < a.low, false),
             Op::Lt => Self::truth(a.low >= b.high, a.high < b.low),
             Op::Mix => Self::FULL,
+            Op::Decimal(op) => op.range(),
         }
     }
 

@@ -1,10 +1,11 @@
 //! The core program: what the checker makes of a rule file, and all that the script and the engines see of it.
 //!
-//! Names, defs and families are gone. Every value is an `i64`: a bool is 0 or 1, an enum is its position, a point
+//! Names, defs and families are gone. Every value is an `i64`: a bool is 0 or 1, an enum is its position, a [`Decimal`] is its code, a point
 //! is a value for each axis, and a list of points or records is a list for each of their parts. Every operation is total. Where the language has an absent value the checker builds a second node
 //! that says where it is known, and where it has an error the checker puts a [`Check`] before the statement.
 
 pub mod analysis;
+mod decimal;
 mod interval;
 mod items;
 mod node;
@@ -16,6 +17,7 @@ mod shorthand;
 mod statement;
 mod vars;
 
+pub use decimal::{Decimal, DecimalOp, MOST_PLACES};
 pub use interval::Interval;
 pub use items::Items;
 pub use node::*;
@@ -96,6 +98,8 @@ pub struct Program {
     pub setup: Block,
     /// The remaining top-level statements.
     pub main: Block,
+    /// In the file's order.
+    pub measures: Vec<Measure>,
     /// How the top-level grid is drawn.
     pub drawing: Drawing,
     /// The position of the legend entry that draws each cell, whatever `draw` says; `legend.len()` if none does.
@@ -132,6 +136,7 @@ impl Program {
 pub enum Type {
     Bool,
     Int,
+    Decimal,
     Enum(std::sync::Arc<[String]>),
     /// Only a variable can be one. Its range is that of its items.
     List(Box<Type>),
@@ -174,6 +179,17 @@ pub struct Rule {
     pub name: String,
     pub span: Span,
     pub body: Block,
+}
+
+/// A scalar that is worked out between steps, after `prelude` has been carried out.
+#[derive(Clone, Debug)]
+pub struct Measure {
+    pub name: String,
+    pub prelude: Block,
+    pub value: NodeId,
+    /// Whether the value is not absent.
+    pub known: NodeId,
+    pub ty: Type,
 }
 
 /// Red, green and blue.

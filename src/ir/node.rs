@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Interval, NodeId, SlotId, VarId};
+use super::{DecimalOp, Interval, NodeId, SlotId, VarId};
 use crate::grid::geometry::{AXES, ORIGIN, Point, farthest, reading_order};
 
 /// A value for each axis: the coordinates of a cell, or an offset.
@@ -163,6 +163,7 @@ pub enum Op {
     MulOverflows,
     /// Hashes two scalars into a key for chance.
     Mix,
+    Decimal(DecimalOp),
 }
 
 impl Op {
@@ -184,6 +185,7 @@ impl Op {
             Self::SubOverflows => a.checked_sub(b).is_none().into(),
             Self::MulOverflows => a.checked_mul(b).is_none().into(),
             Self::Mix => mix(a as u64, b as u64) as i64,
+            Self::Decimal(op) => op.apply(a, b),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::{Change, Items, List, Type, VarId};
+use super::{Change, Decimal, Items, List, Type, VarId};
 use crate::base::limits::Limit;
 
 /// A list's number is a stamp that no other content has had, so whatever is cached by the numbers follows the lists.
@@ -152,6 +152,7 @@ impl Type {
     pub fn spell(&self, value: i64) -> String {
         match self {
             Self::Bool => (value != 0).to_string(),
+            Self::Decimal => Decimal(value).to_string(),
             Self::Enum(names) if let Some(name) = names.get(value as usize) => name.clone(),
             _ => value.to_string(),
         }

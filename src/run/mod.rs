@@ -6,6 +6,7 @@ pub mod cancel;
 pub mod frame;
 mod key;
 pub mod limits;
+mod measure;
 mod repeat;
 mod trial;
 pub mod value;

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::ir::Type;
+use crate::ir::{Decimal, Type};
 
-/// The value of a report, or of a layer at one cell.
+/// The value of a report or a measure, or of a layer at one cell.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Value {
@@ -16,6 +16,8 @@ pub enum Value {
     Name(String),
     /// A text; or a point or a list, spelt as a report prints it.
     Text(String),
+    /// A number with a fraction.
+    Decimal(Decimal),
 }
 
 impl Value {
@@ -23,6 +25,7 @@ impl Value {
         match ty {
             Type::Bool => Self::Bool(value != 0),
             Type::Int | Type::List(_) => Self::Int(value),
+            Type::Decimal => Self::Decimal(Decimal(value)),
             Type::Enum(names) => {
                 names.get(value as usize).map_or(Self::Int(value), |name| Self::Name(name.clone()))
             }
@@ -32,6 +35,16 @@ impl Value {
     /// The integer, if this is one.
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Int(value) = *self { Some(value) } else { None }
+    }
+
+    /// The number that arithmetic takes it for, if it is a decimal, an integer or a bool.
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Decimal(decimal) => Some(decimal.into()),
+            Self::Int(value) => Some(value as f64),
+            Self::Bool(value) => Some(value.into()),
+            Self::Name(_) | Self::Text(_) => None,
+        }
     }
 
     /// The bool, if this is one.
@@ -45,6 +58,7 @@ impl fmt::Display for Value {
         match self {
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
+            Self::Decimal(decimal) => decimal.fmt(f),
             Self::Name(name) => name.fmt(f),
             Self::Text(text) => text.fmt(f),
         }

@@ -61,7 +61,7 @@ fn each_hint_leads_to_a_file_that_runs() {
 
 #[test]
 fn a_name_that_is_far_off_or_could_not_stand_there_is_not_offered() {
-    for text in ["a = bread", "a = cont", "let first = latre; let later = 1", "a = lok(1)"] {
+    for text in ["a = bread", "a = cont", "let first = latre; let later = 1", "a = loo_k(1)"] {
         let message = Rules::parse(&format!("{WORLD}{text}")).unwrap_err().to_string();
         assert!(message.contains("unknown name") && !message.contains("hint"), "{message}");
     }

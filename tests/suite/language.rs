@@ -6,7 +6,7 @@ use cellrule::{Engine, Options, Rules};
 use crate::ca::{Ca, project};
 
 /// The values that a file reports, with spaces between them, or the first line of its error.
-fn outcome(text: &str) -> String {
+pub fn outcome(text: &str) -> String {
     let rules = Rules::parse(text).unwrap();
     let [planes, reference] = [Engine::Planes, Engine::Reference].map(|engine| {
         match rules.world_with(None, &Options::default().engine(engine)).and_then(|mut world| world.run()) {
@@ -32,13 +32,13 @@ fn row(statements: &str, cases: &[(&str, &str)]) {
 }
 
 /// The numbers that a file reports.
-fn numbers(text: &str) -> Vec<i64> {
+pub fn numbers(text: &str) -> Vec<i64> {
     outcome(text).split(' ').map(|number| number.parse().unwrap()).collect()
 }
 
 /// Asserts that so many successes in so many tries lie within five standard deviations of the probability.
 #[track_caller]
-fn assert_likely(successes: i64, tries: i64, probability: f64) {
+pub fn assert_likely(successes: i64, tries: i64, probability: f64) {
     let mean = tries as f64 * probability;
     assert!((successes as f64 - mean).powi(2) < 25.0 * mean * (1.0 - probability), "{successes} for {mean}");
 }

@@ -5,6 +5,7 @@ mod bulk;
 mod ca;
 mod check_command;
 mod classics;
+mod decimals;
 mod diff;
 mod docs;
 mod editors;

@@ -78,7 +78,10 @@ impl Writer<'_> {
                 4 | 5 => self.dice.pick(&["b", "odd(k)", "at(3, 0)", "odd(step)", "true"]).into(),
                 6 => format!("a@{}", self.direction()),
                 7 if !self.is_endless => "border".into(),
-                7 | 8 => format!("chance({})", self.dice.pick(&["0.5", "0.3", "0.03"])),
+                7 | 8 => format!(
+                    "chance({})",
+                    self.dice.pick(&["0.5", "0.3", "0.03", "heat", "exp(-n / (heat + 1))"])
+                ),
                 _ => "(x % 3 == 1)".into(),
             };
         };
@@ -87,6 +90,9 @@ impl Writer<'_> {
             1 => format!("(not {})", self.bool(less)),
             2 | 3 => {
                 format!("({} {} {})", self.bool(less), self.dice.pick(&["and", "or", "xor"]), self.bool(less))
+            }
+            4 if self.dice.one_in(3) => {
+                format!("({} {} {})", self.int(less), self.dice.pick(&["<", ">="]), self.decimal(less))
             }
             4 | 5 => format!(
                 "({} {} {})",
@@ -156,6 +162,31 @@ impl Writer<'_> {
         }
     }
 
+    /// A scalar.
+    pub fn decimal(&mut self, depth: usize) -> String {
+        let Some(less) = depth.checked_sub(1) else {
+            return self
+                .dice
+                .pick(&["heat", "heat", "2.5", "(-3e-1)", "(k / 4.0)", "sqrt(step)", "log(1 + heat)"])
+                .into();
+        };
+        match self.dice.below(5) {
+            0 => format!("known(mean(n where {}), 0.5)", self.mask(less)),
+            1 => format!("{}({}, {})", self.dice.pick(&["min", "max"]), self.decimal(less), self.decimal(0)),
+            2 => format!(
+                "{}(i * {} for i in 0..k % 3)",
+                self.dice.pick(&["sum", "mean", "max"]),
+                self.decimal(0)
+            ),
+            _ => format!(
+                "({} {} {})",
+                self.decimal(less),
+                self.dice.pick(&["+", "-", "*", "/"]),
+                self.decimal(less)
+            ),
+        }
+    }
+
     pub fn int(&mut self, depth: usize) -> String {
         let Some(less) = depth.checked_sub(1) else {
             return match self.dice.below(if self.is_free() { 10 } else { 8 }) {
@@ -174,6 +205,12 @@ impl Writer<'_> {
         };
         match self.dice.below(if self.is_local { 12 } else { 18 }) {
             0 => self.int(0),
+            1 if self.dice.one_in(3) => format!(
+                "{}({} * {})",
+                self.dice.pick(&["round", "floor"]),
+                self.dice.pick(&["s", "a", "10"]),
+                self.decimal(less)
+            ),
             1 | 2 => format!("({} {} {})", self.int(less), self.dice.pick(&["+", "-", "*"]), self.int(less)),
             3 => format!(
                 "({} {} {})",

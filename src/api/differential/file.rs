@@ -8,6 +8,7 @@ const DECLARATIONS: &str = r##"
 layer a, b, f[[E, W]], n: 0..5, s: -3..4, u: 1..3, t: int, e: { p, q, r }
 legend { "." blank, "#" a, "b" b, "x" a b n = 2, "n" n = 5 s = -3, "s" s = 4 u = 3 e = q, "f" f[E] t = -70000 e = r }
 var k = 0
+var heat = 0.25
 "##;
 
 /// A rule file with one rule, `tick`, and an input.
@@ -147,6 +148,7 @@ impl Writer<'_> {
                 if is_bool { &mut self.bools } else { &mut self.ints }.push(name.clone());
                 format!("let {name} = {value}")
             }
+            8 if self.dice.one_in(2) => format!("heat = min(1, abs({}))", self.decimal(size.min(2))),
             8 => format!("k += count({})", self.mask(size.min(1))),
             9 => self
                 .dice

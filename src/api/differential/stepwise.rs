@@ -96,7 +96,14 @@ impl Writer<'_> {
             2 => format!("me = ({}, 0) * 0 + {}", self.scalar(0), self.point()),
             3 => self
                 .dice
-                .pick(&["me += way", "me.x = (me.x + 1) % 4", "way = -way", "laps += 1", "laps += a[me]"])
+                .pick(&[
+                    "me += way",
+                    "me.x = (me.x + 1) % 4",
+                    "way = -way",
+                    "laps += 1",
+                    "laps += a[me]",
+                    "heat = (heat + a[me]) / 2",
+                ])
                 .into(),
             4 if self.dimensions == 2 => "way = if a[me] then left(way) else turn(way, 90)".into(),
             4 | 5 => format!("k = (k + {}) % 1000", self.scalar(size)),

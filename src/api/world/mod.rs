@@ -80,6 +80,19 @@ impl World {
         &self.rules
     }
 
+    /// Each `measure` of the rule file, in its order, with its value now. An absent one is `None`.
+    ///
+    /// ```
+    /// let rules = cellrule::Rules::parse("layer on\nmeasure share = mean(on)")?;
+    /// let (name, value) = rules.world("#...")?.measures()?.remove(0);
+    /// assert_eq!((name.as_str(), value.and_then(|value| value.as_f64())), ("share", Some(0.25)));
+    /// # Ok::<(), cellrule::Error>(())
+    /// ```
+    pub fn measures(&self) -> Result<Vec<(String, Option<Value>)>, Error> {
+        let names = self.rules.program.measures.iter().map(|measure| measure.name.clone());
+        Ok(names.zip(self.conclude(self.machine.fork(true).measures())?).collect())
+    }
+
     /// What was amiss in the input without stopping it from loading, such as cells that the grid cut off.
     pub fn warnings(&self) -> Vec<String> {
         self.warnings.iter().map(Diagnostic::to_string).collect()

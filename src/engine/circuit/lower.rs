@@ -137,7 +137,7 @@ impl<'a> Lowering<'a> {
                 let less = circuit.less(a, b);
                 circuit.select(less.flipped(op == Op::Max), a, b)
             }
-            Op::Mix => unreachable!("keys are scalars"),
+            Op::Mix | Op::Decimal(_) => unreachable!("keys and decimals are scalars"),
         };
         match op {
             Op::AddOverflows | Op::SubOverflows | Op::MulOverflows => Number::bit(circuit.overflows(&exact)),

@@ -51,17 +51,19 @@ impl Input {
 
 /// Two kinds of node that are far cheaper whole than their first operand is by itself.
 pub enum Shortcut {
-    /// A random number is below a constant: the first few of its bits nearly always decide.
-    Chance { key: NodeId, bits: u32, below: i64 },
+    /// A random number is below a scalar: the first few of its bits nearly always decide.
+    Chance { key: NodeId, bits: u32, below: NodeId },
     /// A ray passes an odd number of cells where a bool holds: one plane in place of a count.
     Parity(NodeId),
 }
 
 pub fn shortcut(nodes: &Nodes, id: NodeId) -> Option<Shortcut> {
     let Node::Binary(op, a, b) = nodes[id] else { return None };
-    match (op, &nodes[a], nodes.value(b)?) {
-        (Op::Lt, &Node::Random { key, bits }, below) => Some(Shortcut::Chance { key, bits, below }),
-        (Op::Mod, &Node::Ray { reduction: Reduction::SUM, value, overflows: false, .. }, 2) => {
+    match (op, &nodes[a], nodes.value(b)) {
+        (Op::Lt, &Node::Random { key, bits }, _) if !nodes.is_field(b) => {
+            Some(Shortcut::Chance { key, bits, below: b })
+        }
+        (Op::Mod, &Node::Ray { reduction: Reduction::SUM, value, overflows: false, .. }, Some(2)) => {
             (nodes.range(value) == Interval::BOOL).then_some(Shortcut::Parity(a))
         }
         _ => None,

@@ -179,7 +179,7 @@ impl Planes {
                 generate::random(&mut self.board, key, bits)
             }
             (_, Some(Shortcut::Chance { key, bits, below })) => {
-                let key = self.scalar(key, vars)?;
+                let (key, below) = (self.scalar(key, vars)?, self.scalar(below, vars)?);
                 generate::chance(&mut self.board, key, bits, below)
             }
             (Node::Found(search, finding, state), _) => {

@@ -196,6 +196,7 @@ fn type_name(ty: &Type) -> String {
     match ty {
         Type::Bool => "bool".into(),
         Type::Int => "int".into(),
+        Type::Decimal => "decimal".into(),
         Type::List(item) => format!("[{}]", type_name(item)),
         Type::Enum(names) => format!("{{ {} }}", names.join(", ")),
     }

@@ -51,6 +51,7 @@ impl<'a> Checker<'a> {
         let reads = self.declare_reads(file);
         let (setup, main) = self.script(file);
         let (steppable, drawing, occupied) = (self.steppable(), self.drawing(), self.occupied());
+        let measures = self.measures();
         self.check_unused();
         let known_as = sections.known_as.and_then(|statement| self.known_as(statement));
         if !self.faults.is_empty() {
@@ -82,6 +83,7 @@ impl<'a> Checker<'a> {
             params: self.declared.params.into_iter().map(|(_, name, value)| (name, value)).collect(),
             setup,
             main,
+            measures,
             drawing,
             state: self.declared.legend_state,
             occupied,
@@ -159,6 +161,7 @@ impl<'a> Checker<'a> {
                     | Order(..)
                     | Rule(..)
                     | Def(_)
+                    | Measure(_)
                     | Graph(_)
             )
         };

@@ -228,7 +228,7 @@ impl<'a> Checker<'a> {
             Target::Unknown => Err(Stop::Failed),
             Target::Builtin(builtin) => self.builtin(builtin, name),
             Target::Declared(id) => match self.names.declarations[id].kind {
-                Kind::Def(def) => self.formula(id, def, &[], name.span),
+                Kind::Def(def) | Kind::Measure(def) => self.formula(id, def, &[], name.span),
                 Kind::Rule(_) => Ok(Value::Rule(id)),
                 Kind::Graph(_) => Ok(Value::Graph(id, None)),
                 Kind::Variant => match self.declared.variants.get(&id).map(Vec::len) {

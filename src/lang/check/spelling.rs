@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::grid::geometry::Point;
+use crate::ir::Decimal;
 use crate::lang::resolve::builtin::{self, Builtin};
 use crate::lang::syntax::Text;
 
@@ -12,7 +13,6 @@ impl Checker<'_> {
             |term: &Term| self.fixed(*term).map(|number| self.declared.spell_number(term.ty, number));
         crate::base::recursion::deeper(|| match value {
             Value::Term(term) => number(term),
-            Value::Decimal(decimal) => Some(spell_decimal(*decimal)),
             Value::Text(text) => Some(Text::spell(text)),
             Value::Offset(offset) => Some(spell_offset(*offset)),
             Value::Point(vector) if vector.known == NodeId::TRUE => {
@@ -39,7 +39,7 @@ pub fn spell_offset(offset: Point) -> String {
     })
 }
 
-pub fn spell_decimal(decimal: f64) -> String {
-    let text = decimal.to_string();
+pub fn spell_decimal(decimal: Decimal) -> String {
+    let text = f64::from(decimal).to_string();
     if text.contains('.') { text } else { text + ".0" }
 }

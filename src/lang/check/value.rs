@@ -21,6 +21,7 @@ use crate::lang::syntax::Expr;
 pub enum Ty {
     Bool,
     Int,
+    Decimal,
     /// A position in `Declared::enums`.
     Enum(u32),
 }
@@ -58,7 +59,6 @@ pub struct Vector {
 #[derive(Clone, Debug)]
 pub enum Value {
     Term(Term),
-    Decimal(f64),
     Text(Rc<str>),
     Offset(Point),
     Point(Vector),
@@ -220,7 +220,6 @@ impl<'a> Checker<'a> {
             Value::Cases(cases) => {
                 return format!("{} that is chosen during the run", self.noun(&cases[0].1));
             }
-            Value::Decimal(_) => "a decimal",
             Value::Text(_) => "a string",
             Value::Offset(_) => "a direction",
             Value::Point(_) => "a point",
@@ -245,10 +244,13 @@ impl<'a> Checker<'a> {
     /// The error for a value of the wrong kind.
     #[cold]
     pub fn mismatch(&mut self, wanted: &str, value: &Value, span: Span) -> Stop {
-        let mut error = Diagnostic::error(format!("expected {wanted}, found {}", self.noun(value)))
+        let noun = if wanted == "a number" && value.is_decimal() { "a whole number" } else { wanted };
+        let mut error = Diagnostic::error(format!("expected {noun}, found {}", self.noun(value)))
             .with_code(Code::Mismatch);
         error.hints.extend(match (wanted, value) {
-            ("a bool", Value::Term(Term { ty: Ty::Int, .. })) => Some("compare it, as in `n > 0`".into()),
+            ("a bool", Value::Term(Term { ty: Ty::Int | Ty::Decimal, .. })) => {
+                Some("compare it, as in `n > 0`".into())
+            }
             ("a bool", &Value::Term(Term { ty: Ty::Enum(id), node, .. })) => {
                 let variant = &self.declared.enums[id as usize][self.nodes.value(node).unwrap_or(0) as usize];
                 Some(format!("compare the layer with one of its values, as in `… == {variant}`"))
@@ -259,7 +261,10 @@ impl<'a> Checker<'a> {
                     quote(&format!("[{}]", self.declared.spell_key(key)))
                 )
             }),
-            (_, Value::Decimal(_)) => Some("a decimal is only a constant for `chance`".into()),
+            ("a number", _) if value.is_decimal() => Some(
+                "`round(…)` gives a whole number; a `var` holds decimals if it starts as one, such as `0.0`"
+                    .into(),
+            ),
             (_, Value::Cells(_)) => {
                 Some("`cells(mask)` goes after the `in` of a `for` block or a reduction".into())
             }
@@ -278,6 +283,7 @@ impl<'a> Checker<'a> {
         match value {
             Value::Term(term) => Ok(*term),
             _ if value.is_untyped() => self.typed(value, None, span),
+            _ if value.is_decimal() => self.as_decimal(value, span),
             Value::Line(ends) => Ok(Term::bool(self.on_line(*ends))),
             Value::Bounds(sides) => Ok(Term::bool(self.inside(sides))),
             Value::Family(family) if let Some(reducer) = family.whole => {
@@ -294,9 +300,10 @@ impl<'a> Checker<'a> {
         Term::new(self.nodes.constant(position), ty)
     }
 
-    /// The value as a term of this type. A bool will do for a number.
+    /// The value as a term of this type. A bool will do for a number, and either for a decimal.
     pub fn as_type(&mut self, value: &Value, ty: Ty, span: Span) -> Lowered<Term> {
         let term = match value {
+            _ if ty == Ty::Decimal => return self.as_decimal(value, span),
             _ if value.is_untyped() => Some(self.typed(value, Some(ty), span)?),
             _ if value.is_term() => Some(self.as_term(value, "", span)?),
             _ => None,

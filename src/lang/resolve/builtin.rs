@@ -35,6 +35,7 @@ pub enum Reducer {
     Product,
     Min,
     Max,
+    Mean,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,11 @@ pub enum Function {
     Sorted,
     Text,
     Print,
+    Sqrt,
+    Exp,
+    Log,
+    Round,
+    Floor,
 }
 
 /// A name that has a meaning in one place only.
@@ -145,6 +151,7 @@ const ALL: &[(&str, Builtin)] = &[
     ("product", Builtin::Reduce(Reducer::Product)),
     ("min", Builtin::Reduce(Reducer::Min)),
     ("max", Builtin::Reduce(Reducer::Max)),
+    ("mean", Builtin::Reduce(Reducer::Mean)),
     ("reach", Builtin::Query(Query::Reach)),
     ("distance", Builtin::Query(Query::Distance)),
     ("route", Builtin::Query(Query::Route)),
@@ -175,6 +182,11 @@ const ALL: &[(&str, Builtin)] = &[
     ("sorted", Builtin::Function(Function::Sorted)),
     ("text", Builtin::Function(Function::Text)),
     ("print", Builtin::Function(Function::Print)),
+    ("sqrt", Builtin::Function(Function::Sqrt)),
+    ("exp", Builtin::Function(Function::Exp)),
+    ("log", Builtin::Function(Function::Log)),
+    ("round", Builtin::Function(Function::Round)),
+    ("floor", Builtin::Function(Function::Floor)),
     ("break", Builtin::Word(Word::Break)),
     ("int", Builtin::Word(Word::Int)),
     ("bool", Builtin::Word(Word::Bool)),

@@ -34,6 +34,7 @@ pub enum Kind<'a> {
     Param(&'a Expr),
     Order(&'a Expr),
     Def(&'a Def),
+    Measure(&'a Def),
     Rule(&'a Block),
     Graph(&'a Graph),
     Read,
@@ -56,6 +57,7 @@ impl Kind<'_> {
             Self::Param(_) => "a param",
             Self::Order(_) => "an order",
             Self::Def(_) => "a def",
+            Self::Measure(_) => "a measure",
             Self::Rule(_) => "a rule",
             Self::Graph(_) => "a graph",
             Self::Read => "part of the input",
@@ -75,6 +77,8 @@ pub struct Names<'a> {
     pub scope: FxHashMap<&'a str, usize>,
     /// Apart from the rest, so that a rule may share its name with a layer.
     pub rules: FxHashMap<&'a str, usize>,
+    /// Likewise, so that a measure may share its name with what it counts.
+    pub measures: FxHashMap<&'a str, usize>,
     /// Names that are not reported as unknown, since a statement with a syntax error may have declared them.
     pub maybe_declared: FxHashSet<&'a str>,
     /// What each local name hides.

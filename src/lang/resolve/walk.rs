@@ -42,7 +42,7 @@ struct Walk<'w, 'a, 's> {
     faults: &'w mut Faults<'s>,
     /// Whether this is outside every block.
     is_top: bool,
-    /// `draw` may read a `let` that comes after it.
+    /// `draw` and a measure may read a `let` that comes after it.
     sees_all: bool,
     /// The def or graph whose body this is.
     owner: Option<usize>,
@@ -74,7 +74,11 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
 
     fn global(&mut self, name: &'a Name, kind: Kind<'a>, visible_from: u32) {
         let next = self.names.declarations.len();
-        let table = if matches!(kind, Kind::Rule(_)) { &mut self.names.rules } else { &mut self.names.scope };
+        let table = match kind {
+            Kind::Rule(_) => &mut self.names.rules,
+            Kind::Measure(_) => &mut self.names.measures,
+            _ => &mut self.names.scope,
+        };
         let id = *table.entry(&name.text).or_insert(next);
         if id == next {
             self.declaration(name, kind, true, visible_from);
@@ -98,6 +102,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
             StmtKind::Param(name, value) => self.global(name, Kind::Param(value), 0),
             StmtKind::Order(name, list) => self.global(name, Kind::Order(list), 0),
             StmtKind::Def(def) => self.global(&def.name, Kind::Def(def), 0),
+            StmtKind::Measure(def) => self.global(&def.name, Kind::Measure(def), 0),
             StmtKind::Rule(name, body) => self.global(name, Kind::Rule(body), 0),
             StmtKind::Graph(graph) => self.global(&graph.name, Kind::Graph(graph), 0),
             StmtKind::Read(read) => read.name().into_iter().for_each(|name| self.global(name, Kind::Read, 0)),
@@ -129,6 +134,14 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
         let kind = declared.map(|id| names.declarations[id].kind);
         let value = || declared.map(Target::Declared);
         let rule = || names.rules.get(text).copied().map(Target::Declared);
+        // `measure x = mean(x where a)` must not change what `x` means.
+        let is_free = || {
+            matches!(
+                builtin::named(text),
+                None | Some(Builtin::Reduce(_) | Builtin::Query(_) | Builtin::Function(_))
+            )
+        };
+        let measure = || names.measures.get(text).copied().filter(|_| is_free()).map(Target::Declared);
         let builtin = || builtin::named(text).map(Target::Builtin);
         let target = match (position, kind) {
             (Position::Called, Some(Kind::Def(_))) | (Position::Run, Some(Kind::Argument | Kind::Loop)) => {
@@ -140,7 +153,7 @@ impl<'w, 'a, 's> Walk<'w, 'a, 's> {
             (Position::Value, _) if text == "_" => builtin(),
             // `step` is too natural a name for a rule to cost a file its count of steps.
             (Position::Value, _) if text == "step" => value().or_else(builtin),
-            (Position::Value, _) => value().or_else(rule).or_else(builtin),
+            (Position::Value, _) => value().or_else(measure).or_else(rule).or_else(builtin),
         };
         let Some(target) = target else { return self.unknown(name, position) };
         self.names.targets[name.id as usize] = target;
@@ -230,7 +243,7 @@ impl<'a> Visitor<'a> for Walk<'_, 'a, '_> {
             StmtKind::Example(_) => {}
             StmtKind::Def(def) => self.body_of(statement, &def.name, Kind::Def(def), &def.parameters),
             StmtKind::Graph(graph) => self.body_of(statement, &graph.name, Kind::Graph(graph), &[]),
-            StmtKind::Draw(_) => {
+            StmtKind::Draw(_) | StmtKind::Measure(_) => {
                 self.sees_all = true;
                 self.within_statement(statement);
                 self.sees_all = false;

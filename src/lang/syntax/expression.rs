@@ -3,6 +3,7 @@
 use super::{Binder, Builder, Built, Call, Expr, ExprKind, Operator, Over, Pair, Parts, RayEnd, Rule};
 use crate::base::limits::Limit;
 use crate::base::{Span, quote};
+use crate::ir::Decimal;
 
 const LOOSEST: u8 = 0;
 const NOT: u8 = 4;
@@ -146,7 +147,7 @@ impl Builder<'_, '_> {
                 }
                 None => ExprKind::Name(self.name(pair)),
             },
-            Rule::number if pair.as_str().contains('.') => {
+            Rule::number if pair.as_str().contains(['.', 'e', 'E']) => {
                 ExprKind::Decimal(self.decimal(pair.as_str(), place)?)
             }
             Rule::number => ExprKind::Int(self.whole(&pair, i64::MAX as u64)?),
@@ -174,12 +175,13 @@ impl Builder<'_, '_> {
         Ok(Expr { kind, span: place })
     }
 
-    fn decimal(&self, text: &str, place: Span) -> Built<f64> {
-        let value = text.replace('_', "").parse().ok().filter(|_| !text.contains(char::is_alphabetic));
-        value.ok_or_else(|| {
-            let error = self.error(place, format!("{} is not a number", quote(text)), "");
-            error.with_hint("write a decimal in full, as in `0.000_01`").into()
-        })
+    fn decimal(&self, text: &str, place: Span) -> Built<Decimal> {
+        let error = |fact: &str, label| self.error(place, format!("{} {fact}", quote(text)), label);
+        let Ok(number) = text.replace('_', "").parse() else {
+            let hint = "write digits, as in `0.25` or `2e-5`; a name cannot start with one";
+            return Err(error("is not a number", "").with_hint(hint).into());
+        };
+        Decimal::new(number).ok_or_else(|| error("is too large", "the most is about 1.8e308").into())
     }
 
     fn list(&mut self, mut parts: Parts) -> Built<ExprKind> {

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::wording::{nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
-                          for settle move rotate run report show require trial while read words";
+                          for settle move rotate run report show require trial while read words measure";
 const MOVE_CLAUSES: &str = "where by with into wrapping carrying swapping leaving on";
 const OTHER_CLAUSES: &str =
     "around along until through per where for then else times cost collision shifting flipping and";
@@ -89,7 +89,6 @@ impl Slip<'_> {
             (Rule::want_value, "/") if before.ends_with('/') => {
                 "a comment starts with `#`, and `/` already rounds down"
             }
-            (Rule::want_value, ".") => "write a digit before the point, as in `0.5`",
             (Rule::want_value, ">") if before.ends_with('<') => "write `!=`",
             (Rule::want_value, ">") if before.ends_with('-') => "a case reads `pattern => value`",
             (Rule::want_value, "<" | ">") if before.ends_with(self.found) => BITS,

@@ -56,7 +56,8 @@ impl Builder<'_, '_> {
             Rule::param => StmtKind::Param(self.name(parts.take()), self.expr(parts.take())?),
             Rule::order => StmtKind::Order(self.name(parts.take()), self.expr(parts.take())?),
             Rule::rule_ => StmtKind::Rule(self.name(parts.take()), self.block(parts.take())?),
-            Rule::def => self.def(parts)?,
+            Rule::def => StmtKind::Def(self.def(parts)?),
+            Rule::measure => StmtKind::Measure(self.def(parts)?),
             Rule::for_ => StmtKind::For(self.each(&mut parts)?, self.block(parts.take())?),
             Rule::where_ => StmtKind::Where(
                 self.expr(parts.take())?,
@@ -140,14 +141,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn def(&mut self, mut parts: Parts) -> Built<StmtKind> {
+    fn def(&mut self, mut parts: Parts) -> Built<Box<Def>> {
         let name = self.name(parts.take());
         let parameters = parts.optional(Rule::parameters).map_or(Vec::new(), |pair| self.names(pair));
         let body = match self.optional_block(&mut parts)? {
             Some(block) => DefBody::Block(block),
             None => DefBody::Formula(self.expr(parts.take())?),
         };
-        Ok(StmtKind::Def(Box::new(Def { name, parameters, body })))
+        Ok(Box::new(Def { name, parameters, body }))
     }
 
     /// A statement that starts with `if` is a choice of blocks, or else an expression.

@@ -66,10 +66,17 @@ pub fn first(text: &str) -> &str {
             let unclosed = || line().trim_end_matches([' ', ')', ']', '{', '}']).len();
             if bytes.get(end) == Some(&b'"') { end + 1 } else { unclosed() }
         }
-        [b'0'..=b'9', ..] => match (word_end(0), &text.as_bytes()[word_end(0)..]) {
-            (point, [b'.', b'0'..=b'9', ..]) => word_end(point + 1),
-            (end, _) => end,
-        },
+        bytes @ ([b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) => {
+            let end = match (word_end(0), &bytes[word_end(0)..]) {
+                (point, [b'.', b'0'..=b'9', ..]) => word_end(point + 1),
+                (end, _) => end,
+            };
+            if let [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = bytes[end - 1..] {
+                word_end(end + 1)
+            } else {
+                end
+            }
+        }
         // A terminal's code, which comes with text that is copied from a program's coloured output.
         [ESCAPE, b'[', rest @ ..] => {
             let numbers = rest.iter().take_while(|byte| (b'0'..=b'?').contains(byte)).count();

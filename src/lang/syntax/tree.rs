@@ -1,6 +1,7 @@
 //! The syntax tree. It keeps the file's order and its parentheses, and every part knows its place.
 
 use crate::base::diagnostic::Span;
+use crate::ir::Decimal;
 
 #[derive(Default)]
 pub struct File {
@@ -74,6 +75,8 @@ pub enum StmtKind {
     Let(Name, Expr),
     Var(Name, Expr),
     Def(Box<Def>),
+    /// A formula without arguments.
+    Measure(Box<Def>),
     Rule(Name, Block),
     Graph(Box<Graph>),
     Edge(Box<Edge>),
@@ -289,7 +292,7 @@ pub struct Expr {
 
 pub enum ExprKind {
     Int(i64),
-    Decimal(f64),
+    Decimal(Decimal),
     Text(String),
     Name(Name),
     /// In parentheses.

@@ -73,7 +73,7 @@ pub trait Visitor<'a>: Sized {
             | StmtKind::Var(_, value)
             | StmtKind::Rotate(value)
             | StmtKind::Expr(value) => self.expr(value),
-            StmtKind::Def(def) => match &def.body {
+            StmtKind::Def(def) | StmtKind::Measure(def) => match &def.body {
                 DefBody::Formula(formula) => self.expr(formula),
                 DefBody::Block(body) => self.block(body),
             },

@@ -127,9 +127,13 @@ impl Example {
 fn literal(value: &Expr) -> Option<String> {
     match &value.kind {
         ExprKind::Int(number) => Some(number.to_string()),
+        ExprKind::Decimal(decimal) => Some(decimal.to_string()),
         ExprKind::Name(name) => Some(name.text.clone()),
         ExprKind::Text(text) => Some(syntax::Text::spell(text)),
         ExprKind::Negate(inner) if let ExprKind::Int(number) = inner.kind => Some((-number).to_string()),
+        ExprKind::Negate(inner) if let ExprKind::Decimal(decimal) = inner.kind => {
+            Some(crate::ir::Decimal(-decimal.0).to_string())
+        }
         _ => None,
     }
 }

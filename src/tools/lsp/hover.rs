@@ -62,6 +62,12 @@ pub fn meaning(name: &str, builtin: Builtin) -> Option<String> {
         "product" => "The product.",
         "min" => "The least, which is absent if there are none. `min(a, b)` takes several values.",
         "max" => "The greatest, which is absent if there are none. `max(a, b)` takes several values.",
+        "mean" => return Some("The average over the grid, a list or a `for`, as a decimal; of a bool, its share. `where` filters.".into()),
+        "sqrt" => "`sqrt(v)`: the square root, as a decimal.",
+        "exp" => "`exp(v)`: e to that power, as a decimal.",
+        "log" => "`log(v)`: the natural logarithm, as a decimal.",
+        "round" => "`round(v)`: the nearest whole number. `round(v, places)` is a decimal with so many places.",
+        "floor" => "`floor(v)`: the whole number at or below a decimal.",
         "reach" => "`reach(g, start)`: whether a path of the graph leads here from a cell of `start`.",
         "distance" => "`distance(g, start)`: the least cost of a path from `start`, or absent.",
         "route" => {

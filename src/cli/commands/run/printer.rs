@@ -119,6 +119,7 @@ impl Output for Printer {
             &match value {
                 Value::Bool(value) => value.into(),
                 Value::Int(value) => value.into(),
+                Value::Decimal(decimal) => f64::from(decimal).into(),
                 Value::Name(name) | Value::Text(name) => name.into(),
             },
         )

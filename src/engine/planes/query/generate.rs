@@ -26,7 +26,9 @@ pub fn random(board: &mut Board, key: i64, bits: u32) -> Attempt<Arc<Field>> {
 
 /// Where a random number is below a bound.
 pub fn chance(board: &mut Board, key: i64, bits: u32, below: i64) -> Attempt<Arc<Field>> {
-    generated(board, Interval::BOOL, |cell, _| lucky(random_seed(key, cell), bits, below))
+    generated(board, Interval::BOOL, |cell, _| {
+        if below >> bits > 0 { u64::MAX } else { lucky(random_seed(key, cell), bits, below.max(0)) }
+    })
 }
 
 pub fn coordinate(board: &mut Board, axis: usize) -> Attempt<Arc<Field>> {

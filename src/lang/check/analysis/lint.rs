@@ -61,7 +61,7 @@ impl Checker<'_> {
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let Some(lints) = &self.lints else { return Vec::new() };
         // Any rule can be stepped by name, a loop may only count, and an enum's first value is its blank.
-        let is_idle = |kind| !matches!(kind, Kind::Rule(_) | Kind::Loop | Kind::Variant);
+        let is_idle = |kind| !matches!(kind, Kind::Rule(_) | Kind::Measure(_) | Kind::Loop | Kind::Variant);
         let unused = self
             .names
             .declarations

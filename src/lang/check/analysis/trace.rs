@@ -121,7 +121,9 @@ impl<'a> Checker<'a> {
 
     fn form(&self, expr: &Expr, value: &Value) -> Form {
         let declaration = |name: &Name| self.names.declaration(name).map(|id| self.names.declarations[id]);
-        let is_def = |name| declaration(name).is_some_and(|found| matches!(found.kind, Kind::Def(_)));
+        let is_def = |name| {
+            declaration(name).is_some_and(|found| matches!(found.kind, Kind::Def(_) | Kind::Measure(_)))
+        };
         match &expr.kind {
             ExprKind::Name(name) if is_def(name) => Form::Def,
             ExprKind::Name(name) if declaration(name).is_some_and(|found| !found.is_global) => match *value {

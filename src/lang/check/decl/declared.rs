@@ -5,9 +5,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{LegendEntry, Type};
+use crate::ir::{Decimal, LegendEntry, Type};
 use crate::lang::check::prelude::*;
-use crate::lang::check::spelling::spell_offset;
+use crate::lang::check::spelling::{spell_decimal, spell_offset};
 use crate::lang::check::value::{Atom, Key};
 use crate::lang::syntax::{Drawn, Text};
 
@@ -41,6 +41,7 @@ impl Declared<'_> {
         match ty {
             Ty::Bool => Interval::BOOL,
             Ty::Int => Interval::FULL,
+            Ty::Decimal => Decimal::CODES,
             Ty::Enum(id) => Interval::new(0, self.enums[id as usize].len() as i64 - 1),
         }
     }
@@ -49,6 +50,7 @@ impl Declared<'_> {
         match ty {
             Ty::Bool => Type::Bool,
             Ty::Int => Type::Int,
+            Ty::Decimal => Type::Decimal,
             Ty::Enum(id) => Type::Enum(self.enums[id as usize].clone()),
         }
     }
@@ -57,6 +59,7 @@ impl Declared<'_> {
         match ty {
             Ty::Bool => "a bool".into(),
             Ty::Int => "a number".into(),
+            Ty::Decimal => "a decimal".into(),
             Ty::Enum(id) => {
                 format!("one of {{ {} }}", listed(self.enums[id as usize].iter().cloned()))
             }
@@ -67,6 +70,7 @@ impl Declared<'_> {
         match ty {
             Ty::Bool => (number != 0).to_string(),
             Ty::Int => number.to_string(),
+            Ty::Decimal => spell_decimal(Decimal(number)),
             Ty::Enum(id) => self.enums[id as usize][number as usize].clone(),
         }
     }

@@ -5,6 +5,7 @@ pub mod declared;
 mod draw;
 pub mod grid;
 mod legend;
+mod measure;
 mod read;
 pub mod regrid;
 
@@ -15,6 +16,7 @@ use super::prelude::*;
 use super::scope::{Binding, Context, Within};
 use super::value::{Family, Key, Keys};
 use crate::base::diagnostic::Source;
+use crate::ir::Decimal;
 use crate::lang::faults::Faults;
 use crate::lang::resolve::builtin::{Builtin, Word};
 use crate::lang::resolve::names::Kind;
@@ -198,7 +200,16 @@ impl<'a> Checker<'a> {
                     self.noun(&value),
                     quote(setting.text)
                 );
-                let hint = format!("write it as a rule file would, such as {}", quote(&spelling));
+                let hint = match value {
+                    Value::Term(Term { ty: Ty::Int, .. })
+                        if setting.text.parse().is_ok_and(f64::is_finite) =>
+                    {
+                        format!(
+                            "write a whole number in digits; a param takes decimals if it starts as one, such as `{spelling}.0`"
+                        )
+                    }
+                    _ => format!("write it as a rule file would, such as {}", quote(&spelling)),
+                };
                 return Err(self.advise(default.span, message, hint));
             };
             spelling = self.literal(&set).unwrap_or_else(|| setting.text.to_owned());
@@ -225,14 +236,20 @@ impl<'a> Checker<'a> {
                 (Value::Variant(_), Value::Variant(_) | Value::Term(Term { ty: Ty::Enum(_), .. })) => {
                     Some(value)
                 }
-                (Value::Decimal(_), _) => self.as_decimal((&value, Span::default())).ok().map(Value::Decimal),
                 (Value::Offset(_) | Value::Point(_), Value::Offset(_) | Value::Point(_))
                 | (Value::Text(_), Value::Text(_)) => Some(value),
                 _ => (default.is_list() && value.is_list()).then_some(value),
             }
         });
         self.faults = faults;
-        value.or_else(|| matches!(default, Value::Text(_)).then(|| Value::Text(setting.text.into())))
+        value.or_else(|| match default {
+            Value::Text(_) => Some(Value::Text(setting.text.into())),
+            // Other programs also write `5.` and `+0.5`.
+            _ if default.is_decimal() => {
+                Some(self.decimal(Decimal::new(setting.text.trim().parse().ok()?)?).into())
+            }
+            _ => None,
+        })
     }
 
     /// Reports each setting that names no param.

@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
         if is_first || (matches!(call.over, Over::Unstated) && (call.filter.is_none() || takes_filter)) {
             return Ok(());
         }
-        let hint = "`around`, `along`, `for`, `per` and `where` go in count, any, all, none, sum, product, min and max";
+        let hint = "`around`, `along`, `for`, `per` and `where` go in count, any, all, none, sum, product, mean, min and max";
         Err(self.advise(span, format!("{} is not a reduction", quote(&call.name.text)), hint))
     }
 
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         let builtin = match self.names.target(&call.name) {
             Target::Unknown => return Err(Stop::Failed),
             Target::Builtin(Builtin::Reduce(reducer)) => {
-                return self.reduce(reducer, call, span).map(Value::Term);
+                return self.reduce(reducer, call, span);
             }
             Target::Builtin(builtin) => builtin,
             Target::Declared(id) => {
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         self.plain_call(call, span)?;
         let wanted = match builtin {
             Builtin::Query(query) => query.arity()..=query.arity(),
-            Builtin::Function(Function::Known | Function::Sorted) => 1..=2,
+            Builtin::Function(Function::Known | Function::Sorted | Function::Round) => 1..=2,
             Builtin::Function(Function::Text | Function::Print) => 1..=Limit::Entries.most(),
             Builtin::Function(Function::Turn | Function::Line) => 2..=2,
             Builtin::Function(Function::At) => 1..=AXES,
@@ -97,7 +97,11 @@ impl<'a> Checker<'a> {
         let (first, rest) = (&call.arguments[0], &call.arguments[1..]);
         let term = match function {
             Function::Abs => {
-                let term = self.number(first)?;
+                let value = self.expr(first)?;
+                if value.is_decimal() {
+                    return self.of_code(function, (&value, first.span));
+                }
+                let term = self.as_type(&value, Ty::Int, first.span)?;
                 let opposite = self.numbers(Operator::Subtract, Term::int(NodeId::FALSE), term, span);
                 let larger = self.nodes.binary(Op::Max, term.node, opposite.node);
                 Term { node: self.nodes.clamped(larger, NOT_NEGATIVE), ..term }
@@ -113,12 +117,24 @@ impl<'a> Checker<'a> {
             }
             Function::Sign => {
                 let (value, step) = (self.expr(first)?, Interval::new(-1, 1));
-                if let (false, Some(vector)) = (value.is_term(), self.vector(&value)) {
+                if value.is_decimal() {
+                    return self.of_code(function, (&value, first.span));
+                } else if let (false, Some(vector)) = (value.is_term(), self.vector(&value)) {
                     let cell = vector.cell.map(|node| self.nodes.clamped(node, step));
                     return Ok(self.point(cell, vector.known));
                 }
                 let term = self.as_type(&value, Ty::Int, first.span)?;
                 Term { node: self.nodes.clamped(term.node, step), ..term }
+            }
+            Function::Sqrt | Function::Exp | Function::Log | Function::Round | Function::Floor => {
+                return self.decimal_function(function, &call.arguments, span);
+            }
+            Function::Chance => {
+                let probability = self.expr(first)?;
+                if probability.is_term() && !probability.is_decimal() {
+                    self.whole_probability(first)?;
+                }
+                return self.chance((&probability, first.span), span);
             }
             Function::Line => {
                 let ends = self.values_of(&call.arguments)?;
@@ -171,9 +187,6 @@ impl<'a> Checker<'a> {
             Function::Left => -90,
             _ => 90,
         };
-        if function == Function::Chance && value.is_term() {
-            self.whole_probability(first)?;
-        }
         self.cases(&value, span, &mut |this, case| match (function, &call.filter) {
             (Function::Length, _)
                 if this.needs_loop(case, first.span)? && !(case.is_list() && this.is_constant(case)) =>
@@ -189,7 +202,6 @@ impl<'a> Checker<'a> {
             (Function::Turn | Function::Left | Function::Right, _) if let Value::Point(vector) = *case => {
                 this.turned(vector, degrees, span)
             }
-            (Function::Chance, _) => this.chance((case, first.span)),
             (Function::Random, _) => this.random((case, first.span)),
             (Function::Offsets, Some(test)) => this.offsets((case, first.span), test, span),
             (Function::Offsets, None) => Err(this.advise(

@@ -1,7 +1,7 @@
 //! Draws. Each has a key that depends only on the seed, the step, the rule, the draw's ordinal and the loops' passes.
 
+use crate::ir::{Decimal, DecimalOp};
 use crate::lang::check::prelude::*;
-use crate::lang::check::spelling::spell_decimal;
 use crate::lang::syntax::Operator;
 
 /// A probability is rounded to a multiple of `2^-PRECISION`.
@@ -94,16 +94,37 @@ impl Checker<'_> {
         self.nodes.binary(Op::Min, number, high)
     }
 
-    pub fn chance(&mut self, probability: Operand) -> Lowered<Value> {
-        let p = self.as_decimal(probability)?;
-        if !(0.0..=1.0).contains(&p) {
-            let message = format!("a probability lies between 0 and 1, and this is {}", spell_decimal(p));
-            return Err(self.fail(probability.1, message));
-        }
-        let threshold = (p * (1u64 << PRECISION) as f64 + 0.5) as i64;
-        let spare = threshold.trailing_zeros().min(PRECISION);
-        let number = self.draw(PRECISION - spare);
-        Ok(Term::bool(self.nodes.with_constant(Op::Lt, number, threshold >> spare)).into())
+    /// Where a draw falls below a probability. A choice between probabilities draws for each.
+    pub fn chance(&mut self, (given, place): Operand, span: Span) -> Lowered<Value> {
+        const BETWEEN: &str = "a probability lies between 0 and 1";
+        let choice = self.case_by_case((given, place))?;
+        self.cases(&choice, span, &mut |this, case| {
+            let p = this.as_decimal(case, place)?;
+            let is_outside = this.nodes.outside(p.node, Interval::new(0, Decimal::ONE.0));
+            let message = match this.nodes.value(p.node) {
+                Some(code) => format!("{BETWEEN}, and this is {}", Decimal(code)),
+                None => format!("{BETWEEN}, and this does not"),
+            };
+            let failing = this.nodes.and(is_outside, p.known);
+            if failing == NodeId::TRUE && !matches!(choice, Value::Cases(_)) {
+                return Err(this.fail(place, message));
+            }
+            this.forbid(failing, place, &message);
+            let is_below = this.draw_under(p.node);
+            Ok(Term::bool(this.nodes.and(is_below, p.known)).into())
+        })
+    }
+
+    /// A fresh field that holds with a probability. A constant's draw has only the bits that it needs.
+    fn draw_under(&mut self, probability: NodeId) -> NodeId {
+        let [scale, half] = [(1u64 << PRECISION) as f64, 0.5].map(|number| number.to_bits() as i64);
+        let scaled = self.nodes.with_constant(Op::Decimal(DecimalOp::Mul), probability, scale);
+        let raised = self.nodes.with_constant(Op::Decimal(DecimalOp::Add), scaled, half);
+        let threshold = self.unary(DecimalOp::Floor, raised);
+        let spare = self.nodes.value(threshold).map_or(0, |fixed| fixed.trailing_zeros().min(PRECISION));
+        let (number, bound) =
+            (self.draw(PRECISION - spare), self.nodes.with_constant(Op::Div, threshold, 1 << spare));
+        self.nodes.binary(Op::Lt, number, bound)
     }
 
     /// One of a range's numbers or of a list's items, each as likely as the next.

@@ -47,7 +47,16 @@ impl<'a> Checker<'a> {
         if arms.len() <= 1 {
             return arms.pop().map(|arm| arm.value).ok_or(Stop::Failed);
         }
-        if arms.iter().all(|arm| arm.value.is_term()) && !arms.iter().all(|arm| arm.value.is_untyped()) {
+        if arms.iter().any(|arm| arm.value.is_decimal()) {
+            // A choice between constants stays one, since `chance` draws for each and pinned worlds depend on that.
+            let is_field = |node| self.nodes.is_field(node);
+            if arms.iter().any(|arm| !self.is_constant(&arm.value))
+                && !arms.iter().any(|arm| is_field(arm.when) || arm.value.any_node(&is_field))
+            {
+                return self.choose_as(Ty::Decimal, &arms).map(Value::Term);
+            }
+        } else if arms.iter().all(|arm| arm.value.is_term()) && !arms.iter().all(|arm| arm.value.is_untyped())
+        {
             return self.choose_term(&arms).map(Value::Term);
         }
         if arms.iter().any(|arm| matches!(arm.value, Value::Point(_))) {
@@ -59,7 +68,6 @@ impl<'a> Checker<'a> {
         let sample = |value: &'_ Value| {
             if let Value::Cases(cases) = value { cases[0].1.clone() } else { value.clone() }
         };
-        let is_number = |value: &Value| value.is_term() || matches!(value, Value::Decimal(_));
         let (first, last) = (sample(&arms[0].value), arms.len() - 1);
         let (mut rest, mut cases) = (NodeId::TRUE, Vec::new());
         for (position, arm) in arms.iter().enumerate() {
@@ -70,7 +78,7 @@ impl<'a> Checker<'a> {
                 || (first.is_sequence()
                     && other.is_sequence()
                     && [&first, &other].iter().any(|value| matches!(value, Value::Series(_))))
-                || (is_number(&first) && is_number(&other)))
+                || (first.is_term() && other.is_term()))
             {
                 return Err(self.mismatch(
                     &format!("{} like the first branch", self.noun(&first)),
@@ -205,6 +213,7 @@ impl<'a> Checker<'a> {
         }
         let missing = match term {
             _ if has_default => None,
+            Some(Term { ty: Ty::Decimal, .. }) => Some("any other decimal".into()),
             Some(term) => self.missing(term, covered),
             None if !self.is_constant(subject) => Some("every value that the run may give".into()),
             None if arms.arms.is_empty() => {

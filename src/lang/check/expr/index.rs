@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
         let is_whole = self.nodes.range(position.node).covers(Interval::new(0, items.len() as i64 - 1));
         items.len() > SHORT_LIST[usize::from(!is_whole)]
             && self.fixed(position).is_none()
-            && items.iter().all(|item| matches!(item, Value::Term(term) if self.fixed(*term).is_some()))
+            && items.iter().all(|item| matches!(item, Value::Term(term) if self.fixed(*term).is_some() && term.ty != Ty::Decimal))
             && self.is_uniform(position.node)
     }
 

@@ -3,6 +3,7 @@
 mod call;
 pub mod chance;
 pub mod choice;
+mod decimal;
 mod graph;
 mod index;
 mod list;
@@ -38,7 +39,7 @@ impl<'a> Checker<'a> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Int(value) => Ok(self.int(*value).into()),
-            ExprKind::Decimal(value) => Ok(Value::Decimal(*value)),
+            ExprKind::Decimal(value) => Ok(self.decimal(*value).into()),
             ExprKind::Text(text) => Ok(Value::Text(self.copied(text).into())),
             ExprKind::Name(name) => self.name(name),
             ExprKind::Group(inner) => self.expr(inner),

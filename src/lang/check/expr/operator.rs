@@ -1,4 +1,4 @@
-//! Operators: logic that guards, comparisons, checked arithmetic, and their forms on directions and decimals.
+//! Operators: logic that guards, comparisons, checked arithmetic, and their forms on directions.
 
 use std::array::from_fn;
 
@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
             (Range, ..) => {
                 Ok(Value::Range(self.as_type(a.0, Ty::Int, a.1)?, self.as_type(b.0, Ty::Int, b.1)?))
             }
-            (_, Value::Decimal(_), _) | (_, _, Value::Decimal(_)) => self.decimals(operator, a, b, span),
+            (_, p, q) if p.is_decimal() || q.is_decimal() => self.decimals(operator, a, b, span),
             (Equal | Unequal, ..) => Ok(Term::bool(self.equal(operator == Equal, a, b)?).into()),
             (_, Value::Offset(p), Value::Offset(q)) if is_step => self.offset(
                 from_fn(|axis| (if operator == Add { p[axis] + q[axis] } else { p[axis] - q[axis] }).into()),
@@ -198,6 +198,7 @@ impl<'a> Checker<'a> {
                 return Err(self.mismatch(&self.noun(a.0), b.0, b.1));
             }
             (Value::Variant(_), Value::Term(_)) => return self.equal(wants_equal, b, a),
+            (p, q) if q.is_decimal() && !p.is_decimal() => return self.equal(wants_equal, b, a),
             _ => {
                 let p = self.as_term(a.0, "a value that can be compared", a.1)?;
                 let q = self.as_type(b.0, if p.ty == Ty::Bool { Ty::Int } else { p.ty }, b.1)?;
@@ -251,12 +252,17 @@ impl<'a> Checker<'a> {
         self.nodes.binary(op, a, b)
     }
 
-    fn divided(&mut self, op: Op, a: NodeId, b: NodeId, span: Span) -> NodeId {
-        let is_zero = self.nodes.binary(Op::Eq, b, NodeId::FALSE);
+    /// Leaves a check that a divisor is not 0.
+    pub fn nonzero(&mut self, divisor: NodeId, span: Span) {
+        let is_zero = self.nodes.binary(Op::Eq, divisor, NodeId::FALSE);
         if is_zero != NodeId::FALSE {
             let hint = "`and`, `or`, `if` and `where` guard a division, as in `n != 0 and total / n > 2`";
             self.forbid_with(is_zero, None, problem("division by zero".into(), span, Some(hint)));
         }
+    }
+
+    fn divided(&mut self, op: Op, a: NodeId, b: NodeId, span: Span) -> NodeId {
+        self.nonzero(b, span);
         if op == Op::Div && self.nodes.range(a).contains(i64::MIN) && self.nodes.range(b).contains(-1) {
             let (is_least, is_minus_one) =
                 (self.nodes.with_constant(Op::Eq, a, i64::MIN), self.nodes.with_constant(Op::Eq, b, -1));
@@ -289,46 +295,5 @@ impl<'a> Checker<'a> {
             result = self.checked(Op::Mul, result, factor, span);
         }
         result
-    }
-
-    pub fn as_decimal(&mut self, (value, span): Operand) -> Lowered<f64> {
-        match *value {
-            Value::Decimal(decimal) => Ok(decimal),
-            Value::Term(term) if self.fixed(term).is_none() => {
-                let hint = "for odds that vary, compare a random number, as in `random(1..100) <= percent`";
-                Err(self.advise(span, "a probability must be known before the run", hint))
-            }
-            _ => Ok(self.as_constant(value, span)? as f64),
-        }
-    }
-
-    fn decimals(&mut self, operator: Operator, a: Operand, b: Operand, span: Span) -> Lowered<Value> {
-        let (p, q) = (self.as_decimal(a)?, self.as_decimal(b)?);
-        let truth = |truth: bool| Ok(Term::bool(if truth { NodeId::TRUE } else { NodeId::FALSE }).into());
-        let result = match operator {
-            Operator::Equal => return truth(p == q),
-            Operator::Unequal => return truth(p != q),
-            Operator::Less => return truth(p < q),
-            Operator::AtMost => return truth(p <= q),
-            Operator::Greater => return truth(p > q),
-            Operator::AtLeast => return truth(p >= q),
-            Operator::Add => p + q,
-            Operator::Subtract => p - q,
-            Operator::Multiply => p * q,
-            Operator::Divide if q == 0.0 => return Err(self.fail(span, "division by zero")),
-            Operator::Divide => p / q,
-            Operator::Power => {
-                let exponent = self.as_constant(b.0, b.1)?;
-                let bits = (0..64).rev().map(|bit| exponent.unsigned_abs() >> bit & 1 == 1);
-                let power = bits.fold(1.0, |power, is_set| power * power * if is_set { p } else { 1.0 });
-                if exponent < 0 { 1.0 / power } else { power }
-            }
-            _ => return Err(self.fail(span, "`%` takes whole numbers")),
-        };
-        if result.is_finite() {
-            Ok(Value::Decimal(result))
-        } else {
-            Err(self.fail(span, "this decimal is too large"))
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! Reductions: eight ways to fold, each over the grid, neighbours, a ray, a list, cells, or cells with one key.
+//! Reductions: nine ways to fold, each over the grid, neighbours, a ray, a list, cells, or cells with one key.
 //!
 //! Every form first makes a [`Part`]. Where a part is filtered out or absent, it gives the fold's starting value.
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::operator::OVERFLOW;
 use crate::grid::geometry::{AXES, Edge, ORIGIN, Point};
 use crate::ir::semantics::pointwise::renumbered;
-use crate::ir::{Fold, Neighbourhood, Reduction};
+use crate::ir::{Decimal, DecimalOp, Fold, Neighbourhood, Reduction};
 use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::prelude::*;
 use crate::lang::check::stmt::repeat::UNROLLED;
@@ -20,14 +20,29 @@ use crate::lang::syntax::{Binder, Call, Expr, Over, RayEnd};
 #[derive(Clone, Copy)]
 pub struct Part {
     pub value: NodeId,
+    /// In the total of a `mean`, how many things counted.
     pub keep: NodeId,
+    /// Only a scalar is.
+    pub is_decimal: bool,
+}
+
+impl Part {
+    /// A bool or a whole number that always counts.
+    pub fn whole(value: NodeId) -> Self {
+        Self { value, keep: NodeId::TRUE, is_decimal: false }
+    }
+
+    /// The two sums that a mean divides.
+    pub fn of_mean(self) -> [Self; 2] {
+        [Self { keep: NodeId::TRUE, ..self }, Self::whole(self.keep)]
+    }
 }
 
 impl Reducer {
     /// The fold for values in a range.
     pub fn reduction(self, range: Interval) -> Reduction {
         match self {
-            Self::Count | Self::Sum => Reduction::SUM,
+            Self::Count | Self::Sum | Self::Mean => Reduction::SUM,
             Self::Any | Self::None => Reduction::ANY,
             Self::All => Reduction::ALL,
             Self::Product => Reduction::PRODUCT,
@@ -38,12 +53,23 @@ impl Reducer {
 
     pub fn op(self) -> Op {
         match self {
-            Self::Count | Self::Sum => Op::Add,
+            Self::Count | Self::Sum | Self::Mean => Op::Add,
             Self::Any | Self::None => Op::Or,
             Self::All => Op::And,
             Self::Product => Op::Mul,
             Self::Min => Op::Min,
             Self::Max => Op::Max,
+        }
+    }
+
+    /// How decimals are joined and what starts them, unless their codes will do.
+    pub fn of_decimals(self) -> Option<(DecimalOp, Reduction)> {
+        match self {
+            Self::Sum => Some((DecimalOp::Add, Reduction::SUM)),
+            Self::Product => {
+                Some((DecimalOp::Mul, Reduction { start: Decimal::ONE.0, ..Reduction::PRODUCT }))
+            }
+            _ => None,
         }
     }
 
@@ -58,22 +84,35 @@ impl Reducer {
 }
 
 impl<'a> Checker<'a> {
-    pub fn reduce(&mut self, reducer: Reducer, call: &'a Call, span: Span) -> Lowered<Term> {
+    pub fn reduce(&mut self, reducer: Reducer, call: &'a Call, span: Span) -> Lowered<Value> {
         let is_bare = matches!(call.over, Over::Unstated) && call.filter.is_none();
         if reducer.needs_one() && is_bare && call.arguments.len() > 1 {
-            let terms =
-                call.arguments.iter().map(|argument| self.number(argument)).collect::<Lowered<Vec<_>>>()?;
-            return self.fold_terms(reducer, &terms, span);
+            let numbers = self.values_of(&call.arguments)?;
+            if numbers.iter().any(|number| number.0.is_decimal()) {
+                return self.extreme(reducer, &numbers, span);
+            }
+            let terms = numbers.iter().map(|(number, place)| self.as_type(number, Ty::Int, *place));
+            let terms = terms.collect::<Lowered<Vec<_>>>()?;
+            return self.fold_terms(reducer, &terms, span).map(Value::Term);
         }
         self.arity(&call.name.text, call.arguments.len(), 1..=1, span)?;
-        let value = match &call.over {
-            Over::Unstated => return self.over_grid(reducer, call, span),
-            Over::Per(key) => return self.per(reducer, call, key, span),
+        Ok(match &call.over {
+            Over::Unstated => self.over_grid(reducer, call, span)?.into(),
+            Over::Per(_) | Over::Around(_) | Over::Along(..) if reducer == Reducer::Mean => {
+                let hint =
+                    "divide a `sum` by a `count`, or compare them, as in `2 * count(a around moore) > 8`";
+                return Err(self.advise(
+                    span,
+                    "`mean` gives one value, so it runs over the grid or a list",
+                    hint,
+                ));
+            }
+            Over::Per(key) => self.per(reducer, call, key, span)?.into(),
             Over::Each(binders) => {
                 let mut parts = Vec::new();
                 self.gather(reducer, call, binders, &mut parts)?;
                 let total = self.fold_parts(reducer, &parts, span)?;
-                return Ok(self.finish(reducer, total));
+                self.finish(reducer, total, span)?.into()
             }
             Over::Around(neighbours) => {
                 let lists = self.expr(neighbours)?;
@@ -96,8 +135,7 @@ impl<'a> Checker<'a> {
                     step => this.along(reducer, call, step, end.as_ref(), span).map(Value::Term),
                 })?
             }
-        };
-        self.as_term(&value, "", span)
+        })
     }
 
     /// The filter of a call, and its value where that holds, unless it is known to hold nowhere.
@@ -125,9 +163,17 @@ impl<'a> Checker<'a> {
                 let hint = "`sum` adds numbers up, and `count(n > 0 …)` counts where a test holds";
                 return Err(self.advise(span, "`count` takes a bool, and this is a number", hint));
             }
+            (_, Some(value)) if value.is_decimal() && reducer.takes() == Ty::Int => {
+                self.as_decimal(value, span)?
+            }
             (_, Some(value)) => self.as_type(value, reducer.takes(), span)?,
         };
-        Ok(Part { value: term.node, keep: self.nodes.and(keep, term.known) })
+        let (keep, is_decimal) = (self.nodes.and(keep, term.known), term.ty == Ty::Decimal);
+        if is_decimal && self.nodes.is_field(keep) {
+            return Err(self.decimal_field(span));
+        }
+        let counts = if reducer == Reducer::Mean { keep } else { NodeId::TRUE };
+        Ok(Part { value: self.nodes.select(counts, term.node, NodeId::FALSE), keep, is_decimal })
     }
 
     /// A part's value where it counts, and elsewhere what leaves the fold as it is.
@@ -152,36 +198,69 @@ impl<'a> Checker<'a> {
         span: Span,
         fold: impl Fn(Reduction, NodeId) -> Node,
     ) -> Part {
+        if reducer == Reducer::Mean {
+            self.nodes.span = span;
+            let [value, keep] =
+                [part.value, part.keep].map(|node| self.nodes.add(fold(Reduction::SUM, node)));
+            return Part { value, keep, ..part };
+        }
         let reduction = reducer.reduction(self.nodes.range(part.value));
         let value = self.neutral(part, reduction);
         self.nodes.span = span;
         let has_value = !reducer.needs_one() || (is_never_empty && part.keep == NodeId::TRUE);
         let keep = if has_value { NodeId::TRUE } else { self.nodes.add(fold(Reduction::ANY, part.keep)) };
-        Part { value: self.nodes.add(fold(reduction, value)), keep }
+        Part { value: self.nodes.add(fold(reduction, value)), keep, ..part }
     }
 
     /// The result of a fold, whose `keep` says where it is not absent.
-    fn finish(&mut self, reducer: Reducer, total: Part) -> Term {
-        match reducer {
+    fn finish(&mut self, reducer: Reducer, total: Part, span: Span) -> Lowered<Term> {
+        let sum = Term::new(total.value, if total.is_decimal { Ty::Decimal } else { Ty::Int });
+        Ok(match reducer {
             Reducer::None => Term::bool(self.nodes.not(total.value)),
             Reducer::Any | Reducer::All => Term::bool(total.value),
-            _ => Term { node: total.value, known: total.keep, ty: Ty::Int },
-        }
+            Reducer::Mean => {
+                let (sum, count) = (
+                    self.as_decimal(&sum.into(), span)?,
+                    self.as_decimal(&Term::int(total.keep).into(), span)?,
+                );
+                let known = self.nodes.binary(Op::Lt, NodeId::FALSE, total.keep);
+                self.calculated(DecimalOp::Div, sum, Term { known, ..count }, span)
+            }
+            _ => Term { known: total.keep, ..sum },
+        })
     }
 
     pub fn fold_terms(&mut self, reducer: Reducer, terms: &[Term], span: Span) -> Lowered<Term> {
-        let parts: Vec<Part> = terms.iter().map(|term| Part { value: term.node, keep: term.known }).collect();
+        let parts: Vec<Part> = terms
+            .iter()
+            .map(|term| Part { value: term.node, keep: term.known, is_decimal: term.ty == Ty::Decimal })
+            .collect();
         let total = self.fold_parts(reducer, &parts, span)?;
-        Ok(self.finish(reducer, total))
+        self.finish(reducer, total, span)
     }
 
     pub fn fold_parts(&mut self, reducer: Reducer, parts: &[Part], span: Span) -> Lowered<Part> {
         self.spend(parts.len(), Cost::Part, span)?;
+        let (is_decimal, mut parts) = (parts.iter().any(|part| part.is_decimal), parts.to_vec());
+        for part in parts.iter_mut().filter(|part| is_decimal && !part.is_decimal) {
+            let counted = self.nodes.select(part.keep, part.value, NodeId::FALSE);
+            let value = if reducer == Reducer::Mean { part.value } else { counted };
+            *part =
+                Part { value: self.as_decimal(&Term::int(value).into(), span)?.node, is_decimal, ..*part };
+        }
+        if reducer == Reducer::Mean {
+            let (values, counts): (Vec<_>, Vec<_>) = parts.iter().map(|part| part.of_mean().into()).unzip();
+            let count = self.fold_parts(Reducer::Sum, &counts, span)?.value;
+            return Ok(Part { keep: count, ..self.fold_parts(Reducer::Sum, &values, span)? });
+        }
         let range = parts.iter().map(|part| self.nodes.range(part.value)).reduce(Interval::hull);
-        let reduction = reducer.reduction(range.unwrap_or(Interval::BOOL));
+        let decimals = reducer.of_decimals().filter(|_| is_decimal);
+        let reduction =
+            decimals.map_or_else(|| reducer.reduction(range.unwrap_or(Interval::BOOL)), |pair| pair.1);
         let values: Vec<NodeId> = parts.iter().map(|&part| self.neutral(part, reduction)).collect();
         let start = self.nodes.constant(reduction.start);
-        let value = crate::ir::balanced(&values, start, &mut |a, b| self.checked(reducer.op(), a, b, span));
+        let value =
+            crate::ir::balanced(&values, start, &mut |a, b| self.join(reducer, is_decimal, [a, b], span));
         let keeps = || parts.iter().map(|part| part.keep).collect::<Vec<_>>();
         Ok(Part {
             value,
@@ -190,7 +269,28 @@ impl<'a> Checker<'a> {
             } else {
                 NodeId::TRUE
             },
+            is_decimal,
         })
+    }
+
+    /// One step of a fold, with its checks.
+    pub fn join(&mut self, reducer: Reducer, is_decimal: bool, [a, b]: [NodeId; 2], span: Span) -> NodeId {
+        match reducer.of_decimals().filter(|_| is_decimal) {
+            Some((op, _)) => {
+                self.calculated(op, Term::new(a, Ty::Decimal), Term::new(b, Ty::Decimal), span).node
+            }
+            None => self.checked(reducer.op(), a, b, span),
+        }
+    }
+
+    /// Fails unless a part can be folded over cells.
+    fn of_cells(&mut self, part: Part, span: Span) -> Lowered<Part> {
+        let hint = "reduce whole numbers, and then scale the result, as in `0.5 * sum(n)`";
+        if part.is_decimal {
+            Err(self.advise(span, "a reduction over cells takes no decimals", hint))
+        } else {
+            Ok(part)
+        }
     }
 
     /// Over the whole grid, or over the items of a list.
@@ -210,11 +310,12 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let part = self.as_part(reducer, value.as_ref(), keep, place)?;
+                let part = self.of_cells(part, place)?;
                 self.set_apart(mark);
                 self.fold_with(reducer, part, true, span, Node::Reduce)
             }
         };
-        Ok(self.finish(reducer, total))
+        self.finish(reducer, total, span)
     }
 
     fn gather(
@@ -265,7 +366,7 @@ impl<'a> Checker<'a> {
         let mark = self.pending.len();
         let part = self.asked(|this| this.part(reducer, call))?;
         self.carry(mark, |this, value| {
-            Ok(this.window(Reducer::Any, Part { value, keep: NodeId::TRUE }, neighbourhood, span)?.value)
+            Ok(this.window(Reducer::Any, Part::whole(value), neighbourhood, span)?.value)
         })?;
         if self.grid.shape.can_leave(neighbourhood.radius()) {
             let any = || Node::Window {
@@ -276,7 +377,7 @@ impl<'a> Checker<'a> {
             self.guard_scalars(mark, |this| this.nodes.add(any()));
         }
         let total = self.window(reducer, part, neighbourhood, span)?;
-        Ok(self.finish(reducer, total))
+        self.finish(reducer, total, span)
     }
 
     /// One window node if the engines have it, and else a shift for each neighbour.
@@ -287,6 +388,7 @@ impl<'a> Checker<'a> {
         neighbourhood: &Arc<Neighbourhood>,
         span: Span,
     ) -> Lowered<Part> {
+        let part = self.of_cells(part, span)?;
         let (count, range) = (neighbourhood.count(), self.nodes.range(part.value));
         let may_overflow =
             reducer == Reducer::Sum && range.apply(Op::MulOverflows, Interval::exactly(count)).high != 0;
@@ -317,7 +419,11 @@ impl<'a> Checker<'a> {
                 seen.insert(id, node);
             }
             let is_on_grid = self.shift(NodeId::TRUE, offset);
-            parts.push(Part { value: seen[&part.value], keep: self.nodes.and(is_on_grid, seen[&part.keep]) });
+            parts.push(Part {
+                value: seen[&part.value],
+                keep: self.nodes.and(is_on_grid, seen[&part.keep]),
+                ..part
+            });
         }
         self.fold_parts(reducer, &parts, span)
     }
@@ -343,7 +449,7 @@ impl<'a> Checker<'a> {
         let ray = |reduction, value, overflows| Node::Ray { reduction, value, stop, step, overflows };
         let total = self.scan(reducer, part, mark, (false, is_endless), span, ray)?;
         self.guard_scalars(mark, |this| this.shift(NodeId::TRUE, step));
-        Ok(self.finish(reducer, total))
+        self.finish(reducer, total, span)
     }
 
     fn per(&mut self, reducer: Reducer, call: &'a Call, key: &'a Expr, span: Span) -> Lowered<Term> {
@@ -354,7 +460,7 @@ impl<'a> Checker<'a> {
         let per = |reduction, value, overflows| Node::Per { reduction, value, key: key.node, overflows };
         let total = self.scan(reducer, part, mark, (true, false), span, per)?;
         self.guard(mark, key.known);
-        let term = self.finish(reducer, total);
+        let term = self.finish(reducer, total, span)?;
         Ok(Term { known: self.nodes.and(term.known, key.known), ..term })
     }
 
@@ -368,6 +474,7 @@ impl<'a> Checker<'a> {
         span: Span,
         node: impl Fn(Reduction, NodeId, bool) -> Node,
     ) -> Lowered<Part> {
+        let part = self.of_cells(part, span)?;
         self.nodes.span = span;
         self.carry(mark, |this, failing| Ok(this.nodes.add(node(Reduction::ANY, failing, false))))?;
         let total = self

@@ -171,6 +171,7 @@ impl Checker<'_> {
             form = match (form, self.form_of(item, span)?) {
                 (Form::Point(axes), Form::Point(more)) => Form::Point(axes.max(more)),
                 (Form::Term(Ty::Bool), other @ Form::Term(Ty::Int)) => other,
+                (Form::Term(Ty::Bool | Ty::Int), other @ Form::Term(Ty::Decimal)) => other,
                 (form, _) => form,
             };
         }

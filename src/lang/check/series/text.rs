@@ -6,7 +6,6 @@ use super::form::Form;
 use super::{Life, Series, Table};
 use crate::ir::Change;
 use crate::lang::check::prelude::*;
-use crate::lang::check::spelling::spell_decimal;
 
 impl Checker<'_> {
     pub fn fixed_text(&mut self, text: &str) -> Series {
@@ -38,17 +37,18 @@ impl Checker<'_> {
         match value {
             Value::Text(_) => self.append(text, value, span),
             Value::Series(series) if series.is_text() => self.append(text, value, span),
-            Value::Decimal(decimal) => self.append(text, &Value::Text(spell_decimal(*decimal).into()), span),
             _ if self.vector(value).is_some() => {
                 let form = self.form_of(value, span)?;
                 let parts = self.flatten(value, &form, "a text", span)?;
                 all(self, parts.into_iter().map(|part| Term::int(part).into()).collect(), ",")
             }
             Value::Record(members) => all(self, members.iter().map(|member| member.1.clone()).collect(), " "),
-            Value::Cases(cases) if !value.is_untyped() => cases.iter().try_for_each(|(when, case)| {
-                self.scalar(Term::bool(*when), "a text", span)?;
-                self.guarded(*when, |this| this.spell_into(text, case, span))
-            }),
+            Value::Cases(cases) if !value.is_untyped() && !value.is_decimal() => {
+                cases.iter().try_for_each(|(when, case)| {
+                    self.scalar(Term::bool(*when), "a text", span)?;
+                    self.guarded(*when, |this| this.spell_into(text, case, span))
+                })
+            }
             _ if value.is_sequence() => self.aside(span, |this| {
                 let passes = this.passes(value, span)?;
                 this.each_item(&passes, span, |this, item, position| {

@@ -117,7 +117,8 @@ impl<'a> Checker<'a> {
                 name = format!("{}[{}]", report.name.text, this.declared.spell_key(&key));
             }
             let given = this.expr(&report.value)?;
-            if !given.is_term() && !matches!(given, Value::Family(_) | Value::Decimal(_) | Value::Cells(_)) {
+            if !given.is_term() && !given.is_decimal() && !matches!(given, Value::Family(_) | Value::Cells(_))
+            {
                 return this.say(Some(name.clone()), &[(&given, report.value.span)], span);
             }
             let term = this.as_term(&given, "a bool, a number or an enum", report.value.span)?;
