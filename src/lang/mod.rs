@@ -11,7 +11,6 @@ use faults::Faults;
 use resolve::names::Names;
 
 /// All that can be known of a rule file without running it.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub struct Analysis {
     /// The statements that parse.
     pub file: syntax::File,
@@ -32,7 +31,6 @@ pub fn analyse(source: &Source, options: &check::Options) -> Analysis {
     Analysis { file, checked }
 }
 
-#[cfg(feature = "cli")]
 impl Analysis {
     /// What each name in the tree stands for.
     pub fn names(&self, source: &Source) -> Names<'_> {

@@ -13,10 +13,13 @@
 pub(crate) mod check;
 pub(crate) mod example;
 pub(crate) mod explain;
-#[cfg(feature = "cli")]
 pub(crate) mod lsp;
 #[cfg(feature = "cli")]
 pub(crate) mod objects;
+#[cfg(any(test, feature = "playground"))]
+#[doc(hidden)]
+pub mod playground;
+pub(crate) mod timeline;
 
 pub use self::check::check;
 pub use self::example::{test_examples, update_examples};

@@ -261,6 +261,19 @@ fn symbols_are_the_top_level_names_and_formatting_keeps_line_ends() {
 }
 
 #[test]
+fn a_word_is_coloured_by_what_it_stands_for() {
+    let mut editor = Editor::start();
+    let tokens =
+        editor.write("layer 𝔦, cost # a\n\ncost = any(𝔦 around moore) and 1 > (").ask("semanticTokens/full");
+    let [keyword, comment, number, layer] = [0, 1, 3, 4];
+    let first_line = [[0, 0, 5, keyword, 0], [0, 6, 2, layer, 0], [0, 4, 4, layer, 0], [0, 5, 3, comment, 0]];
+    let data: Vec<u64> = serde_json::from_value(tokens["data"].clone()).unwrap();
+    assert_eq!(data[..20], first_line.concat());
+    assert_eq!(data[20..22], [2, 0], "a statement that does not parse is coloured too");
+    assert_eq!(data[data.len() - 10..], [[0, 7, 3, keyword, 0], [0, 4, 1, number, 0]].concat());
+}
+
+#[test]
 fn every_question_has_an_answer_while_a_file_is_typed() {
     let (mut editor, text) = (
         Editor::start(),
@@ -268,7 +281,9 @@ fn every_question_has_an_answer_while_a_file_is_typed() {
     );
     for (end, _) in text.char_indices().step_by(7) {
         editor.write(&text[..end]);
-        for question in ["hover", "completion", "references", "documentSymbol", "codeAction"] {
+        for question in
+            ["hover", "completion", "references", "documentSymbol", "codeAction", "semanticTokens/full"]
+        {
             assert!(editor.ask_with(question, json!({})).is_ok(), "{question} at {end}");
         }
     }

@@ -19,6 +19,8 @@ use crate::formats::numbers;
 use crate::formats::stream::Stream;
 use crate::grid::array::Array;
 use crate::run::Output;
+#[cfg(any(test, feature = "playground"))]
+pub use named::of_pattern;
 pub use {input::from_stream, input::from_text, named::rulestring, output::PatternWriter, rules::*};
 
 pub struct Request<'a> {

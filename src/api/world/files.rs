@@ -62,7 +62,7 @@ fn with_saved_params(rules: &Rules, save: &Save) -> Result<Rules, Error> {
     rules.with_settings(saved.chain(settings.iter().cloned()).collect())
 }
 
-fn in_memory(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Vec<u8>, Error> {
+pub fn in_memory(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     write(&mut bytes).map_err(|cause| cause.downcast().unwrap_or_else(|it| Error::usage(it.to_string())))?;
     Ok(bytes)

@@ -8,6 +8,8 @@ mod start;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(any(test, feature = "playground"))]
+pub(crate) use self::files::in_memory;
 pub(crate) use self::start::Start;
 use crate::api::Rules;
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source};

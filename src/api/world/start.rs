@@ -215,6 +215,20 @@ impl World {
         Ok(())
     }
 
+    /// Gives some cells of the grid what an entry of the legend would, in an input.
+    #[cfg(any(test, feature = "playground"))]
+    pub(crate) fn paint(
+        &mut self,
+        cells: impl Iterator<Item = crate::grid::geometry::Point> + Clone,
+        state: usize,
+    ) -> Result<(), Error> {
+        self.rules.program.clone().legend_values(false).try_for_each(|(slot, values)| {
+            let mut sheet = self.sheet(slot)?;
+            cells.clone().for_each(|cell| sheet.set(cell, values[state]));
+            self.store(slot, &sheet)
+        })
+    }
+
     /// Overwrites the variables and some slots.
     pub(crate) fn restart(
         &mut self,

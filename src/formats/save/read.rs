@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
             return Err(self.misfit(&format!("it has a layer {}, which they lack", quote(name))));
         }
         let saved = &save.grid;
-        if let Some(side) = saved.size.iter().find(|side| !(1..=MAX_COORDINATE).contains(side)) {
+        if let Some(side) = saved.size.iter().find(|&side| !(1..=MAX_COORDINATE).contains(side)) {
             return Err(self.damaged(&format!("a side of its grid is {side}, outside 1..{MAX_COORDINATE}")));
         }
         let grid = grid_for([0, 1, 2, 3].map(|axis| saved.size.get(axis).copied().unwrap_or(1)))?;

@@ -34,7 +34,6 @@ use crate::lang::faults::Faults;
 use crate::lang::resolve::names::Names;
 use crate::lang::syntax;
 use analysis::describe::Descriptions;
-#[cfg(feature = "cli")]
 pub use analysis::describe::MOST_DESCRIBED;
 use analysis::trace::Trace;
 use decl::Setting;
@@ -66,7 +65,6 @@ pub struct Options {
 pub struct Checked {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub descriptions: Descriptions,
 }
 

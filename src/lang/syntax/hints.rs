@@ -15,7 +15,6 @@ const BITS: &str =
     "there are no operators on bits: bit `k` of `n` is `n / 2 ^ k % 2`, and `n * 2 ^ k` shifts";
 
 /// The words of the grammar, some more than once.
-#[cfg(feature = "cli")]
 pub fn keywords<'a>() -> impl Iterator<Item = &'a str> {
     let lists = [
         STATEMENTS,

@@ -12,7 +12,6 @@ pub mod token;
 mod tree;
 mod walk;
 
-#[cfg(feature = "cli")]
 pub use hints::keywords;
 use pest::Parser;
 pub use tree::*;

@@ -20,7 +20,7 @@ pub struct Example {
     pub span: Span,
     pub settings: Vec<(String, String)>,
     pub seed: Option<u64>,
-    input: Option<Vec<Row>>,
+    pub input: Option<Vec<Row>>,
     /// In the order of their numbers.
     steps: Vec<Step>,
     reports: Vec<Report>,

@@ -11,8 +11,8 @@ use crate::lang::{Analysis, analyse, check, fmt};
 /// From 0. A character is one unit of UTF-16.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Position {
-    line: usize,
-    character: usize,
+    pub line: usize,
+    pub character: usize,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]

@@ -67,7 +67,7 @@ impl<'a> Visitor<'a> for Mentions<'_, 'a> {
 
 impl Document {
     /// Every name in the statements that parse, in order, with what it stands for.
-    fn mentions(&self, names: &Names) -> Vec<(Span, Target)> {
+    pub fn mentions(&self, names: &Names) -> Vec<(Span, Target)> {
         let declared = names
             .declarations
             .iter()

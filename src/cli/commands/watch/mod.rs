@@ -10,7 +10,6 @@ mod player;
 mod screen;
 #[cfg(test)]
 mod tests;
-mod timeline;
 mod viewer;
 
 use std::io;

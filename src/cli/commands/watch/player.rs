@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use super::timeline::Timeline;
 use super::viewer::Message;
 use crate::api::World;
 use crate::base::Error;
@@ -13,6 +12,7 @@ use crate::formats::picture::Palette;
 use crate::run::Observer;
 use crate::run::frame::Frame;
 use crate::run::limits::Limits;
+use crate::tools::timeline::Timeline;
 
 /// On the way to a distant step, a scene is sent about this often.
 const SCENE_EVERY: Duration = Duration::from_millis(40);

@@ -134,7 +134,7 @@ pub struct Measures<N> {
 impl Graph {
     /// Whether every distance fits in 32 bits.
     pub fn is_short(&self) -> bool {
-        self.dearest.saturating_mul(self.index((self.states.len(), 1)) as u64) < u32::MAX.into()
+        self.dearest.saturating_mul(self.index((self.states.len(), 1)) as u64) < u64::from(u32::MAX)
     }
 
     /// Adds to the starts in `reached` all that they lead to, or with a goal, all that is no further than it.

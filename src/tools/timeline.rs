@@ -24,6 +24,12 @@ impl Timeline {
         &self.copies[self.copies.len() - 1]
     }
 
+    /// The present, to be changed from outside the rules.
+    #[cfg(any(test, feature = "playground"))]
+    pub fn now_mut(&mut self) -> &mut World {
+        self.copies.last_mut().expect("the start is always kept")
+    }
+
     /// Goes back to the latest copy that is not past `step`, or to the start.
     pub fn rewind(&mut self, step: u64) {
         self.copies.truncate(self.copies.partition_point(|copy| copy.steps() <= step).max(1));
