@@ -9,6 +9,7 @@ mod reports;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod trail;
 
 use std::sync::Arc;
 

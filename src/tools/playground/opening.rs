@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::project::{Project, budget, options};
-use crate::api::load;
 use crate::api::shipped::{self, Shipped};
+use crate::api::{World, load};
 use crate::base::{Error, Source, quote};
 use crate::formats::golly::{self, Format};
 use crate::formats::stream::Stream;
@@ -52,18 +52,19 @@ pub fn gallery() -> Value {
     groups.map(|rules| json!({ "heading": heading(&rules[0]), "rules": rules.iter().map(entry).collect::<Value>() })).collect()
 }
 
-/// A shipped rule by itself if that makes a world with something in it, and otherwise with its first example's input.
+/// A shipped rule by itself if its world has something in it after a step, and otherwise with its largest example.
 pub fn shipped(name: &str) -> Result<Project, Error> {
     let unknown =
         || shipped::suggest(Error::usage(format!("no shipped rule is named {}", quote(name))), name);
     let source = Shipped::named(name).ok_or_else(unknown)?.source();
     let alone = Project { name: name.into(), rules: source.text.clone(), ..Project::default() };
     let world = alone.start(&alone.rules()?.0, &options(), &mut Discard);
-    if world.is_ok_and(|world| !matches!(world.population(), Ok(Some(0)))) {
+    let is_empty = |world: &World| matches!(world.population(), Ok(Some(0)));
+    if world.is_ok_and(|mut world| !is_empty(&world) || (world.step(1).is_ok() && !is_empty(&world))) {
         return Ok(alone);
     }
     let example =
-        examples(&source)?.into_iter().find(|example| !example.input.is_empty()).unwrap_or_default();
+        examples(&source)?.into_iter().max_by_key(|example| example.input.len()).unwrap_or_default();
     Ok(Project {
         input: example.input.as_bytes().into(),
         params: example.params,

@@ -9,14 +9,17 @@ use web_time::Instant;
 
 use super::project::{Project, budget};
 use super::raster::{View, raster};
+use super::trail::Trail;
 use super::{Reply, word, worded};
 use crate::api::load::PatternWriter;
+use crate::api::world::in_memory;
 use crate::api::{Options, World};
 use crate::base::Error;
 use crate::formats::picture::Palette;
 use crate::grid::geometry::{Edge, Point};
 use crate::ir::{Colour, VarId};
 use crate::run::Discard;
+use crate::run::value::Value as Shown;
 use crate::tools::explain::{Explainer, Question};
 use crate::tools::timeline::Timeline;
 
@@ -41,6 +44,8 @@ pub struct Stage {
     first_step: u64,
     /// Each of its copies has the strokes of its own step.
     timeline: Timeline,
+    /// Only a line has one.
+    trail: Option<Trail>,
     /// How many steps are taken between looks at the clock.
     stride: u64,
 }
@@ -57,7 +62,8 @@ impl Stage {
         }
         // A world that cannot be drawn must not replace one that can.
         world.frame()?;
-        Ok(Self { project, options, defaults, first_step, timeline: Timeline::new(world), stride: 1 })
+        let trail = (world.grid().shape.dimensions == 1).then(Trail::default);
+        Ok(Self { project, options, defaults, first_step, trail, timeline: Timeline::new(world), stride: 1 })
     }
 
     /// Takes over a project that differs only in strokes after the first step, and says whether this one does.
@@ -72,6 +78,7 @@ impl Stage {
             return false;
         }
         self.timeline.rewind(changed - 1);
+        self.trail.iter_mut().for_each(|trail| trail.forget_from(changed));
         self.project = project.clone();
         true
     }
@@ -81,6 +88,7 @@ impl Stage {
         let world = self.timeline.now();
         let (program, shape, rule) = (&world.rules.program, world.grid().shape, world.rule_id(None).ok());
         let param = |((name, value), (_, default)): (&(String, String), &(String, String))| json!({ "name": name, "value": value, "default": default });
+        let measures: Vec<&str> = program.measures.iter().map(|measure| measure.name.as_str()).collect();
         let warnings = world.warnings.iter().filter(|warning| !program.hazards.contains(warning)).cloned();
         let warnings = warnings.chain(rule.and_then(|rule| world.late_warning(rule)));
         json!({
@@ -93,7 +101,7 @@ impl Stage {
             "dimensions": shape.dimensions,
             "isEndless": shape.edges.map(|edge| edge == Edge::Endless),
             "legend": (0..program.legend.len()).map(|state| self.meaning(state)).collect::<Value>(),
-            "measures": ["population"],
+            "measures": if measures.is_empty() { vec!["population"] } else { measures },
             "warnings": warnings.map(|warning| warning.render(false, word)).collect::<Value>(),
         })
     }
@@ -103,9 +111,9 @@ impl Stage {
         let program = &self.timeline.now().rules.program;
         let words = program.legend[state].values.iter().filter_map(|&(slot, value)| {
             let name = &program.slot(slot).name;
-            match crate::run::value::Value::of(&program.slot(slot).ty, value) {
-                crate::run::value::Value::Bool(is_set) => is_set.then(|| name.clone()),
-                crate::run::value::Value::Name(variant) => Some(variant),
+            match Shown::of(&program.slot(slot).ty, value) {
+                Shown::Bool(is_set) => is_set.then(|| name.clone()),
+                Shown::Name(variant) => Some(variant),
                 number => Some(format!("{name} {number}")),
             }
         });
@@ -117,7 +125,9 @@ impl Stage {
         let (mut samples, wanted) = (Vec::new(), step.clamp(self.first_step, LAST_STEP));
         let failure = self.approach(wanted, Duration::from_millis(patience), &mut samples).err();
         let world = self.timeline.now();
-        let (frame, layers) = (world.frame()?, world.rules.program.layers().count() as u64);
+        let mut frame = world.frame()?;
+        let weight = frame.bytes().saturating_mul(world.rules.program.layers().count() as u64);
+        self.trail.iter().for_each(|trail| trail.draw_above(&mut frame, world.steps()));
         let (palette, Reply { json: raster, bytes }) =
             (Palette::of(&frame), raster(&frame, view, &world.budget)?);
         let packed = |[red, green, blue]: Colour| u32::from_be_bytes([0, red, green, blue]);
@@ -132,7 +142,7 @@ impl Stage {
             "background": frame.cells.background(),
             "raster": raster,
         });
-        self.timeline.weigh(frame.bytes().saturating_mul(layers));
+        self.timeline.weigh(weight);
         Ok(Reply { json, bytes })
     }
 
@@ -142,35 +152,50 @@ impl Stage {
         patience: Duration,
         samples: &mut Vec<Value>,
     ) -> Result<(), Error> {
-        self.timeline.rewind(wanted);
+        // From this step on, each is taken by itself and drawn.
+        let trail_start = self.trail.as_ref().map(|_| Trail::start(wanted).max(self.first_step));
+        let gap = self.trail.as_ref().zip(trail_start).and_then(|(trail, start)| trail.gap(start..wanted));
+        self.timeline.rewind(gap.unwrap_or(wanted));
+        // The page keeps its samples from before the first of these.
+        if self.timeline.now().steps() == self.first_step || self.timeline.now().steps() == wanted {
+            samples.push(self.sample()?);
+        }
         let (began, mut outcome) = (Instant::now(), Ok(()));
         let longest = ((wanted - self.first_step) / SAMPLES).max(1);
         while let step = self.timeline.now().steps()
             && step < wanted
         {
-            let strokes = self.project.strokes.iter().map(|stroke| stroke.step).filter(|&at| at > step);
-            let (steps, before) =
-                ((strokes.fold(wanted, u64::min) - step).min(self.stride).min(longest), began.elapsed());
+            let is_trailing = trail_start.is_some_and(|start| step >= start);
+            if let Some(trail) = self.trail.as_mut().filter(|_| is_trailing) {
+                trail.add(self.timeline.now())?;
+            }
+            let stops = self.project.strokes.iter().map(|stroke| stroke.step).chain(trail_start);
+            let room =
+                if is_trailing { 1 } else { stops.filter(|&at| at > step).fold(wanted, u64::min) - step };
+            let (steps, before) = (room.min(self.stride).min(longest), began.elapsed());
             if let Err((error, reached)) = self.timeline.advance(steps) {
                 (wanted, outcome) = (reached.min(step + steps - 1), Err(error));
                 continue;
             }
             self.project.paint(self.timeline.now_mut())?;
+            samples.push(self.sample()?);
             let is_quick = began.elapsed() - before < patience / 2;
             self.stride = if is_quick { self.stride.max(2 * steps) } else { steps.div_ceil(2) };
-            if step + steps == wanted || began.elapsed() >= patience {
+            if began.elapsed() >= patience && !is_trailing {
                 break;
             }
-            samples.push(self.sample()?);
         }
-        samples.push(self.sample()?);
         outcome
     }
 
-    /// The step, and then each measure.
+    /// The step, and then each measure, or the population if there are none.
     fn sample(&self) -> Result<Value, Error> {
         let world = self.timeline.now();
-        Ok(json!([world.steps(), world.wide_population()?.map(|population| population as f64)]))
+        let mut values: Vec<_> = world.measures()?.into_iter().map(|(_, value)| value?.as_f64()).collect();
+        if values.is_empty() {
+            values.push(world.wide_population()?.map(|population| population as f64));
+        }
+        Ok([Some(world.steps() as f64)].into_iter().chain(values).collect())
     }
 
     /// What a cell does in the next step or, if there is no rule to step, in the top-level statements.
@@ -206,7 +231,7 @@ impl Stage {
                 let writer =
                     PatternWriter::for_file(Path::new("world.rle"))?.expect("RLE is a kind of pattern");
                 warning = writer.loss(world).map(|loss| loss.render(false, word));
-                crate::api::world::in_memory(|out| writer.write(world, &budget(), out))?
+                in_memory(|out| writer.write(world, &budget(), out))?
             }
         };
         Ok(Reply { json: json!({ "warning": warning }), bytes })

@@ -89,6 +89,26 @@ fn a_raster_is_halved_to_fit_and_loses_no_cell() {
 }
 
 #[test]
+fn a_line_has_its_last_steps_above_it() {
+    let session = &mut Session::default();
+    let rules = COUNTER.replace("grid box", "grid torus(3) in 1d");
+    open(session, json!({ "rules": rules }), "#..").unwrap();
+    assert_eq!(seen(session, 2, 999), "#...#...#");
+    let cycle = "#...#...#".repeat(67);
+    assert_eq!(seen(session, 3200, 999), cycle);
+    assert_eq!(seen(session, 3197, 999), cycle);
+}
+
+#[test]
+fn measures_are_sampled_on_the_way() {
+    let session = &mut Session::default();
+    let described =
+        open(session, json!({ "rules": format!("{COUNTER}measure share = mean(on)") }), "..##").unwrap();
+    assert_eq!(described["measures"], json!(["share"]));
+    assert_eq!(scene(session, 2, 99).json["samples"], json!([[0.0, 0.5], [1.0, 0.25], [2.0, 0.0]]));
+}
+
+#[test]
 fn every_shipped_rule_opens_from_the_gallery() {
     let session = &mut Session::default();
     let groups = ask(session, json!({ "ask": "gallery" }), "").unwrap().json;

@@ -112,6 +112,24 @@ macro_rules! vector {
     };
 }
 
+/// A module that uses simd128 does not load without it, so there is nothing to detect.
+#[cfg(target_feature = "simd128")]
+pub mod plain {
+    use std::arch::wasm32::*;
+
+    use super::Vector;
+
+    vector!(
+        Portable(v128),
+        zero: u64x2_splat(0),
+        and: v128_and,
+        xor: v128_xor,
+        not: u64x2_splat(u64::MAX),
+        slide: |low, high, by: u32| v128_or(u64x2_shr(low, by), u64x2_shl(high, 64 - by)),
+    );
+}
+
+#[cfg(not(target_feature = "simd128"))]
 pub mod plain {
     use super::Vector;
 
