@@ -299,8 +299,10 @@ pub struct Search {
     pub links: Vec<Link>,
     /// For each state, the cells where the search starts. Empty for [`Finding::Region`].
     pub start: Vec<NodeId>,
-    /// Where a route may end, in any state. Only for [`Finding::OnRoute`].
+    /// Where a route may end. With a goal, only its nearest vertices count as [`Finding::Reached`].
     pub goal: Option<NodeId>,
+    /// The state in which a route must end, if that matters.
+    pub ends_in: Option<usize>,
     /// Whether anything asks for more than [`Finding::Reached`].
     pub measures: bool,
 }
@@ -319,12 +321,15 @@ pub struct Link {
 }
 
 impl Search {
-    pub fn operands(&self) -> impl Iterator<Item = NodeId> {
-        let links = self
-            .links
+    /// The fields that make its graph.
+    pub fn graph(&self) -> impl Iterator<Item = NodeId> {
+        self.links
             .iter()
-            .flat_map(|link| [link.open, link.cost].into_iter().chain(link.jump.into_iter().flatten()));
-        links.chain(self.start.iter().copied()).chain(self.goal)
+            .flat_map(|link| [link.open, link.cost].into_iter().chain(link.jump.into_iter().flatten()))
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = NodeId> {
+        self.graph().chain(self.start.iter().copied()).chain(self.goal)
     }
 
     /// The longest edge on each axis, of those that are no jumps.
@@ -336,7 +341,7 @@ impl Search {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Finding {
     Reached,
-    /// The least cost from a start, saturating; 0 where nothing leads.
+    /// The least cost from a start, saturating; 0 where the vertex is not reached.
     Distance,
     /// Whether that cost is more than a number can hold.
     Saturated,

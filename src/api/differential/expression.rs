@@ -252,6 +252,15 @@ impl Writer<'_> {
                 self.int(0)
             ),
             15 => format!("sum(n - here(n) around {} where a)", self.neighbourhood()),
+            16 if self.dice.one_in(2) => {
+                let (graph, state) =
+                    if self.dice.one_in(2) { ("g", "") } else { ("h[W]", self.dice.pick(&["", "[E]"])) };
+                format!(
+                    "known(min(distance({graph}, {}){state} where {}), -1)",
+                    self.mask(less),
+                    self.mask(less)
+                )
+            }
             _ => format!("known(distance({}, {}), -1)", self.dice.pick(&["g", "h[W]"]), self.mask(less)),
         }
     }

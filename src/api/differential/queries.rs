@@ -29,14 +29,30 @@ fn many_searches_of_one_graph_agree() {
 
 #[test]
 fn each_queue_agrees() {
-    for cost in ["n", "1000 * n + 1", "5000 * n", "1_000_000_000_000 * n + 1"] {
+    for cost in ["n", "n@d", "(300 * n)@d", "1000 * n + 1", "5000 * n", "1_000_000_000_000 * n + 1"] {
         let script = format!(
             "graph g {{ for d in cardinal {{ edge d where not a@d cost {cost} }} }}
             report all = sum(distance(g, at(0, 0)))
             report way = sum(x + 100 * y where route(g, at(0, 0), b and x > 30))"
         );
         agree("box", [70, 6], &script);
+        agree("torus", [40, 3], &script);
     }
+}
+
+/// A `let` holds every distance, so it shows what the searches that stop at their goals must find.
+#[test]
+fn a_search_that_stops_at_its_goal_finds_the_least_distance() {
+    let script = "graph g[d in cardinal] { edge d where not a@d cost n@d + 1; edge HERE to right(d) cost 5 }
+        def far = distance(g[E], at(0, 0))
+        let all = far
+        let south = far[S]
+        for k in [3, 11, 40] {
+          require known(min(far where b and x > k), -1) == known(min(all where b and x > k), -1)
+          require known(min(far[S] where x > k), -1) == known(min(south where x > k), -1)
+        }
+        report least = known(min(far[W] where y == 4), -1)";
+    agree("box", [30, 6], script);
 }
 
 #[test]

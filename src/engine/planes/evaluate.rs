@@ -7,7 +7,7 @@ use super::board::{Attempt, Halt};
 use super::kernel::{Argument, Arguments, Fields, Kernel};
 use super::memo::Memo;
 use super::query::ray::Ray;
-use super::query::{gather, generate, group, reduce, search};
+use super::query::{gather, generate, group, reduce};
 use super::{Planes, Results};
 use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
@@ -19,7 +19,7 @@ use crate::grid::geometry::{ORIGIN, Point, Rect};
 use crate::ir::semantics::horizon::{Formula, has_background};
 use crate::ir::semantics::ray::RayFormula;
 use crate::ir::semantics::{cell, scalar};
-use crate::ir::{Cell, Interval, List, Node, NodeId, Reduction, Search};
+use crate::ir::{Cell, Interval, List, Node, NodeId, Reduction};
 
 impl Planes {
     /// The values of a kernel's inputs.
@@ -65,7 +65,7 @@ impl Planes {
 
     /// The result for a key, computed again only if something that the roots read has changed.
     #[inline]
-    fn kept<K: Clone + Eq + Hash, V: Clone>(
+    pub(super) fn kept<K: Clone + Eq + Hash, V: Clone>(
         &mut self,
         memo: impl Fn(&mut Results) -> &mut Memo<K, V>,
         (key, roots): (&K, impl IntoIterator<Item = NodeId>),
@@ -183,9 +183,7 @@ impl Planes {
                 generate::chance(&mut self.board, key, bits, below)
             }
             (Node::Found(search, finding, state), _) => {
-                let compute = |engine: &mut Self| engine.search(search, span, vars).map(Arc::new);
-                let findings = self.kept(|results| &mut results.searches, (search, [id]), vars, compute)?;
-                Ok(findings[*finding as usize][*state].clone())
+                Ok(self.findings(search, span, vars)?[*finding as usize][*state].clone())
             }
             (_, shortcut) => self.kept(
                 |results| &mut results.fields,
@@ -197,28 +195,6 @@ impl Planes {
                 },
             ),
         }
-    }
-
-    /// The graph is kept apart from the search, since many searches may share it.
-    fn search(&mut self, search: &Arc<Search>, span: Span, vars: &Vars) -> Attempt<search::Findings> {
-        let lay = |engine: &mut Self| {
-            let ids = search::operands(&engine.board.program.nodes, search);
-            let kernel = engine.kernel_for(&ids, false, span);
-            let fields = engine.run_kernel(kernel, &Rect::EMPTY, vars)?;
-            search::Graph::new(&mut engine.board, search, &ids, &fields, span).map(Arc::new)
-        };
-        let mut field = |id: NodeId| self.uniform(id, span, vars);
-        let starts = search.start.iter().map(|&id| (id != NodeId::FALSE).then(|| field(id)).transpose());
-        let (starts, goal) = (starts.collect::<Attempt<Vec<_>>>()?, search.goal.map(field).transpose()?);
-        let (key, roots) = (
-            (search.states, search.links.clone()),
-            search
-                .links
-                .iter()
-                .flat_map(|link| [link.open, link.cost].into_iter().chain(link.jump.into_iter().flatten())),
-        );
-        let graph = self.kept(|results| &mut results.graphs, (&key, roots), vars, lay)?;
-        search::run(&mut self.board, (search, &graph), &starts, goal.as_deref(), span)
     }
 
     /// Runs the query that a node stands for. Of a ray it may give only whether the result is odd.

@@ -11,6 +11,7 @@ mod evaluate;
 mod kernel;
 mod memo;
 mod query;
+mod searches;
 mod state;
 
 use std::ops::Range;
@@ -21,7 +22,7 @@ use rustc_hash::FxHashMap;
 use self::board::{Attempt, Board, Halt};
 use self::kernel::Kernel;
 use self::memo::Memo;
-use self::query::search::{Findings, Graph};
+use self::searches::Searches;
 use self::state::State;
 pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
@@ -31,7 +32,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::{Sheet, tile_of};
-use crate::ir::{BatchId, Link, NodeId, Program, Role, RuleId, Search, SlotId, Stmt, VarId};
+use crate::ir::{BatchId, NodeId, Program, Role, RuleId, SlotId, Stmt, VarId};
 
 pub struct Planes {
     board: Board,
@@ -56,9 +57,7 @@ struct Results {
     fields: Memo<NodeId, Arc<Field>>,
     totals: Memo<NodeId, i64>,
     bounds: Memo<NodeId, (Rect, bool)>,
-    searches: Memo<Arc<Search>, Arc<Findings>>,
-    /// By their number of states and their links.
-    graphs: Memo<(usize, Vec<Link>), Arc<Graph>>,
+    searches: Searches,
 }
 
 impl Planes {
@@ -142,7 +141,7 @@ impl Planes {
         if self.board.tighten(&mut needs) {
             // Their rectangles may be larger than they need be.
             self.results.fields.forget();
-            self.results.searches.forget();
+            self.results.searches.forget_findings();
             return Ok(());
         }
         needs.tiles = if met.is_some() { 2 * needs.tiles } else { 0 };
@@ -155,7 +154,6 @@ impl Planes {
     fn leave_space(&mut self) {
         self.results.fields.forget();
         self.results.searches.forget();
-        self.results.graphs.forget();
         self.board.masks.clear();
         self.kernels.all.iter_mut().for_each(Kernel::forget);
     }

@@ -114,14 +114,22 @@ fn solve(
     {
         return Err(Fault::endless(span));
     }
-    if let (Finding::OnRoute, Some(goal)) = (finding, search.goal) {
-        let goals = || found.iter().filter(|&(&(cell, _), _)| fields[&goal].get(cell) != 0);
+    if let Some(goal) = search.goal.filter(|_| finding != Finding::Saturated) {
+        let is_goal =
+            |(cell, state)| fields[&goal].get(cell) != 0 && search.ends_in.is_none_or(|only| only == state);
+        let goals = || found.iter().filter(|&(&vertex, _)| is_goal(vertex));
         let best = goals().map(|(_, &distance)| distance).min();
-        let ends = goals().filter(|&(_, &distance)| Some(distance) == best).map(|(&vertex, _)| vertex);
+        let ends = goals()
+            .filter(|&(_, &distance)| Some(distance) == best)
+            .map(|(&vertex, &distance)| (vertex, distance));
         let cheapest = reversed(&edges, |from, to, cost| {
             found.get(&from).is_some_and(|d| d + i128::from(cost) == found[&to])
         });
-        found = distances(&cheapest, ends);
+        found = if finding == Finding::OnRoute {
+            distances(&cheapest, ends.map(|end| end.0))
+        } else {
+            ends.collect()
+        };
     }
     let value = |distance: i128| match finding {
         Finding::Distance => i64::try_from(distance).unwrap_or(i64::MAX),

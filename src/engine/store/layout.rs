@@ -185,11 +185,22 @@ impl Layout {
 
     /// Clears the cells outside `rect`, among the rows of `span`.
     pub fn clear_outside(&self, plane: &mut [u64], span: Range<usize>, rect: &Rect) {
+        let (left, kept) = (self.window.low[0], self.span(rect));
+        let columns: Vec<u64> = (left..)
+            .step_by(64)
+            .take(self.stride())
+            .map(|x| bit_span(rect.low[0] - x, rect.high[0] - x))
+            .collect();
         for start in span.step_by(self.stride()) {
-            let [x, y, z, w] = self.cell(start * 64);
-            let is_kept = rect.contains([rect.low[0], y, z, w]);
-            for (word, x) in plane[start..][..self.stride()].iter_mut().zip((x..).step_by(64)) {
-                *word &= if is_kept { bit_span(rect.low[0] - x, rect.high[0] - x) } else { 0 };
+            let (row, is_flat) = (&mut plane[start..][..self.stride()], self.grid.shape.dimensions <= 2);
+            let is_within = || {
+                let [_, y, z, w] = self.cell(start * 64);
+                rect.contains([rect.low[0], y, z, w])
+            };
+            if kept.contains(&start) && (is_flat || is_within()) {
+                row.iter_mut().zip(&columns).for_each(|(word, columns)| *word &= columns);
+            } else {
+                row.fill(0);
             }
         }
         self.join(plane);

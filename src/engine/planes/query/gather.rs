@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::sync::Arc;
 
+use super::lanes::{pack, range_for, unpacked};
 use crate::engine::planes::board::{Attempt, Board};
-use crate::engine::store::depth::rounded;
 use crate::engine::store::field::Field;
 use crate::engine::store::layout::word_at;
 use crate::grid::geometry::{AXES, Edge, Point, negate};
@@ -21,11 +21,7 @@ pub fn items(
     let (space, item) = (&board.state.space, |at: i64| items.get(at as usize).copied().unwrap_or(beyond));
     let has_background = space.grid.shape.is_endless() && index.slack.is_none();
     let background = if has_background { item(index.background) } else { 0 };
-    let range =
-        if Interval::BOOL.covers(range) { Interval::BOOL } else { rounded(range.hull(Interval::exactly(0))) };
-    let mut field = Field::new(space, range, background, &board.budget)?;
-    let sources: Vec<(&[u64], i64)> =
-        index.planes().enumerate().map(|(bit, plane)| (plane, index.worth(bit))).collect();
+    let mut field = Field::new(space, range_for(range), background, &board.budget)?;
     let mut planes: Vec<&mut [u64]> = field.planes_mut().collect();
     board.workers.tuning.level.vectorise(
         #[inline(always)]
@@ -34,18 +30,10 @@ pub fn items(
                 &index.rect,
                 #[inline(always)]
                 |at, _, mask| {
-                    if has_background && sources.iter().all(|(plane, _)| plane[at] == 0) {
-                        return;
-                    }
-                    let mut values = [index.background; 64];
-                    for &(plane, worth) in &sources {
-                        let word = plane[at];
-                        (0..64).for_each(|lane| values[lane] ^= worth & -((word >> lane & 1) as i64));
-                    }
-                    values.iter_mut().for_each(|value| *value = item(*value) ^ background);
-                    for (bit, plane) in planes.iter_mut().enumerate() {
-                        plane[at] = mask
-                            & (0..64).fold(0, |word, lane| word | (values[lane] as u64 >> bit & 1) << lane);
+                    if !has_background || index.planes().any(|plane| plane[at] != 0) {
+                        let mut values = unpacked(index, at);
+                        values.iter_mut().for_each(|value| *value = item(*value) ^ background);
+                        pack(&values, &mut planes, at, mask);
                     }
                 },
             );

@@ -36,10 +36,22 @@ pub fn coordinate(board: &mut Board, axis: usize) -> Attempt<Arc<Field>> {
     let cells = space.layout().map_or_else(|| space.grid.extent(), |layout| layout.window);
     let range = Interval::new(cells.low[axis].min(0), (cells.high[axis] - 1).max(0));
     let range = if space.grid.shape.is_endless() { rounded(range) } else { range };
-    generated(board, range, |cell, bit| match COLUMN_BITS.get(bit) {
-        Some(&word) if axis == 0 => word,
-        _ => ((cell[axis] >> bit & 1) as u64).wrapping_neg(),
-    })
+    let mut field = Field::new(space, range, 0, &board.budget)?;
+    let mut planes: Vec<&mut [u64]> = field.planes_mut().collect();
+    space.each_word(&space.grid.extent(), |at, first, mask| {
+        // Along `x`, a word's later cells may lie past a multiple of 64.
+        let skew = if axis == 0 { first[0] as u32 & 63 } else { 0 };
+        let spread = |c: i64, bit: usize| ((c >> bit & 1) as u64).wrapping_neg();
+        for (bit, plane) in planes.iter_mut().enumerate() {
+            let (low, high) = (spread(first[axis], bit), spread(first[axis] + 64, bit));
+            plane[at] = mask
+                & match COLUMN_BITS.get(bit) {
+                    Some(word) if axis == 0 => word.rotate_right(skew),
+                    _ => high ^ (low ^ high) & u64::MAX >> skew,
+                };
+        }
+    });
+    Ok(board.finished(field, Some(ORIGIN)))
 }
 
 /// A field from each of its bits' words, for the 64 cells from a multiple of 64 on.

@@ -97,6 +97,11 @@ pub fn slack_of(fields: &[Arc<Field>]) -> Point {
     fields.iter().filter_map(|field| field.slack).fold(ORIGIN, geometry::farthest)
 }
 
+/// The range of a query's field, given one that covers its values.
+pub fn range_for(values: Interval) -> Interval {
+    if Interval::BOOL.covers(values) { Interval::BOOL } else { rounded(values.hull(Interval::exactly(0))) }
+}
+
 /// A field whose values lie in `range`. `word` is given each word, its first cell and its bits that are cells, and
 /// sets their values or else says that all are 0.
 #[inline(always)]
@@ -105,8 +110,7 @@ pub fn packed(
     range: Interval,
     mut word: impl FnMut((usize, Point, u64), &mut [i64; 64]) -> bool,
 ) -> Attempt<Field> {
-    let (space, is_bool) = (&board.state.space, Interval::BOOL.covers(range));
-    let range = if is_bool { Interval::BOOL } else { rounded(range.hull(Interval::exactly(0))) };
+    let (space, range) = (&board.state.space, range_for(range));
     let (mut field, mut values) = (Field::new(space, range, 0, &board.budget)?, [0; 64]);
     let mut planes: Vec<&mut [u64]> = field.planes_mut().collect();
     board.workers.tuning.level.vectorise(
@@ -127,7 +131,7 @@ pub fn packed(
 }
 
 #[inline(always)]
-fn pack(values: &[i64; 64], planes: &mut [&mut [u64]], at: usize, mask: u64) {
+pub fn pack(values: &[i64; 64], planes: &mut [&mut [u64]], at: usize, mask: u64) {
     for (bit, plane) in planes.iter_mut().enumerate() {
         let mut word = 0;
         (0..64).for_each(|lane| word |= if values[lane] & 1 << bit != 0 { 1 << lane } else { 0 });

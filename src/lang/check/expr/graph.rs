@@ -50,9 +50,7 @@ impl<'a> Checker<'a> {
                 Query::Reach => Term::bool(found(Finding::Reached)),
                 Query::Route => Term::bool(found(Finding::OnRoute)),
                 Query::Regions => Term::int(found(Finding::Region)),
-                Query::Distance => {
-                    Term { node: found(Finding::Distance), known: found(Finding::Reached), ty: Ty::Int }
-                }
+                Query::Distance => self.distance(&search, state),
             });
             if matches!(query, Query::Distance | Query::Route) {
                 self.forbid_saturation(&search, state, query == Query::Route, span);
@@ -63,6 +61,45 @@ impl<'a> Checker<'a> {
         }
         let whole = if matches!(query, Query::Reach | Query::Route) { Reducer::Any } else { Reducer::Min };
         Ok(Value::Family(Rc::new(Family { keys: Rc::new(keys), members, whole: Some(whole) })))
+    }
+
+    /// Distances of which only the least at a goal is wanted, from a search that stops there. `None` for any other value.
+    pub fn up_to(&mut self, distances: &Value, goal: NodeId) -> Option<Value> {
+        let terms = match distances {
+            Value::Term(term) => std::slice::from_ref(term),
+            Value::Family(family) if family.whole == Some(Reducer::Min) => &family.members[..],
+            _ => return None,
+        };
+        let Node::Found(search, Finding::Distance, first) = self.nodes[terms.first()?.node].clone() else {
+            return None;
+        };
+        let is_plain = |(state, term): (usize, &Term)| {
+            let is = |id: NodeId, finding| self.nodes[id] == Node::Found(search.clone(), finding, state);
+            is(term.node, Finding::Distance)
+                && is(term.known, Finding::Reached)
+                && self.nodes.range(term.node).high < i64::MAX
+        };
+        // On an endless grid a goal has to be uniform, which a filter need not be.
+        let is_whole = search.goal.is_none() && goal != NodeId::TRUE && !self.grid.shape.is_endless();
+        if !is_whole || ![1, search.states].contains(&terms.len()) || !(first..).zip(terms).all(is_plain) {
+            return None;
+        }
+        let ends_in = (terms.len() < search.states).then_some(first);
+        let search = Arc::new(Search { goal: Some(goal), ends_in, ..(*search).clone() });
+        let members: Vec<Term> =
+            (first..first + terms.len()).map(|state| self.distance(&search, state)).collect();
+        Some(match distances {
+            Value::Family(family) => {
+                Value::Family(Rc::new(Family { keys: family.keys.clone(), members, whole: family.whole }))
+            }
+            _ => members[0].into(),
+        })
+    }
+
+    fn distance(&mut self, search: &Arc<Search>, state: usize) -> Term {
+        let [node, known] = [Finding::Distance, Finding::Reached]
+            .map(|finding| self.nodes.add(Node::Found(search.clone(), finding, state)));
+        Term { node, known, ty: Ty::Int }
     }
 
     /// A distance that does not fit is an error where it is read, and for a route at the goal.
@@ -108,7 +145,10 @@ impl<'a> Checker<'a> {
             ));
         }
         let goal = arguments.get(2).map(|goal| self.condition(goal)).transpose()?;
-        Ok((Search { states: keys.len(), links, start, goal, measures: query != Query::Reach }, keys))
+        Ok((
+            Search { states: keys.len(), links, start, goal, ends_in: None, measures: query != Query::Reach },
+            keys,
+        ))
     }
 
     pub fn links(&mut self, id: usize, span: Span) -> Lowered<Links> {

@@ -309,7 +309,11 @@ impl<'a> Checker<'a> {
                 self.fold_parts(reducer, &parts, span)?
             }
             _ => {
-                let part = self.as_part(reducer, value.as_ref(), keep, place)?;
+                let nearest = value
+                    .as_ref()
+                    .filter(|_| reducer == Reducer::Min)
+                    .and_then(|value| self.up_to(value, keep));
+                let part = self.as_part(reducer, nearest.or(value).as_ref(), keep, place)?;
                 let part = self.of_cells(part, place)?;
                 self.set_apart(mark);
                 self.fold_with(reducer, part, true, span, Node::Reduce)

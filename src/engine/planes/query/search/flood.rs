@@ -85,7 +85,7 @@ impl Graph {
             let (Exits { edges, crossing }, own) =
                 (&self.states[state], &mut reached[state * self.words..][..self.words]);
             if let Some((straight, others)) = straight(state, edges).filter(|_| crossing.is_none()) {
-                let (open, others) = (&*straight.open, others.map(|other| other.map(|edge| &*edge.open)));
+                let (open, others) = (&**straight.open, [open_of(others[0]), open_of(others[1])]);
                 while bits & others.iter().flatten().fold(open[at], |only, other| only & !other[at]) == bits {
                     at = at.wrapping_add_signed(straight.distance >> 6);
                     bits &= !own[at];
@@ -125,6 +125,11 @@ impl Graph {
         }
         (work, late)
     }
+}
+
+#[inline(always)]
+fn open_of(edge: Option<&Edge>) -> Option<&[u64]> {
+    edge.map(|edge| &**edge.open)
 }
 
 /// Of a state with few edges, one that keeps to the state and the column, and the others.

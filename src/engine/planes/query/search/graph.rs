@@ -2,8 +2,10 @@
 //!
 //! Where an edge leads anywhere else, as over a wrapping edge of the grid, into another tile or by a jump, it is listed.
 
-use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::flood::Hub;
 use crate::base::diagnostic::Span;
@@ -15,9 +17,9 @@ use crate::engine::store::atlas::{Atlas, TILE_WORDS, place_of};
 use crate::engine::store::field::{Buffer, Field};
 use crate::engine::store::layout::{bit, set_bit};
 use crate::engine::store::space::{Form, Needs};
-use crate::grid::geometry::{self, AXES, Point, Rect};
+use crate::grid::geometry::{self, AXES, Grid, Point, Rect};
 use crate::grid::sheet::{bit_span, set_bits};
-use crate::ir::{Link, NodeId, Nodes, Search};
+use crate::ir::{Link, Node, NodeId, Nodes, Search};
 
 /// A state, and a cell's bit.
 pub type Vertex = (usize, usize);
@@ -26,6 +28,8 @@ pub struct Graph {
     pub states: Vec<Exits>,
     /// The words in a plane.
     pub words: usize,
+    /// The longest edge on each axis, of those that are no jumps.
+    pub radius: Point,
     /// No edge costs more.
     pub dearest: u64,
     /// On an endless grid, covers the cells where an edge or its cost is not as on the background.
@@ -51,13 +55,13 @@ pub struct Edge {
     pub to: usize,
     pub distance: isize,
     /// Where the edge is open and its target is `distance` away.
-    pub open: Buffer,
+    pub open: Arc<Buffer>,
     pub cost: Cost,
 }
 
 pub enum Cost {
     Fixed(u64),
-    Varying(Arc<Values>),
+    Varying { values: Arc<Values>, is_at_target: bool },
 }
 
 #[derive(Clone, Copy)]
@@ -68,12 +72,20 @@ pub struct Crossing {
 }
 
 impl Cost {
-    #[inline(always)]
-    pub fn at(&self, at: usize) -> u64 {
+    /// Of an edge between two bits.
+    fn between(&self, source: usize, target: usize) -> u64 {
         match self {
             Self::Fixed(cost) => *cost,
-            Self::Varying(values) => values.get(at).max(0) as u64,
+            Self::Varying { values, is_at_target } => {
+                values.get(if *is_at_target { target } else { source }).max(0) as u64
+            }
         }
+    }
+}
+
+impl Edge {
+    pub fn cost_from(&self, source: usize) -> u64 {
+        self.cost.between(source, source.wrapping_add_signed(self.distance))
     }
 }
 
@@ -81,19 +93,72 @@ pub fn bits_of(plane: &[u64]) -> impl Iterator<Item = usize> {
     plane.iter().enumerate().flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit))
 }
 
+/// The field that has a link's cost, and whether that is read at the target. Edges that enter a cell at its own cost
+/// share one field.
+fn cost_field(nodes: &Nodes, link: &Link, grid: &Grid) -> (NodeId, bool) {
+    match nodes[link.cost] {
+        Node::Shift(field, offset)
+            if offset == link.step && nodes.is_field(field) && !grid.shape.is_endless() =>
+        {
+            (field, true)
+        }
+        _ => (link.cost, false),
+    }
+}
+
 /// The fields that make a search's graph, in order.
-pub fn operands(nodes: &Nodes, search: &Search) -> Vec<NodeId> {
-    let varying = search.links.iter().map(|link| link.cost).filter(|&id| nodes.value(id).is_none());
-    let jumps = search.links.iter().flat_map(|link| link.jump.into_iter().flatten());
-    search
-        .links
-        .iter()
-        .map(|link| link.open)
-        .chain(varying)
-        .chain(jumps)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+pub fn operands(nodes: &Nodes, search: &Search, grid: &Grid) -> Vec<NodeId> {
+    let mut ids = Vec::with_capacity(search.links.len());
+    for link in &search.links {
+        ids.push(link.open);
+        ids.extend(nodes.value(link.cost).is_none().then(|| cost_field(nodes, link, grid).0));
+        link.jump.inspect(|jump| ids.extend(jump));
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
+/// A field's values, and a number that none of them exceeds.
+fn with_greatest(board: &Board, field: &Field) -> Attempt<(Arc<Values>, u64)> {
+    let values = Values::of(board, field)?;
+    let greatest = match &values {
+        Values::Narrow(_) => (1 << field.depth()) - 1,
+        Values::Wide(lanes) => lanes.values.iter().copied().fold(0, i64::max) as u64,
+    };
+    Ok((Arc::new(values), greatest))
+}
+
+/// Where a link is open and its target is a fixed number of bits away, and that number.
+fn plainly_open(board: &mut Board, link: &Link, field: &Field) -> Attempt<(Arc<Buffer>, isize)> {
+    let (mut open, step) = (Buffer::new(board.state.space.plane_words(), &board.budget)?, link.step);
+    let (flip, plane) = ((field.background as u64).wrapping_neg(), field.plane(0));
+    let distance = if link.jump.is_some() {
+        0
+    } else if let Some(layout) = board.state.space.layout().cloned() {
+        let plain =
+            board.mask(layout.window.intersection(&layout.window.moved(geometry::negate(step))), false)?;
+        let words = open.iter_mut().zip(plane.iter().zip(plain.plane(0)));
+        board.workers.tuning.level.vectorise(
+            #[inline(always)]
+            || {
+                for (word, (open, plain)) in words {
+                    *word = (open ^ flip) & plain
+                }
+            },
+        );
+        layout.distance(step)
+    } else {
+        let plain = |row: usize| {
+            if (0..64).contains(&(row as i64 + step[1])) { bit_span(-step[0], 64 - step[0]) } else { 0 }
+        };
+        open.iter_mut()
+            .zip(plane)
+            .enumerate()
+            .for_each(|(at, (word, open))| *word = open & plain(at % TILE_WORDS));
+        (64 * step[1] + step[0]) as isize
+    };
+    Ok((Arc::new(open), distance))
 }
 
 impl Graph {
@@ -111,6 +176,7 @@ impl Graph {
         let mut graph = Self {
             states: (0..search.states).map(|_| Exits::default()).collect(),
             words: space.plane_words(),
+            radius: search.radius(),
             dearest: 0,
             occupied: endless.fold(Rect::EMPTY, |rect, field| rect.hull(&field.bounds(space, &field.rect))),
             is_finite: search.links.iter().all(|link| field(link.open).background == 0),
@@ -133,35 +199,38 @@ impl Graph {
                 }
             });
         }
-        graph.find_room(board, &graph.occupied, search.radius())?;
-        let mut costs = Vec::<(NodeId, Arc<Values>)>::new();
+        graph.find_room(board, &graph.occupied)?;
+        let (program, grid) = (board.program.clone(), space.grid);
+        // Links often differ only in their states, and share what they are made of.
+        let (mut costs, mut opens) = (FxHashMap::default(), FxHashMap::default());
         for link in &search.links {
-            let cost =
-                match (board.program.nodes.value(link.cost), costs.iter().find(|cost| cost.0 == link.cost)) {
-                    (Some(cost), _) => Cost::Fixed(cost.max(0) as u64),
-                    (_, Some((_, values))) => Cost::Varying(values.clone()),
-                    _ => Cost::Varying(
-                        costs.push_mut((link.cost, Arc::new(Values::of(board, field(link.cost))?))).1.clone(),
-                    ),
+            let (cost, dearest) =
+                match (program.nodes.value(link.cost), cost_field(&program.nodes, link, &grid)) {
+                    (Some(cost), _) => (Cost::Fixed(cost.max(0) as u64), cost.max(0) as u64),
+                    (None, (id, is_at_target)) => {
+                        let (values, dearest) = match costs.entry(id) {
+                            Entry::Occupied(known) => known.into_mut(),
+                            Entry::Vacant(room) => room.insert(with_greatest(board, field(id))?),
+                        };
+                        (Cost::Varying { values: values.clone(), is_at_target }, *dearest)
+                    }
                 };
-            let dearest = match &cost {
-                Cost::Fixed(cost) => *cost,
-                Cost::Varying(values) => match &**values {
-                    Values::Narrow(_) => (1 << field(link.cost).depth()) - 1,
-                    Values::Wide(lanes) => lanes.values.iter().copied().fold(0, i64::max) as u64,
-                },
-            };
             graph.dearest = graph.dearest.max(dearest);
-            graph.add(board, link, field(link.open), link.jump.map(|jump| jump.map(field)), cost)?;
+            let plain = match opens.entry((link.open, link.step, link.jump.is_some())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(room) => room.insert(plainly_open(board, link, field(link.open))?),
+            };
+            let jump = link.jump.map(|jump| jump.map(field));
+            graph.add(board, link, (field(link.open), plain.clone()), jump, cost)?;
         }
         graph.crossings.sort_unstable_by_key(|crossing| crossing.from);
         Ok(graph)
     }
 
     /// Halts unless a search from the `occupied` cells can be followed until it is seen to have no end.
-    pub fn find_room(&self, board: &Board, occupied: &Rect, radius: Point) -> Attempt {
+    pub fn find_room(&self, board: &Board, occupied: &Rect) -> Attempt {
         let space = &board.state.space;
-        let window = space.grid.frame(&occupied.grown(geometry::add(radius, radius)));
+        let window = space.grid.frame(&occupied.grown(geometry::add(self.radius, self.radius)));
         if space.layout().map_or(self.is_finite, |layout| layout.window.covers(&window)) {
             return Ok(());
         }
@@ -173,32 +242,11 @@ impl Graph {
         &mut self,
         board: &mut Board,
         link: &Link,
-        field: &Field,
+        (field, (open, distance)): (&Field, (Arc<Buffer>, isize)),
         jump: Option<[&Field; AXES]>,
         cost: Cost,
     ) -> Attempt {
-        let (mut open, step) = (Buffer::new(self.words, &board.budget)?, link.step);
-        let (flip, plane) = ((field.background as u64).wrapping_neg(), field.plane(0));
-        let distance = if jump.is_some() {
-            0
-        } else if let Some(layout) = board.state.space.layout().cloned() {
-            let plain = board
-                .mask(layout.window.intersection(&layout.window.moved(geometry::negate(step))), false)?;
-            open.iter_mut()
-                .zip(plane.iter().zip(plain.plane(0)))
-                .for_each(|(word, (open, plain))| *word = (open ^ flip) & plain);
-            layout.distance(step)
-        } else {
-            let plain = |row: usize| {
-                if (0..64).contains(&(row as i64 + step[1])) { bit_span(-step[0], 64 - step[0]) } else { 0 }
-            };
-            open.iter_mut()
-                .zip(plane)
-                .enumerate()
-                .for_each(|(at, (word, open))| *word = open & plain(at % TILE_WORDS));
-            (64 * step[1] + step[0]) as isize
-        };
-
+        let (flip, plane, step) = ((field.background as u64).wrapping_neg(), field.plane(0), link.step);
         let (grid, space) = (board.state.space.grid, &mut board.state.space);
         if jump.is_some() || grid.shape.wraps() || space.layout().is_none() {
             let mut words = Vec::new();
@@ -232,7 +280,7 @@ impl Graph {
                     self.crossings.push(Crossing {
                         from: (link.from, at),
                         to: (link.to, to),
-                        cost: cost.at(at),
+                        cost: cost.between(at, to),
                     });
                 }
             }
@@ -288,7 +336,7 @@ impl Graph {
             for &(state, edge) in &entries[state] {
                 let source = at.wrapping_add_signed(-edge.distance);
                 if source < 64 * self.words && bit(&edge.open, source) {
-                    visit((state, source), edge.cost.at(source));
+                    visit((state, source), edge.cost_from(source));
                 }
             }
             let later = &arrivals[arrivals.partition_point(|crossing| crossing.to < to)..];
