@@ -26,6 +26,14 @@ impl Items {
         self.span.end += 1;
     }
 
+    pub fn append(&mut self, items: &[i64]) {
+        while self.span.end + items.len() > self.store.len() {
+            self.make_room();
+        }
+        self.store[self.span.end..][..items.len()].copy_from_slice(items);
+        self.span.end += items.len();
+    }
+
     #[cold]
     fn make_room(&mut self) {
         if self.span.start > self.span.len() {

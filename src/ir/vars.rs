@@ -4,6 +4,8 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use smallvec::SmallVec;
+
 use super::{Change, Decimal, Items, List, Type, VarId};
 use crate::base::limits::Limit;
 
@@ -127,13 +129,14 @@ impl Vars {
     }
 
     fn rework(&mut self, list: VarId, change: &Change, a: i64, b: i64) -> Result<(), Overlong> {
-        let more: Vec<i64> = match change {
+        let more: SmallVec<[i64; 32]> = match change {
             Change::Extend(from) if self.items(list).len() + b as usize <= Limit::Items.most() => {
-                (a..a + b).filter_map(|index| self.item(from, index)).collect()
+                let rest = self.all(from).get(a as usize..).unwrap_or_default();
+                SmallVec::from_slice(&rest[..rest.len().min(b as usize)])
             }
             Change::Spell(ty) => ty.spell(a).chars().map(|character| character as i64).collect(),
             Change::Rank(keys) => {
-                let mut order: Vec<i64> = (0..a).collect();
+                let mut order: SmallVec<_> = (0..a).collect();
                 // Each sort keeps the order that the later keys have made.
                 for key in keys.iter().rev().map(|key| self.all(key)) {
                     order.sort_by_key(|&index| key.get(index as usize));
@@ -142,7 +145,7 @@ impl Vars {
             }
             _ => return Err(Overlong),
         };
-        self.items_mut(list).extend(more);
+        self.items_mut(list).append(&more);
         Ok(())
     }
 }

@@ -38,6 +38,12 @@ impl<F: FnOnce() -> Option<Vec<VarId>>> CycleDetector<F> {
         Self { choose: Some(choose), compared: None, mark: None, count: 0 }
     }
 
+    /// How many rounds may go by before it is next to be told.
+    fn rest(&self) -> u64 {
+        let is_idle = self.choose.is_none() && self.compared.is_none();
+        if is_idle { u64::MAX } else { COMPARE_EVERY - self.count % COMPARE_EVERY }
+    }
+
     /// Counts more rounds, and gives a multiple of the period if the world has come round again.
     #[inline]
     fn observe(&mut self, machine: &mut Machine, rounds: u64) -> Result<Option<u64>, Stop> {
@@ -156,15 +162,15 @@ impl Machine {
         Ok(jumped)
     }
 
-    /// Lets the engine step a rule one cell at a time, until states are next compared, and says how many steps it took.
+    /// Lets the engine step a rule one cell at a time, and says how many steps it took.
     #[inline]
-    fn walk(&mut self, rule: RuleId, most: u64, goal: Option<Goal>, count: u64) -> Result<Option<u64>, Stop> {
-        let most = most.min(COMPARE_EVERY - count % COMPARE_EVERY).min(i64::MAX.abs_diff(self.step()));
+    fn walk(&mut self, rule: RuleId, most: u64, goal: Option<Goal>) -> Result<Option<u64>, Stop> {
+        let most = most.min(i64::MAX.abs_diff(self.step()));
         if most == 0 { Ok(None) } else { self.perform(Procedure::Steps { rule, goal, most }) }
     }
 
     pub(super) fn step_once(&mut self, id: RuleId) -> Result<(), Stop> {
-        if self.walk(id, 1, None, 0)?.is_some() {
+        if self.walk(id, 1, None)?.is_some() {
             return Ok(());
         }
         let program = self.program.clone();
@@ -191,7 +197,7 @@ impl Machine {
         });
         let mut left = steps;
         while left > 0 {
-            let walked = self.walk(id, left, None, detector.count)?;
+            let walked = self.walk(id, left.min(detector.rest()), None)?;
             if walked.is_none()
                 && let Some(jumped) = self.jump(id, left, detector.count)?
             {
@@ -255,12 +261,9 @@ impl Machine {
             let is_plain = goal.is_some() && prelude.is_empty();
             // A repeat is an error here, so every engine must have its states compared at the same steps.
             let walked = match goal {
-                Some(test) => self.walk(
-                    run.rule,
-                    u64::MAX,
-                    Some(Goal { prelude, test, span: run.span }),
-                    detector.count,
-                )?,
+                Some(test) => {
+                    self.walk(run.rule, detector.rest(), Some(Goal { prelude, test, span: run.span }))?
+                }
                 None => None,
             };
             let leap = || if is_plain { self.leap(run.rule, COMPARE_EVERY, goal, detector.count) } else { 0 };

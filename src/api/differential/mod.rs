@@ -89,6 +89,7 @@ fn variations() -> Vec<Options> {
                     long_row_words: threads,
                     dense_cells,
                     sparsity: 0,
+                    word_instructions: 0,
                     ..tuning
                 },
                 threads,

@@ -88,3 +88,21 @@ fn settling_in_the_engine_agrees() {
 fn a_shift_by_many_laps_agrees() {
     agree("box(5, 4) wrapping x", [5, 4], "report r = sum(x + 5 * y where a@(498, 1) or b@(1, 500))");
 }
+
+/// Each runs for long enough that, with the usual tuning, a small grid is taken a word at a time.
+#[test]
+fn small_grids_agree_in_words() {
+    for body in [
+        "a = a@W xor (a or a@E); total += count(a) * step",
+        "let c = count(a around moore); a = c == 3 or (a and c == 2) or x == step % 5; total += any(a and b)",
+        "a, b = b@(70, 1) xor a, not a@(-3, 0) and y != 1; total += all(a or b) + count(b)",
+        "n = (n@W + a + total % 2) % 4; a = n > 1; total += sum(n)",
+        "move a by E into not b; b[step % width, 0] = a[0, 0]; total += count(a where x > 2)",
+    ] {
+        let script =
+            format!("var total = 0\nrule tick {{ {body} }}\nrun tick 70 times\nreport total = total");
+        for size in [[97, 1], [64, 2], [5, 3], [1, 4], [130, 1]] {
+            ["torus", "box", "box wrapping x"].into_iter().for_each(|grid| agree(grid, size, &script));
+        }
+    }
+}

@@ -183,7 +183,7 @@ impl World {
                     } else {
                         Box::new(planes)
                     };
-                Box::new(Cells::around(inner, program.clone(), grid, budget.clone(), tuning.tier))
+                Box::new(Cells::around(inner, program.clone(), grid, budget.clone(), tuning))
             }
             Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, budget.clone())),
         };

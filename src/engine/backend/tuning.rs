@@ -45,12 +45,13 @@ pub struct Tuning {
     pub hashlife_gates: usize,
     /// Rays and groups keep to tiles if a window would have so many times their cells.
     pub sparsity: u64,
+    /// A rule on a small grid is taken a word at a time if that needs no more instructions than this.
+    pub word_instructions: usize,
 }
 
 impl Tuning {
     /// As measured on Zen 5 and Skylake: two thirds of the first-level cache, and about 50 µs of work for a thread.
     pub fn new(level: Level, tier: Tier) -> Self {
-        let is_compiled = tier != Tier::Tape && level.x86_vectors().is_some();
         Self {
             level,
             tier,
@@ -58,11 +59,21 @@ impl Tuning {
             smallest_block_words: 192,
             shared_work: 1_000_000,
             small_words: 768,
-            long_row_words: if is_compiled { usize::MAX } else { 48 },
+            long_row_words: if is_compiled(level, tier) { usize::MAX } else { 48 },
             leap_words: 8192,
             dense_cells: 1 << 16,
             hashlife_gates: 400,
             sparsity: 16,
+            word_instructions: 400,
         }
     }
+
+    /// Whether hot code becomes native.
+    pub fn is_compiled(&self) -> bool {
+        is_compiled(self.level, self.tier)
+    }
+}
+
+fn is_compiled(level: Level, tier: Tier) -> bool {
+    tier != Tier::Tape && level.x86_vectors().is_some()
 }

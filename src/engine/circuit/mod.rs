@@ -1,5 +1,6 @@
 //! From nodes and actions to a netlist: lower to a circuit, then map it to the operations that a back end has.
 
+pub mod formula;
 pub mod gates;
 pub mod lower;
 mod movement;

@@ -13,7 +13,7 @@ use super::query::search::{self, Explored, Findings, Goal, Graph};
 use crate::base::diagnostic::Span;
 use crate::engine::Vars;
 use crate::grid::geometry::Rect;
-use crate::ir::{NodeId, Search};
+use crate::ir::{Finding, Node, NodeId, Search};
 
 #[derive(Default)]
 pub struct Searches {
@@ -59,7 +59,13 @@ impl Planes {
         self.kept(|results| &mut results.searches.findings, (&keys[0], search.operands()), vars, compute)
     }
 
-    fn search(&mut self, search: &Search, keys: [usize; 3], span: Span, vars: &Vars) -> Attempt<Findings> {
+    fn search(
+        &mut self,
+        search: &Arc<Search>,
+        keys: [usize; 3],
+        span: Span,
+        vars: &Vars,
+    ) -> Attempt<Findings> {
         let mut field = |id: NodeId| self.uniform(id, span, vars);
         let starts = search.start.iter().map(|&id| (id != NodeId::FALSE).then(|| field(id)).transpose());
         let (starts, goal) = (starts.collect::<Attempt<Vec<_>>>()?, search.goal.map(field).transpose()?);
@@ -77,6 +83,8 @@ impl Planes {
         }
 
         let (goal, mut is_first) = (goal.as_deref().map(|goal| Goal::new(goal, search.ends_in)), true);
+        let has_route = goal.is_some()
+            && self.board.program.nodes.find(&Node::Found(search.clone(), Finding::OnRoute, 0)).is_some();
         let mut whole = Arc::<OnceLock<Explored>>::default();
         // On an endless grid the goal widens the area that a search may cover.
         if goal.is_some() && !self.grid().shape.is_endless() {
@@ -93,11 +101,11 @@ impl Planes {
             )?;
         }
         if let Some(explored) = whole.get() {
-            return explored.findings(&mut self.board, &graph, goal);
+            return explored.findings(&mut self.board, &graph, goal, has_route);
         }
         let explored =
             search::explore(&mut self.board, (search, &graph), &starts, goal.filter(|_| is_first), span)?;
         let explored = if is_first { &explored } else { whole.get_or_init(|| explored) };
-        explored.findings(&mut self.board, &graph, goal)
+        explored.findings(&mut self.board, &graph, goal, has_route)
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Span;
+use crate::engine::circuit::formula::Logic;
 use crate::grid::geometry::AXES;
 use crate::ir::{BatchId, Check, Edit, Fold, NodeId, Op, SlotId, VarId};
 
@@ -48,6 +49,37 @@ pub struct Region {
     pub is_ordered: bool,
 }
 
+/// An operation on the bits of two words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bitwise {
+    Logic(Logic),
+    /// Shifts of the first by a constant, which is below 64.
+    Up,
+    Down,
+    /// How many bits of the first are set.
+    Count,
+}
+
+impl From<Logic> for Bitwise {
+    fn from(logic: Logic) -> Self {
+        Self::Logic(logic)
+    }
+}
+
+impl Bitwise {
+    pub fn apply(self, a: i64, b: i64) -> i64 {
+        match self {
+            Self::Logic(Logic::And) => a & b,
+            Self::Logic(Logic::Or) => a | b,
+            Self::Logic(Logic::Xor) => a ^ b,
+            Self::Logic(Logic::AndNot) => !a & b,
+            Self::Up => a << b,
+            Self::Down => (a as u64 >> b) as i64,
+            Self::Count => a.count_ones().into(),
+        }
+    }
+}
+
 /// A result's register comes first.
 #[derive(Clone, Copy, Debug)]
 pub enum Instruction {
@@ -64,6 +96,7 @@ pub enum Instruction {
     Lt(Register, Register, Register),
     Mod(Register, Register, Register),
     Apply(Register, Op, Register, Register),
+    Bitwise(Register, Bitwise, Register, Register),
     Select(Register, Register, Register, Register),
     /// Whether the first lies from the second to the third.
     Between(Register, Register, Register, Register),
@@ -78,6 +111,9 @@ pub enum Instruction {
     Read(Register, SlotId, Place),
     /// Fails off the grid, with this span.
     Write(SlotId, Place, Register, Index),
+    /// One bit of the 64 cells from a cell of a finite grid on, whose `x` is a multiple of 64.
+    ReadWord(Register, SlotId, Place, u8),
+    WriteWord(SlotId, Place, u8, Register),
     /// A cell moved by an offset, in four registers, and in a fifth whether it is on the grid.
     Step(Register, Place, Place),
     OnGrid(Register, Place),

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Index, Instruction as I, Place, Region, Register, Registers};
+use super::code::{Bitwise, Code, Index, Instruction as I, Place, Region, Register, Registers};
 use super::value::Known;
+use super::words::SmallGrid;
 use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::engine::Procedure;
@@ -25,6 +26,9 @@ pub struct Compiler<'a> {
     /// Whether anything is left to the engine within, and whether anything is done one cell or one item at a time.
     pub is_heavy: bool,
     pub is_stepwise: bool,
+    /// Set if whole fields are to be taken a word at a time; and the operations on words of the latest.
+    pub small: Option<SmallGrid>,
+    pub words: FxHashMap<(Bitwise, Register, Register), Register>,
 }
 
 impl<'a> Compiler<'a> {
@@ -41,6 +45,8 @@ impl<'a> Compiler<'a> {
             breaks,
             is_heavy: false,
             is_stepwise: false,
+            small: None,
+            words: FxHashMap::default(),
         }
     }
 
@@ -60,7 +66,7 @@ impl<'a> Compiler<'a> {
                 self.block(&self.program.rules[rule.index()].body)?;
                 self.emit(I::EndStep(step, 0));
                 self.land(exits);
-                (self.is_stepwise || !self.is_heavy).then_some(())
+                (self.is_stepwise && self.small.is_none() || !self.is_heavy).then_some(())
             }
         }
     }
@@ -103,7 +109,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Aims jumps at the next instruction.
-    fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
+    pub fn land(&mut self, jumps: impl IntoIterator<Item = usize>) {
         let here = self.code.instructions.len() as Index;
         for jump in jumps {
             match &mut self.code.instructions[jump] {
@@ -136,6 +142,7 @@ impl<'a> Compiler<'a> {
 
     fn statement(&mut self, statement: &Stmt) -> Option<()> {
         match statement {
+            Stmt::Act(batch) if let Some(small) = self.small => self.act_in_words(small, *batch)?,
             Stmt::Act(batch) => self.act(*batch),
             Stmt::Set(pairs) => self.set(pairs),
             Stmt::Check(check) => self.check(check),

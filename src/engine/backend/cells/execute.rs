@@ -113,6 +113,7 @@ impl<'a> Run<'a> {
                 I::Mod(to, a, b) if (0..r!(b)).contains(&r!(a)) => r!(to) = r!(a),
                 I::Mod(to, a, b) => r!(to) = Op::Mod.apply(r!(a), r!(b)),
                 I::Apply(to, op, a, b) => r!(to) = op.apply(r!(a), r!(b)),
+                I::Bitwise(to, op, a, b) => r!(to) = op.apply(r!(a), r!(b)),
                 I::Select(to, test, a, b) => {
                     r!(to) = std::hint::select_unpredictable(r!(test) != 0, r!(a), r!(b))
                 }
@@ -243,6 +244,13 @@ impl<'a> Run<'a> {
             }
             I::Narrow(total, span) => {
                 (total, narrow(wide(registers, total), self.code.spans[span as usize])?)
+            }
+            I::ReadWord(to, slot, place, bit) => {
+                (to, *cells.word(slot, point(registers, place), bit, false)? as i64)
+            }
+            I::WriteWord(slot, place, bit, word) => {
+                *cells.word(slot, point(registers, place), bit, true)? = registers[usize::from(word)] as u64;
+                return Ok(());
             }
             I::Scalar(to, id) => (to, cells.scalar(id, vars)?),
             I::Field(to, id, place) => (to, cells.peek(id, point(registers, place), vars)?),

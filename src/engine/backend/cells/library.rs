@@ -8,19 +8,23 @@ use super::compile::Compiler;
 use super::execute::Run;
 #[cfg(target_arch = "x86_64")]
 use super::native::Native;
+use super::words::SmallGrid;
 use crate::base::diagnostic::Span;
 use crate::engine::backend::Tier;
 use crate::engine::{Cut, Pace, Procedure, Vars};
+use crate::grid::geometry::Grid;
 use crate::ir::{BatchId, NodeId, Program, RuleId, Stmt, VarId};
 
 const REGISTERS: usize = size_of::<Registers>() / size_of::<i64>();
 /// Making machine code takes as long as interpreting so many instructions, and so many more for each that it has.
 const COMPILING_WORK: (u64, u64) = (30_000, 500);
+/// A rule's steps are offered so many times before it is compiled for a small grid.
+const OFFERS_BEFORE_WORDS: u64 = 256;
 
 #[derive(Default)]
 pub struct Library {
-    /// `None` for what is better left to the script and the engine within.
-    compiled: FxHashMap<Source, Option<Box<Routine>>>,
+    /// Or for what is better left to the script and the engine within, how often that has been offered.
+    compiled: FxHashMap<Source, Result<Box<Routine>, u64>>,
     /// Each piece of code has a stretch of its own, before `free`, where its constants stay.
     registers: Option<Box<Registers>>,
     free: usize,
@@ -29,6 +33,8 @@ pub struct Library {
 /// Code that is interpreted at first, and becomes machine code once it has done enough work.
 struct Routine {
     code: Code,
+    /// Set if it serves only one.
+    grid: Option<Grid>,
     /// The instructions that are yet to be interpreted first.
     patience: u64,
     #[cfg(target_arch = "x86_64")]
@@ -59,18 +65,36 @@ impl Library {
                 (Source::Steps(rule, goal.map(|goal| (goal.test, goal.span))), most)
             }
         };
-        let Some(routine) = self.compiled.get_mut(&source) else {
-            let code = self.compile(&cells.program, &procedure);
-            self.compiled.insert(source, code.map(|code| Box::new(Routine::new(code, cells.tier))));
-            return self.perform(cells, procedure, vars, pace);
+        let due = if cells.tuning.tier == Tier::Native { 1 } else { OFFERS_BEFORE_WORDS };
+        let small = match self.compiled.get_mut(&source) {
+            Some(Ok(routine)) if routine.grid.is_some_and(|grid| grid != cells.grid) => return None,
+            Some(Ok(routine)) => {
+                return Some(routine.run(self.registers.as_mut()?, steps, cells, vars, pace));
+            }
+            Some(Err(offers)) => {
+                *offers += 1;
+                let is_due = *offers == due && steps > 0 && cells.tuning.is_compiled();
+                Some(is_due.then(|| SmallGrid::of(cells.grid, cells.tuning.word_instructions))??)
+            }
+            None => None,
         };
-        Some(routine.as_mut()?.run(self.registers.as_mut()?, steps, cells, vars, pace))
+        let code = self.compile(&cells.program, &procedure, small);
+        let routine =
+            code.map(|code| Box::new(Routine::new(code, small.map(|small| small.grid), cells.tuning.tier)));
+        self.compiled.insert(source, routine.ok_or(if small.is_some() { due } else { 0 }));
+        self.perform(cells, procedure, vars, pace)
     }
 
     #[cold]
-    fn compile(&mut self, program: &Program, procedure: &Procedure) -> Option<Code> {
+    fn compile(
+        &mut self,
+        program: &Program,
+        procedure: &Procedure,
+        small: Option<SmallGrid>,
+    ) -> Option<Code> {
         // An ordinary automaton is spared the registers.
         match *procedure {
+            _ if small.is_some() => {}
             Procedure::Batch(batch) => _ = Compiler::confined(program, batch)?,
             Procedure::Steps { rule, .. }
                 if let [Stmt::Act(batch)] = program.rules[rule.index()].body[..] =>
@@ -82,6 +106,7 @@ impl Library {
         let blank = || vec![0; REGISTERS].try_into().expect("these are all the registers");
         let mut compiler =
             Compiler::new(program, self.registers.get_or_insert_with(blank), self.free.max(FIRST_FREE));
+        compiler.small = small;
         compiler.procedure(procedure).filter(|()| compiler.free < REGISTERS)?;
         compiler.emit(Instruction::Return);
         self.free = compiler.free;
@@ -90,7 +115,7 @@ impl Library {
 }
 
 impl Routine {
-    fn new(code: Code, tier: Tier) -> Self {
+    fn new(code: Code, grid: Option<Grid>, tier: Tier) -> Self {
         let patience = match tier {
             Tier::Tape => u64::MAX,
             Tier::Native => 0,
@@ -98,6 +123,7 @@ impl Routine {
         };
         Self {
             code,
+            grid,
             patience,
             #[cfg(target_arch = "x86_64")]
             native: None,

@@ -1,5 +1,5 @@
 //! One cell at a time. Loops, walkers and writes to a few cells are compiled to register [`code`], which reads and
-//! writes cells in place, so that each costs the same on any grid.
+//! writes cells in place, so that each costs the same on any grid. So is a long run on a grid of a few [`words`].
 //!
 //! [`Cells`] wraps another engine. The tiles that the code touches are copied from that engine to a [`slate`], and
 //! those that it writes are handed back before the engine next works on whole fields.
@@ -12,12 +12,13 @@ mod library;
 mod native;
 mod slate;
 mod value;
+mod words;
 
 use std::sync::Arc;
 
 use self::library::Library;
 use self::slate::Slate;
-use super::Tier;
+use super::Tuning;
 use crate::base::memory::Budget;
 use crate::engine::{Cut, FieldEngine, Outcome, Pace, Procedure, Snapshot, Vars};
 use crate::grid::geometry::{AXES, Grid, Point, Rect};
@@ -32,7 +33,7 @@ pub struct Cells {
     inner: Box<dyn FieldEngine>,
     program: Arc<Program>,
     budget: Budget,
-    tier: Tier,
+    tuning: Tuning,
     grid: Grid,
     extent: Rect,
     /// By slot. It is empty if none is borrowed.
@@ -50,9 +51,18 @@ impl Cells {
         program: Arc<Program>,
         grid: Grid,
         budget: Budget,
-        tier: Tier,
+        tuning: Tuning,
     ) -> Self {
-        Self { inner, program, budget, tier, grid, extent: grid.extent(), slates: Vec::new(), library: None }
+        Self {
+            inner,
+            program,
+            budget,
+            tuning,
+            grid,
+            extent: grid.extent(),
+            slates: Vec::new(),
+            library: None,
+        }
     }
 
     #[inline(always)]
@@ -103,6 +113,17 @@ impl Cells {
             self.borrow(slot, cell)?.ready(cell, value, &budget)?;
         }
         Ok(())
+    }
+
+    /// The word that has one bit of a cell.
+    fn word(&mut self, slot: SlotId, cell: Point, bit: u8, is_written: bool) -> Outcome<&mut u64> {
+        let (budget, bit) = (self.budget.clone(), usize::from(bit));
+        self.borrow(slot, cell)?.deepen(bit + 1, &budget)?;
+        let slate = self.borrow(slot, cell)?;
+        if is_written {
+            slate.ready(cell, slate.background, &budget)?;
+        }
+        Ok(slate.word(cell, bit))
     }
 
     /// The engine within, once it has all that has been written.
@@ -250,8 +271,15 @@ impl FieldEngine for Cells {
     }
 
     fn has_layers_of(&mut self, snapshot: &mut Snapshot) -> Outcome<bool> {
-        let Layered(then, _, slates) =
+        let Layered(then, grid, slates) =
             snapshot.downcast_mut().expect("a snapshot returns to its own kind of engine");
+        let is_changed = |slot: SlotId| {
+            let then = slates.get(slot.index()).and_then(Option::as_deref);
+            then.zip(self.borrowed(slot)).is_some_and(|(then, now)| then.contradicts(now))
+        };
+        if !slates.is_empty() && *grid == self.grid && self.program.layers().any(is_changed) {
+            return Ok(false);
+        }
         let inner = self.settled()?;
         if slates.iter().any(Option::is_some) {
             let now = inner.snapshot();
@@ -270,7 +298,7 @@ impl FieldEngine for Cells {
             self.program.clone(),
             self.grid,
             self.budget.clone(),
-            self.tier,
+            self.tuning,
         );
         Box::new(Self { slates: self.written(), ..fork })
     }

@@ -90,6 +90,22 @@ impl Slate {
         Some(())
     }
 
+    /// One bit of the row of a cell, whose tile is close at hand.
+    pub fn word(&mut self, cell: Point, bit: usize) -> &mut u64 {
+        &mut self.words[self.recent[key_of(cell).1].start + (cell[1] as usize & 63) * self.depth + bit]
+    }
+
+    fn tile(&self, corner: &Point) -> Option<&[u64]> {
+        Some(&self.words[self.tiles.get(corner)?.0 * ROWS * self.depth..][..ROWS * self.depth])
+    }
+
+    /// Whether another slate plainly has other cells in one of the first few tiles that this one has written.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        let differs = |corner: &Point| other.tile(corner).is_some_and(|tile| Some(tile) != self.tile(corner));
+        (self.depth, self.background) == (other.depth, other.background)
+            && self.written.iter().take(8).any(differs)
+    }
+
     /// Brings a cell's tile close at hand, if it is here.
     pub fn recall(&mut self, cell: Point) -> bool {
         self.tiles.get(&corner_of(cell)).copied().map(|tile| self.note(cell, tile)).is_some()
@@ -138,7 +154,7 @@ impl Slate {
     }
 
     /// Gives each cell at least so many bits, and for wide numbers some to grow into.
-    fn deepen(&mut self, depth: usize, budget: &Budget) -> Result<(), OutOfMemory> {
+    pub fn deepen(&mut self, depth: usize, budget: &Budget) -> Result<(), OutOfMemory> {
         if depth > self.depth {
             let depth = if depth > 4 { depth.next_multiple_of(4) } else { depth };
             let length = self.words.len() / self.depth * depth;
@@ -156,7 +172,7 @@ impl Slate {
     pub fn changes(&self) -> Sheet {
         let mut sheet = Sheet::new(self.background);
         for corner in &self.written {
-            let words = &self.words[self.tiles[corner].0 * ROWS * self.depth..][..ROWS * self.depth];
+            let words = self.tile(corner).expect("a written tile is kept");
             let is_used = |&bit: &usize| words[bit..].iter().step_by(self.depth).any(|&word| word != 0);
             let depth = (0..self.depth).rfind(is_used).map_or(0, |bit| bit + 1);
             for (bit, square) in sheet.tile_mut(*corner, depth).iter_mut().enumerate() {

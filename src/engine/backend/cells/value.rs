@@ -86,7 +86,8 @@ impl Compiler<'_> {
     pub fn is_light(&self, scalar: NodeId) -> bool {
         let nodes = &self.program.nodes;
         nodes.reachable([scalar], |_| true).into_iter().all(|id| match nodes[id] {
-            Node::Reduce(..) | Node::Bound { .. } => false,
+            Node::Reduce(..) => self.small.is_some(),
+            Node::Bound { .. } => false,
             Node::Peek(field, _) => is_near(nodes, vec![field]),
             _ => true,
         })
@@ -195,6 +196,12 @@ impl Compiler<'_> {
                     let part = self.neighbour(value, here, offset, reduction.start);
                     self.apply(op, total, part)
                 })
+            }
+            Node::Reduce(reduction, field)
+                if let Some(small) = self.small
+                    && let Some(total) = self.total_in_words(small, reduction, field) =>
+            {
+                total
             }
             _ => self.heavy(|to| I::Scalar(to, id)),
         }

@@ -1,11 +1,11 @@
 //! Straight-line code on vectors, in the operations that the CPU has. Adding one reuses an equal one.
 
 use std::hash::BuildHasherDefault;
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHasher;
 
+use crate::engine::circuit::formula::{Logic, formula};
 use crate::engine::circuit::truth::{A, B, C, MAJORITY, PARITY};
 
 /// The buffers that code is given: these three, then the sources, then the outputs.
@@ -51,15 +51,6 @@ pub enum Place {
 pub type Value = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Logic {
-    And,
-    Or,
-    Xor,
-    /// The second operand, less the first.
-    AndNot,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Load(Place),
     Store(Place, Value),
@@ -99,31 +90,6 @@ impl Op {
     }
 }
 
-/// A last gate, and the tables of its operands.
-type Formula = (Logic, [u8; 2]);
-
-/// A shortest formula for each table of three inputs.
-static FORMULAS: LazyLock<[Option<Formula>; 256]> = LazyLock::new(|| {
-    let (mut formulas, mut by_size) = ([None; 256], vec![vec![A as u8, B as u8, C as u8, 0, u8::MAX]]);
-    while by_size.iter().map(Vec::len).sum::<usize>() < 256 {
-        let mut found = Vec::new();
-        for (firsts, seconds) in by_size.iter().zip(by_size.iter().rev()) {
-            for (&a, &b) in firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
-                for (logic, table) in
-                    [(Logic::And, a & b), (Logic::Or, a | b), (Logic::Xor, a ^ b), (Logic::AndNot, !a & b)]
-                {
-                    if formulas[usize::from(table)].is_none() && !by_size[0].contains(&table) {
-                        formulas[usize::from(table)] = Some((logic, [a, b]));
-                        found.push(table);
-                    }
-                }
-            }
-        }
-        by_size.push(found);
-    }
-    formulas
-});
-
 pub struct Code {
     target: Target,
     pub ops: IndexSet<Op, BuildHasherDefault<FxHasher>>,
@@ -147,7 +113,7 @@ impl Code {
             u8::MAX => Op::Load(ONES),
             _ if self.target.has_ternary() => Op::Ternary(table, inputs),
             _ => {
-                let (logic, tables) = FORMULAS[usize::from(table)].expect("every other table has a formula");
+                let (logic, tables) = formula(table).expect("every other table has a formula");
                 Op::Binary(logic, tables.map(|table| self.gate(table, inputs)))
             }
         };

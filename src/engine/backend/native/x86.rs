@@ -12,8 +12,9 @@ use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 
 use super::schedule::{Pass, Schedule};
-use super::vector::{Logic, Op, Place, Target, Value};
+use super::vector::{Op, Place, Target, Value};
 use crate::engine::backend::assembly::{emit, executable};
+use crate::engine::circuit::formula::Logic;
 
 /// The bytes from each buffer's start to the present vector, to the top of its column, and to that of the last column.
 const POSITION: Gpq = RCX;

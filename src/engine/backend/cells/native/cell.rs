@@ -58,10 +58,9 @@ impl Encoder<'_> {
         emit!(self, X::Mov, memory(first + AXES as Register), imm(1));
     }
 
-    /// Finds a cell whose tile is close at hand: its column in `rcx`, its row's words at `rdx`, and their number in `r11`.
+    /// Finds a cell of the grid whose tile is close at hand: its column in `rcx`, its row's words at `rdx`, and their number in `r11`.
     fn find(&mut self, slot: SlotId, place @ [x, y, z, _]: Place, is_write: bool) {
         let recent = |field: usize, size: u32| x86::ptr(RAX, field as i32, size);
-        self.test_place(place, Self::leave_if);
         self.load(RCX, x);
         self.load(RDX, y);
         // This follows the slate's own choice of a place.
@@ -121,6 +120,9 @@ impl Encoder<'_> {
 
     /// Into `rax`.
     pub fn read(&mut self, slot: SlotId, place: Place) {
+        let done = self.assembler.get_label();
+        emit!(self, X::Xor, EAX, EAX);
+        self.test_place(place, |encoder, jump| emit!(encoder, jump, done));
         self.find(slot, place, false);
         emit!(self, X::Xor, EAX, EAX);
         self.each_word(slot, |encoder, word| {
@@ -129,9 +131,19 @@ impl Encoder<'_> {
             emit!(encoder, X::Adc, RAX, RAX);
         });
         emit!(self, X::Xor, RAX, slot!(slot, background));
+        self.assembler.bind_label(done);
+    }
+
+    /// Where one bit of a row is.
+    pub fn word(&mut self, slot: SlotId, place: Place, bit: u8, is_write: bool) -> Mem {
+        self.find(slot, place, is_write);
+        emit!(self, X::Cmp, R11, imm(bit));
+        self.leave_if(X::Jbe);
+        x86::ptr64(RDX, 8 * i32::from(bit))
     }
 
     pub fn write(&mut self, slot: SlotId, place: Place, value: Register) {
+        self.test_place(place, Self::leave_if);
         self.find(slot, place, true);
         self.load(RAX, value);
         emit!(self, X::Xor, RAX, slot!(slot, background));

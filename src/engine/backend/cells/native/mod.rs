@@ -69,7 +69,10 @@ impl Native {
             match *instruction {
                 I::Item(_, list, ..) | I::Length(_, list) => lists.push(list),
                 I::Edit(index, ..) => lists.push(code.edits[index as usize].list),
-                I::Read(_, slot, _) | I::Write(slot, ..) => slots.push(slot),
+                I::Read(_, slot, _)
+                | I::Write(slot, ..)
+                | I::ReadWord(_, slot, ..)
+                | I::WriteWord(slot, ..) => slots.push(slot),
                 _ => {}
             }
         }
@@ -120,9 +123,10 @@ impl Native {
             let mut interpret = |run: &mut Run| run.execute(registers, at, &mut 1);
             let next = match code.instructions[at] {
                 I::Return => return Ok(()),
-                I::Read(_, slot, _) | I::Write(slot, ..) => {
-                    interpret(run).inspect(|_| self.look_at_slot(run, slot))
-                }
+                I::Read(_, slot, _)
+                | I::Write(slot, ..)
+                | I::ReadWord(_, slot, ..)
+                | I::WriteWord(slot, ..) => interpret(run).inspect(|_| self.look_at_slot(run, slot)),
                 I::Edit(index, ..) => {
                     let edit = &code.edits[index as usize];
                     let sources = match &edit.change {

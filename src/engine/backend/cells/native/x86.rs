@@ -8,9 +8,12 @@ use asmkit::x86::{AL, EAX, R8, R9, R10, RAX, RCX, RDI, RDX, RSI};
 use asmkit::{Arch, CodeBuffer, Environment, Label, Operand, OperandCast};
 use memmap2::Mmap;
 
-use super::super::code::{Code, IS_IN_STEP, Instruction as I, PASS_FUEL, Register, STEP_FUEL, STEPS_LEFT};
+use super::super::code::{
+    Bitwise, Code, IS_IN_STEP, Instruction as I, PASS_FUEL, Register, STEP_FUEL, STEPS_LEFT,
+};
 use super::ListView;
 use crate::engine::backend::assembly::{emit, executable};
+use crate::engine::circuit::formula::Logic;
 use crate::grid::geometry::AXES;
 use crate::ir::{Change, Fold, Interval, List, Node, Op, Program, VarId};
 
@@ -120,6 +123,11 @@ impl Encoder<'_> {
                 emit!(self, X::Mov, memory(q), RCX);
             }
             I::Write(slot, place, value, _) => self.write(slot, place, value),
+            I::WriteWord(slot, place, bit, word) => {
+                let to = self.word(slot, place, bit, true);
+                self.load(RAX, word);
+                emit!(self, X::Mov, to, RAX);
+            }
             I::Step(first, from, offset) => self.step(first, from, offset),
             I::Edit(index, a, b) => self.edit(index as usize, a, b)?,
             I::Join(total, fold, value) => self.join(total, fold, value)?,
@@ -204,6 +212,15 @@ impl Encoder<'_> {
                 self.read(slot, place);
                 Some(to)
             }
+            I::ReadWord(to, slot, place, bit) => {
+                let from = self.word(slot, place, bit, false);
+                emit!(self, X::Mov, RAX, from);
+                Some(to)
+            }
+            I::Bitwise(to, op, a, b) => {
+                self.bitwise(op, a, b);
+                Some(to)
+            }
             I::OnGrid(to, place) => {
                 let done = self.assembler.get_label();
                 emit!(self, X::Xor, EAX, EAX);
@@ -240,6 +257,23 @@ impl Encoder<'_> {
         self.pair(id, a, b);
         then.into_iter().for_each(|set| self.flag(set));
         Some(())
+    }
+
+    fn bitwise(&mut self, op: Bitwise, a: Register, b: Register) {
+        match op {
+            Bitwise::Logic(Logic::And) => self.pair(X::And, a, b),
+            Bitwise::Logic(Logic::Or) => self.pair(X::Or, a, b),
+            Bitwise::Logic(Logic::Xor) => self.pair(X::Xor, a, b),
+            Bitwise::Logic(Logic::AndNot) => {
+                self.load(RAX, a);
+                emit!(self, X::Not, RAX);
+                emit!(self, X::And, RAX, self.operand(b));
+            }
+            Bitwise::Up => self.pair(X::Shl, a, b),
+            Bitwise::Down => self.pair(X::Shr, a, b),
+            // Words are compiled only for a level that has this.
+            Bitwise::Count => emit!(self, X::Popcnt, RAX, memory(a)),
+        }
     }
 
     /// By a positive number, rounding down.

@@ -115,7 +115,13 @@ pub fn explore(
 }
 
 impl Explored {
-    pub fn findings(&self, board: &mut Board, graph: &Graph, goal: Option<Goal>) -> Attempt<Findings> {
+    pub fn findings(
+        &self,
+        board: &mut Board,
+        graph: &Graph,
+        goal: Option<Goal>,
+        has_route: bool,
+    ) -> Attempt<Findings> {
         let (Self { reached, area, .. }, mut findings) = (self, Findings::default());
         let Some(measures) = &self.measures else {
             findings[Finding::Reached as usize] = bools(board, reached, *area)?;
@@ -142,8 +148,10 @@ impl Explored {
         ends.iter().for_each(|&end| set_bit(&mut marked, graph.index(end), true));
         findings[Finding::Reached as usize] = bools(board, &marked, *area)?;
         findings[Finding::Distance as usize] = scaled(board, &marked, distance, *area)?;
-        graph.route(reached, measures, ends, &mut marked);
-        findings[Finding::OnRoute as usize] = bools(board, &marked, *area)?;
+        if has_route {
+            graph.route(reached, measures, ends, &mut marked);
+            findings[Finding::OnRoute as usize] = bools(board, &marked, *area)?;
+        }
         Ok(findings)
     }
 
