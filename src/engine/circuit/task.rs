@@ -87,7 +87,15 @@ fn findings<'a>(program: &Program, action: &'a Action) -> Option<&'a [(SlotId, N
 }
 
 fn inputs_of(nodes: &Nodes, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = Input> {
-    let parts = nodes.reachable(roots, |id| is_wired(nodes, id));
+    let mut parts = nodes.reachable(roots, |id| is_wired(nodes, id));
+    // On an endless grid, a chance has a background only if its bound makes it certain.
+    let bound = |&id: &NodeId| {
+        if let Some(Shortcut::Chance { below, .. }) = shortcut(nodes, id) { Some(below) } else { None }
+    };
+    let bounds: Vec<NodeId> = parts.iter().filter_map(bound).collect();
+    parts.extend(bounds);
+    parts.sort_unstable();
+    parts.dedup();
     parts.into_iter().filter(|&id| !is_wired(nodes, id)).filter_map(|id| match nodes[id] {
         Node::Const(_) => None,
         Node::Load(slot) => Some(Input::Slot(slot)),

@@ -41,7 +41,7 @@ pub struct Cells {
     library: Option<Box<Library>>,
 }
 
-/// A snapshot of the engine within, and what had been written since that engine last had the cells.
+/// A snapshot of the engine within, and slates with all that had been written since that engine last had the cells.
 struct Layered(Snapshot, Grid, Slates);
 
 impl Cells {
@@ -133,8 +133,12 @@ impl Cells {
         Ok(&mut *self.inner)
     }
 
-    fn written(&self) -> Slates {
-        self.slates.iter().map(|slate| slate.as_ref().filter(|slate| slate.is_written()).cloned()).collect()
+    /// The slates that a copy of the world needs, and those that cost little to copy.
+    fn lasting(&self) -> Slates {
+        self.slates
+            .iter()
+            .map(|slate| slate.as_ref().filter(|slate| slate.is_written() || slate.is_small()).cloned())
+            .collect()
     }
 
     /// Any node at a cell.
@@ -260,7 +264,7 @@ impl FieldEngine for Cells {
     }
 
     fn snapshot(&self) -> Snapshot {
-        Box::new(Layered(self.inner.snapshot(), self.grid, self.written()))
+        Box::new(Layered(self.inner.snapshot(), self.grid, self.lasting()))
     }
 
     fn restore(&mut self, snapshot: Snapshot) {
@@ -281,10 +285,10 @@ impl FieldEngine for Cells {
             return Ok(false);
         }
         let inner = self.settled()?;
-        if slates.iter().any(Option::is_some) {
+        if slates.iter().flatten().any(|slate| slate.is_written()) {
             let now = inner.snapshot();
             inner.restore(std::mem::replace(then, Box::new(())));
-            let outcome = hand_back(&mut std::mem::take(slates), inner);
+            let outcome = hand_back(slates, inner);
             *then = inner.snapshot();
             inner.restore(now);
             outcome?;
@@ -300,6 +304,6 @@ impl FieldEngine for Cells {
             self.budget.clone(),
             self.tuning,
         );
-        Box::new(Self { slates: self.written(), ..fork })
+        Box::new(Self { slates: self.lasting(), ..fork })
     }
 }

@@ -9,6 +9,7 @@ use crate::grid::sheet::{Sheet, corner_of};
 const ROWS: usize = 64;
 /// A tile that is found empty is remembered only among the first so many, so that a long walk takes no memory.
 const MOST_EMPTY: usize = 4096;
+const FEW_TILES: usize = 8;
 
 /// A walker stays among a few tiles, and tiles that are near each other have different places here.
 pub type Recents = [Recent; 64];
@@ -50,6 +51,10 @@ impl Slate {
 
     pub fn is_written(&self) -> bool {
         !self.written.is_empty()
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.tiles.len() * self.depth <= 4 * FEW_TILES
     }
 
     /// The bits of `value ^ background` that there is no room for.
@@ -99,11 +104,11 @@ impl Slate {
         Some(&self.words[self.tiles.get(corner)?.0 * ROWS * self.depth..][..ROWS * self.depth])
     }
 
-    /// Whether another slate plainly has other cells in one of the first few tiles that this one has written.
+    /// Whether another slate plainly has other cells in one of the first few tiles that this one has.
     pub fn contradicts(&self, other: &Self) -> bool {
         let differs = |corner: &Point| other.tile(corner).is_some_and(|tile| Some(tile) != self.tile(corner));
         (self.depth, self.background) == (other.depth, other.background)
-            && self.written.iter().take(8).any(differs)
+            && self.tiles.keys().take(FEW_TILES).any(differs)
     }
 
     /// Brings a cell's tile close at hand, if it is here.

@@ -121,7 +121,7 @@ impl Graph {
         let (vertices, bound) = (64 * reached.len(), self.dearest.saturating_mul(64 * reached.len() as u64));
         // What lies beyond the goal matters if it can be a fault.
         let goal = goal.filter(|_| self.is_finite && bound < SATURATED);
-        if self.dearest >= MOST_BUCKETS || bound >= u32::MAX.into() {
+        if self.dearest >= MOST_BUCKETS || bound >= u64::from(u32::MAX) {
             let mut lanes = Lanes::new(vertices, 0u64, budget)?;
             let farthest = match self.dearest {
                 ..MOST_BUCKETS => self.relax(reached, &mut lanes.values, Ring::new(self.dearest), goal),
