@@ -106,3 +106,18 @@ fn small_grids_agree_in_words() {
         }
     }
 }
+
+#[test]
+fn trials_that_return_to_a_grid_agree() {
+    let script = "def on(side, k) = trial {
+          grid torus(side, 3)
+          a = a xor b@(k % 2 + 1, 1) xor x == k
+          sum(x + y * count(a around moore(2)) where a) + count(reach(g, a))
+        }
+        graph g { edge E where not b }
+        var total = 0
+        var k = 0
+        while k < 12 { total = 3 * total + on(4 + k % 3, k) + count(a@(2, 0)); k += 1 }
+        report total = total";
+    agree("box", [9, 4], script);
+}

@@ -26,7 +26,7 @@ use self::searches::Searches;
 use self::state::State;
 pub use super::backend::{Level, Tier, Tuning};
 use super::store::field::Field;
-use super::store::space::Needs;
+use super::store::space::{Needs, Space};
 use super::{Fault, FieldEngine, LEAP_STEPS, Outcome, Snapshot, Vars, is_near_edge, rewrite};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
@@ -34,10 +34,21 @@ use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::{Sheet, tile_of};
 use crate::ir::{BatchId, NodeId, Program, Role, RuleId, SlotId, Stmt, VarId};
 
+const MOST_LEFT_GRIDS: usize = 64;
+
 pub struct Planes {
     board: Board,
     kernels: Kernels,
     results: Results,
+    /// Trials may go back and forth between a few small grids, and compiling would take far longer than they do.
+    left: FxHashMap<Grid, Left>,
+}
+
+/// What was made for a small grid that the world has left.
+struct Left {
+    space: Space,
+    standing: Needs,
+    kernels: Kernels,
 }
 
 /// Every kernel that has been made for this grid. Elsewhere one is known by its position in `all`.
@@ -73,7 +84,7 @@ impl Planes {
     }
 
     fn on(board: Board) -> Self {
-        Self { board, kernels: Kernels::default(), results: Results::default() }
+        Self { board, kernels: Kernels::default(), results: Results::default(), left: FxHashMap::default() }
     }
 
     pub fn forked(&self, threaded: bool) -> Self {
@@ -158,9 +169,24 @@ impl Planes {
         self.kernels.all.iter_mut().for_each(Kernel::forget);
     }
 
-    fn leave_grid(&mut self) {
-        self.leave_space();
-        (self.kernels, self.board.standing) = (Kernels::default(), Needs::NONE);
+    /// Readies the kernels for another grid, and gives the space that they were last linked to there.
+    fn change_grid(&mut self, grid: Grid) -> Option<Space> {
+        let Board { state: State { space, .. }, standing, workers, masks, .. } = &mut self.board;
+        let left =
+            Left { space: space.clone(), standing: *standing, kernels: std::mem::take(&mut self.kernels) };
+        if !space.grid.shape.is_endless() && space.plane_words() <= workers.tuning.small_words {
+            if self.left.len() == MOST_LEFT_GRIDS {
+                self.left.clear();
+            }
+            self.left.insert(space.grid, left);
+            masks.clear();
+        } else {
+            self.leave_space();
+        }
+        self.board.standing = Needs::NONE;
+        let Left { space, standing, kernels } = self.left.remove(&grid)?;
+        (self.board.standing, self.kernels) = (standing, kernels);
+        Some(space)
     }
 }
 
@@ -238,9 +264,11 @@ impl FieldEngine for Planes {
     }
 
     fn reset(&mut self, grid: Grid) -> Outcome {
-        self.leave_grid();
-        let board = &mut self.board;
-        board.state = State::blank(&board.program, grid, &board.workers.tuning, &board.budget)?;
+        let (space, board) = (self.change_grid(grid), &mut self.board);
+        board.state = match space {
+            Some(space) => State::on(&board.program, space),
+            None => State::blank(&board.program, grid, &board.workers.tuning, &board.budget)?,
+        };
         Ok(())
     }
 
@@ -250,16 +278,18 @@ impl FieldEngine for Planes {
 
     fn restore(&mut self, snapshot: Snapshot) {
         let mut state: State = *snapshot.downcast().expect("a snapshot returns to its own kind of engine");
-        let space = &self.board.state.space;
-        if state.space.id == space.id {
+        let space = match &self.board.state.space {
+            space if space.grid == state.space.grid => Some(space.clone()),
+            _ => self.change_grid(state.space.grid),
+        };
+        match space {
             // It has the same tiles, and perhaps more.
-            state.space = space.clone();
-        } else if state.space.grid != space.grid {
-            self.leave_grid();
-            state = state.detached();
-        } else if !state.move_into(space, &self.board.budget).unwrap_or(false) {
-            self.leave_space();
-            state = state.detached();
+            Some(space) if state.space.id == space.id => state.space = space,
+            Some(space) if state.move_into(&space, &self.board.budget).unwrap_or(false) => {}
+            _ => {
+                self.leave_space();
+                state = state.detached();
+            }
         }
         self.board.state = state;
     }

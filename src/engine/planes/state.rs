@@ -32,9 +32,18 @@ impl State {
         tuning: &Tuning,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
-        let space = Space::new(grid, &[], Rect::EMPTY, &Needs::NONE, tuning.dense_cells, budget)?;
-        let slots = vec![None; program.slots.len()];
-        Ok(Self { space, slots, occupied: Rect::EMPTY, is_tight: true, misfit: None })
+        Ok(Self::on(program, Space::new(grid, &[], Rect::EMPTY, &Needs::NONE, tuning.dense_cells, budget)?))
+    }
+
+    /// A blank state in a space that exists.
+    pub fn on(program: &Program, space: Space) -> Self {
+        Self {
+            space,
+            slots: vec![None; program.slots.len()],
+            occupied: Rect::EMPTY,
+            is_tight: true,
+            misfit: None,
+        }
     }
 
     /// The same state, free to add tiles that its other copies know nothing of.

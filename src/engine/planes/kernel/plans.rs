@@ -39,6 +39,8 @@ pub struct Link {
     pub linked: Linked,
     /// The planes of the sources that are masks.
     masks: Vec<Arc<Field>>,
+    /// Whether it is for tiles, and so serves any atlas.
+    is_tiled: bool,
 }
 
 impl Plans {
@@ -47,7 +49,7 @@ impl Plans {
     }
 
     pub fn unlink(&mut self) {
-        self.variants.iter_mut().for_each(|variant| variant.link = None);
+        self.variants.iter_mut().for_each(|variant| _ = variant.link.take_if(|link| !link.is_tiled));
     }
 
     /// A variant that fits the arguments.
@@ -113,6 +115,7 @@ impl Variant {
     /// Links the plan to the present space, unless that has been done.
     #[inline]
     pub fn link(&mut self, board: &mut Board) -> Attempt<(&Plan, &Link)> {
+        self.link.take_if(|link| link.is_tiled && board.state.space.layout().is_some());
         let link = match &mut self.link {
             Some(link) => link,
             absent => absent.insert(Link::new(board, &self.plan)?),
@@ -129,7 +132,7 @@ impl Link {
             if let Source::Mask(rect) = source { Some(board.mask(rect, true)) } else { None }
         };
         let masks = linked.sources().iter().filter_map(mask).collect::<Attempt<_>>()?;
-        Ok(Self { id: board.stamps.fresh(), linked, masks })
+        Ok(Self { id: board.stamps.fresh(), linked, masks, is_tiled: board.state.space.layout().is_none() })
     }
 
     /// What each source reads. A slot without a field is all zeros.
