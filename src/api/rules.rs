@@ -103,6 +103,12 @@ impl Rules {
         self.rulestring.as_deref().unwrap_or(file.trim_matches(['<', '>'])).into()
     }
 
+    /// What a series records: the measures, or else the population.
+    pub(crate) fn reading_names(&self) -> Vec<String> {
+        let names = self.program.measures.iter().map(|measure| measure.name.clone());
+        names.chain(self.program.measures.is_empty().then(|| "population".into())).collect()
+    }
+
     /// The named rule, or else the first.
     pub(crate) fn rule(&self, name: Option<&str>) -> Result<RuleId, Error> {
         let rules =

@@ -13,7 +13,7 @@ macro_rules! shipped {
 #[rustfmt::skip]
 pub const ALL: &[Shipped] = shipped![
     "life", "brain", "wireworld", "bosco", "hexlife", "cyclic", "critters", "rule30", "ant",
-    "forest", "sand", "water", "sandpile", "traffic", "schelling", "cave",
+    "forest", "sand", "water", "sandpile", "traffic", "schelling", "cave", "sir", "ising", "percolation",
     "day23", "day24", "day10",
     "lights", "lumber", "seating", "cubes", "octopus", "chiton", "cucumbers", "hills", "treetops",
     "dish", "beams", "guard", "gardens", "reindeer", "rolls",

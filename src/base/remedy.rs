@@ -34,6 +34,8 @@ pub enum Remedy {
     StartFromShipped,
     /// Ask for less than all the rows.
     PrintLess,
+    /// Choose one row of the world.
+    PickRow,
     /// Paint fewer cells, or smaller ones.
     PaintLess,
     /// Take fewer frames, or smaller ones.
@@ -60,6 +62,7 @@ impl fmt::Display for Remedy {
             Self::ListShipped => "the gallery names the shipped rules",
             Self::StartFromShipped => "the shipped rule `life` is one to start from",
             Self::PrintLess => "count it with `World::population`, or read cells with `World::get`",
+            Self::PickRow => "choose one row",
             Self::PaintLess => "lower the scale",
             Self::FilmLess => "take fewer frames, or lower the scale",
             Self::FilmEvery(steps) => return write!(f, "a frame every {steps} steps would fit"),

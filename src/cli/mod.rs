@@ -10,7 +10,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::commands::{check, completions, diff, explain, fmt, lsp, objects, run, shipped, test, watch};
+use self::commands::{
+    check, completions, diff, explain, fmt, lsp, objects, run, shipped, sweep, test, watch,
+};
 use self::support::terminal;
 use crate::base::{Error, ErrorKind, escape, shorten};
 
@@ -38,6 +40,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Play a world in the terminal, and reload its rules when they are saved
     Watch(watch::Arguments),
+    /// Run every combination of some params and seeds, and make a table of the reports
+    Sweep(Box<sweep::Arguments>),
     /// List the shipped rules
     #[command(after_help = shipped::LIST_EXAMPLES)]
     List,
@@ -105,6 +109,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::try_parse().map(|cli| cli.command) {
         Ok(Command::Run(arguments)) => run::run(&arguments),
         Ok(Command::Watch(arguments)) => watch::run(&arguments),
+        Ok(Command::Sweep(arguments)) => sweep::run(&arguments),
         Ok(Command::List) => shipped::list(),
         Ok(Command::Show(arguments)) => shipped::show(&arguments),
         Ok(Command::New(arguments)) => shipped::new(&arguments),

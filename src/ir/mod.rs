@@ -106,6 +106,8 @@ pub struct Program {
     pub state: NodeId,
     /// Where any layer is not blank.
     pub occupied: NodeId,
+    /// How many such cells there are.
+    pub population: NodeId,
     /// The warnings that every run gives.
     pub hazards: Vec<Diagnostic>,
 }
@@ -185,6 +187,7 @@ pub struct Rule {
 #[derive(Clone, Debug)]
 pub struct Measure {
     pub name: String,
+    pub span: Span,
     pub prelude: Block,
     pub value: NodeId,
     /// Whether the value is not absent.

@@ -63,6 +63,15 @@ impl Frame {
         }
     }
 
+    /// The position of each glyph from a cell eastward, up to the column `end`.
+    pub fn row(&self, start: Point, end: i64) -> impl Iterator<Item = i64> {
+        let (flat, large) = match &self.tree {
+            None => (Some(self.cells.row(start, end)), None),
+            Some(tree) => (None, Some(tree.row(start, end))),
+        };
+        flat.into_iter().flatten().chain(large.into_iter().flatten())
+    }
+
     /// The frame's bounds, or a window's columns and rows in each of their slices.
     pub fn window(&self, window: Option<Rect>) -> Rect {
         let mut rect = self.bounds;
@@ -107,13 +116,7 @@ impl fmt::Display for Rows<'_> {
                 writeln!(f, "{}{}", if start == rect.low { "" } else { "\n" }, slice.join(", "))?;
             }
             line.clear();
-            let (flat, large) = match &self.frame.tree {
-                None => (Some(self.frame.cells.row(start, rect.high[0])), None),
-                Some(tree) => (None, Some(tree.row(start, rect.high[0]))),
-            };
-            for (x, glyph) in
-                (rect.low[0]..).zip(flat.into_iter().flatten().chain(large.into_iter().flatten()))
-            {
+            for (x, glyph) in (rect.low[0]..).zip(self.frame.row(start, rect.high[0])) {
                 let is_on_grid = extent.contains([x, y, z, w]);
                 line.push(
                     if is_on_grid { self.frame.glyphs[glyph as usize] } else { self.frame.outside }.character,

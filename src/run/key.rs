@@ -97,7 +97,8 @@ impl Machine {
         let period = now.steps - then.steps;
         let periods = (count - steps) / period;
         self.count_steps(periods * period, run.span)?;
-        (0..(count - steps) % period).try_for_each(|_| self.step_once(run.rule))?;
+        // Until its gains are added, the world is not that of its step.
+        self.unrecorded(|this| (0..(count - steps) % period).try_for_each(|_| this.step_once(run.rule)))?;
         for (var, (&then, &now)) in gains.iter().zip(then.gains.iter().zip(&now.gains)) {
             self.gain(*var, [then, now], periods, run.span)?;
         }

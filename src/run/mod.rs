@@ -6,7 +6,7 @@ pub mod cancel;
 pub mod frame;
 mod key;
 pub mod limits;
-mod measure;
+pub mod measure;
 mod repeat;
 mod trial;
 pub mod value;
@@ -117,6 +117,8 @@ pub struct Machine {
     pub grid: Grid,
     pub vars: Vars,
     pub observer: Option<Arc<dyn Observer>>,
+    /// A copy of the machine has none.
+    pub recorder: Option<Arc<dyn measure::Recorder>>,
     threads: Threads,
     /// What the lists may take.
     budget: Budget,
@@ -149,6 +151,7 @@ impl Machine {
             grid,
             vars,
             observer: None,
+            recorder: None,
             threads,
             budget,
             in_rule: false,
@@ -165,6 +168,7 @@ impl Machine {
             engine: self.engine.fork(threaded),
             vars: self.vars.clone(),
             observer: self.observer.clone(),
+            recorder: None,
             threads: if threaded { self.threads.clone() } else { Threads::new(Some(1)) },
             budget: self.budget.clone(),
             ..*self
@@ -203,7 +207,9 @@ impl Machine {
                 Stmt::Act(batch) => self.engine.act(*batch, &self.vars).map_err(|fault| self.stop(fault))?,
                 Stmt::Set(pairs) => self.set(pairs)?,
                 Stmt::Check(check) => self.check(check)?,
-                Stmt::Trial(trial) => rest = deeper(|| self.trials(trial, later, output))?,
+                Stmt::Trial(trial) => {
+                    rest = deeper(|| self.unrecorded(|this| this.trials(trial, later, output)))?
+                }
                 _ => deeper(|| self.compound(statement, output))?,
             }
         }
@@ -227,7 +233,7 @@ impl Machine {
                 let branch = if self.scalar(*condition)? != 0 { then } else { otherwise };
                 self.execute(branch, output)
             }
-            Stmt::Run(run) => self.run(run, output),
+            Stmt::Run(run) => self.record().and_then(|()| self.run(run, output)).and_then(|()| self.record()),
             Stmt::Settle { body, pass, span } => self.settle(body, *pass, *span, output),
             Stmt::Loop(each) if self.perform(Procedure::Loop(each))?.is_some() => Ok(()),
             Stmt::Loop(each) => self.repeat(each, output),

@@ -112,6 +112,12 @@ impl Machine {
         self.engine.has_layers_of(snapshot).map_err(|fault| self.stop(fault))
     }
 
+    /// The most steps that an engine may take by itself. A series needs the world after each.
+    #[inline]
+    fn headroom(&self) -> u64 {
+        if self.recorder.is_some() { 0 } else { i64::MAX.abs_diff(self.step()) }
+    }
+
     /// Carries out one step of a rule.
     #[inline]
     fn tick(&mut self, body: &[Stmt], span: Span) -> Result<(), Stop> {
@@ -122,7 +128,8 @@ impl Machine {
         let outcome = self.execute(body, &mut super::Discard);
         self.in_rule = false;
         outcome?;
-        self.count_steps(1, span)
+        self.count_steps(1, span)?;
+        self.record()
     }
 
     /// Lets the engine take up to `most` steps at once, and says how many it took. `count` steps of the loop have
@@ -133,7 +140,7 @@ impl Machine {
             return 0;
         }
         let allowed = self.observer.as_ref().map_or(most, |observer| observer.allowance(self.step()));
-        let most = most.min(allowed).min(i64::MAX.abs_diff(self.step()));
+        let most = most.min(allowed).min(self.headroom());
         let steps = if most > 0 { self.engine.advance(rule, most, goal, &mut self.vars) } else { 0 };
         self.observer.iter().for_each(|observer| observer.after_leap(steps));
         self.vars[VarId::STEP.index()] += steps as i64;
@@ -143,7 +150,7 @@ impl Machine {
     /// Offers the engine all the steps that are left, and says how many it has completed if it takes them on.
     #[inline]
     fn jump(&mut self, rule: RuleId, left: u64, count: u64) -> Result<Option<u64>, Stop> {
-        let left = left.min(i64::MAX.abs_diff(self.step()));
+        let left = left.min(self.headroom());
         // Under a limit of fewer steps, only a repeat can let the run finish, and jumps would hide it.
         let is_allowed = |observer: &dyn Observer| observer.allowance(self.step()) >= left;
         if !count.is_multiple_of(COMPARE_EVERY)
@@ -165,7 +172,7 @@ impl Machine {
     /// Lets the engine step a rule one cell at a time, and says how many steps it took.
     #[inline]
     fn walk(&mut self, rule: RuleId, most: u64, goal: Option<Goal>) -> Result<Option<u64>, Stop> {
-        let most = most.min(i64::MAX.abs_diff(self.step()));
+        let most = most.min(self.headroom());
         if most == 0 { Ok(None) } else { self.perform(Procedure::Steps { rule, goal, most }) }
     }
 
@@ -186,6 +193,9 @@ impl Machine {
 
     /// Steps a rule so many times, jumping over whole periods if the world repeats.
     pub fn advance(&mut self, id: RuleId, steps: u64) -> Result<(), Stop> {
+        if self.recorder.is_some() {
+            return self.advance_recording(id, steps);
+        }
         let program = self.program.clone();
         let rule = &program.rules[id.index()];
         let effects = LazyCell::new(|| Effects::of(&program, &[&rule.body], None));

@@ -99,3 +99,8 @@ fn the_pages_on_patterns_work_word_for_word() {
     follow("docs/objects.md");
     follow("docs/formats.md");
 }
+
+#[test]
+fn the_page_on_experiments_works_word_for_word() {
+    follow("docs/experiments.md");
+}

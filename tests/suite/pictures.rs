@@ -9,7 +9,7 @@ type Colour = [u8; 3];
 /// Rows of pixels.
 type Picture = Vec<Vec<Colour>>;
 
-fn png(ca: &Ca, name: &str) -> Picture {
+pub fn png(ca: &Ca, name: &str) -> Picture {
     let mut decoder = png::Decoder::new(BufReader::new(File::open(ca.path(name)).unwrap()));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().unwrap();
@@ -161,4 +161,56 @@ fn hexagons_touch_exactly_their_hex_neighbours() {
         assert_eq!(pairs.any(|pair| pair.contains(&red) && pair.contains(&blue)), is_neighbour, "{at}");
     }
     Ca::new().run("run life --steps 0 --hexagons").fails(2, "`--hexagons` needs");
+}
+
+#[test]
+fn an_animation_has_a_first_step_and_a_frame_rate() {
+    let ca = coloured_life();
+    ca.run("run a.rules glider --steps 9 --window 0,0,6,6 --scale 1 -o all.gif").prints("");
+    ca.run("run a.rules glider --steps 9 --window 0,0,6,6 --scale 1 --from 4 --every 2 --fps 30 -o a.gif")
+        .prints("");
+    let all = gif(&ca, "all.gif");
+    assert_eq!(gif(&ca, "a.gif"), [4, 6, 8, 9].map(|step| all[step].clone()));
+    let delays = |name| {
+        let decoder = gif::DecodeOptions::new().read_info(File::open(ca.path(name)).unwrap()).unwrap();
+        decoder.into_iter().map(|frame| frame.unwrap().delay).collect::<Vec<_>>()
+    };
+    assert_eq!((delays("all.gif"), delays("a.gif")), (vec![10; 10], vec![3, 4, 3, 3]));
+    ca.run("run a.rules glider --steps 3 --from 3 --trace --summary").prints("step: 3\npopulation: 5\n");
+}
+
+#[test]
+fn grid_lines_go_around_every_cell() {
+    let ca = coloured_life();
+    ca.run("run a.rules glider --steps 0 --scale 3 --grid-lines -o a.png").prints("");
+    let (lined, plain) = (png(&ca, "a.png"), painted(GLIDER, 3));
+    let line = lined[0][0];
+    let pixel =
+        |x: usize, y: usize| if x.is_multiple_of(3) || y.is_multiple_of(3) { line } else { plain[y][x] };
+    assert_eq!(lined, (0..10).map(|y| (0..10).map(|x| pixel(x, y)).collect()).collect::<Picture>());
+    assert!(!plain.concat().contains(&line));
+}
+
+#[test]
+fn a_space_time_diagram_has_a_row_for_each_step() {
+    let rules = |grid, rule| {
+        format!(
+            "grid {grid}\nlayer on\nlegend {{ \".\" blank \"#000040\", \"#\" on \"#ff8000\" }}\ninput {{ \"#\" }}\nrule r {{ on = {rule} }}"
+        )
+    };
+    for (grid, rule, flags, rows) in [
+        ("plane in 1d", "on@W xor on@E", "--steps 3", "...#...\n..#.#..\n.#...#.\n#.#.#.#"),
+        ("plane in 1d", "not (on@W or on@E)", "--steps 2", ".#.\n.#.\n.#."),
+        ("plane in 1d", "on@W", "--steps 5 --from 2 --every 2", "#...\n..#.\n...#"),
+        ("plane in 1d", "not on@W", "--steps 2", "#..\n#.#\n..#"),
+        ("plane in 1d", "false", "--steps 2", "#\n.\n."),
+        ("torus(3, 1)", "on@E", "--steps 2 --window 1,0,3,1", "...\n.#.\n#.."),
+        ("torus(2, 2)", "on@N", "--steps 2 --window 0,1,2,1", "..\n#.\n.."),
+    ] {
+        let ca = Ca::new().file("a.rules", rules(grid, rule));
+        ca.run(&format!("run a.rules --space-time --scale 2 -o a.png {flags}")).prints("");
+        assert_eq!(png(&ca, "a.png"), painted(rows, 2), "{rule}");
+    }
+    Ca::new().run("run life --steps 1 --space-time -o a.png").fails(2, "`--window X,Y,W,1`");
+    Ca::new().run("run rule30 --steps 100000 --space-time -o a.png").fails(1, "`--every 2` would fit");
 }

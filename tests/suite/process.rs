@@ -172,3 +172,38 @@ fn the_viewer_ends_when_its_terminal_closes_with_no_hang_up() {
     wait_until(|| fs::read_to_string(ca.path("code")).is_ok_and(|code| code.ends_with('\n')));
     assert_eq!(ca.read("code"), "2\n");
 }
+
+#[test]
+fn a_sweep_keeps_its_rows_when_it_is_interrupted_or_killed() {
+    let rules = format!("{SOUP}\nparam steps = 1\nrun r steps times\nreport cells = count(a)");
+    let ca = Ca::new().file("a.rules", rules);
+    let finished = ca.run("sweep a.rules --vary steps=1,2").succeeds();
+    let line = "sweep a.rules --vary steps=1,2,9000000000 -o out.csv";
+    for is_killed in [true, false] {
+        let mut child = ca.command(line).stderr(Stdio::piped()).spawn().unwrap();
+        wait_until(|| fs::read_to_string(ca.path("out.csv")).is_ok_and(|table| table == finished));
+        if is_killed {
+            ca.run(line).fails(2, "another sweep is writing");
+            child.kill().and_then(|()| child.wait()).unwrap();
+            assert_eq!(ca.read("out.csv"), finished);
+            ca.write("out.csv", &finished[..finished.len() - 2]);
+        } else {
+            interrupt(&child);
+            Ran::from(child.wait_with_output().unwrap()).fails(130, "interrupted with 2 of 3 runs");
+        }
+    }
+    ca.run(&format!("{line} --max-steps 5")).fails(1, "already has 2 of 3 runs");
+    assert!(ca.read("out.csv").starts_with(&finished));
+}
+
+#[test]
+fn ctrl_c_writes_the_series_so_far() {
+    let rules = format!("{SOUP}\nrun r 3 times\nreport begun = true\nrun r until step < 0");
+    let ca = Ca::new().file("a.rules", rules);
+    let mut child = shell(&ca, "exec $CA run a.rules --series a.csv").spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    interrupt(&child);
+    let ran = Ran::from(child.wait_with_output().unwrap()).fails(130, "interrupted at step");
+    let last = ca.read("a.csv").lines().count() - 2;
+    assert!(last >= 3 && ran.stderr.contains(&format!("step {last},")), "{ran}");
+}

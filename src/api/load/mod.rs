@@ -5,6 +5,7 @@
 
 mod input;
 mod known;
+mod model;
 mod named;
 mod output;
 mod rules;
@@ -15,13 +16,16 @@ use std::path::{Path, PathBuf};
 
 use crate::api::{Options, Rules, World};
 use crate::base::{Budget, Diagnostic, Error, ErrorKind, Remedy, Source, did_you_mean, nearest, quote, text};
+use crate::formats::golly::Pattern;
 use crate::formats::numbers;
 use crate::formats::stream::Stream;
 use crate::grid::array::Array;
 use crate::run::Output;
 #[cfg(any(test, feature = "playground"))]
 pub use named::of_pattern;
-pub use {input::from_stream, input::from_text, named::rulestring, output::PatternWriter, rules::*};
+pub use {
+    input::from_stream, input::from_text, model::Model, named::rulestring, output::PatternWriter, rules::*,
+};
 
 pub struct Request<'a> {
     pub rules: &'a Path,
@@ -38,13 +42,8 @@ pub struct Request<'a> {
 /// The world after its set-up. `output` takes whatever that shows.
 pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> {
     let Request { options, input, copy, .. } = *request;
-    if is_stdin(request.rules) && input.is_some_and(is_stdin) {
-        return Err(Error::usage("standard input cannot hold both the rules and their input"));
-    }
     let budget = Budget::new(options.max_memory);
-    let found = rules::find(request.rules, input.is_none(), &budget)
-        .and_then(|(text, pattern)| Ok((text.compile(request.settings.to_vec())?, pattern)));
-    let (rules, pattern) = found.map_err(|error| wrong_order(request).unwrap_or(error))?;
+    let (rules, pattern) = find_rules(request, &budget)?;
     let rules = if options.is_traced { rules.traced(true)? } else { rules };
     let (options, mut warnings) = with_layers(request, &rules)?;
     let options = &options;
@@ -55,6 +54,16 @@ pub fn open(request: &Request, output: &mut dyn Output) -> Result<World, Error> 
     }?;
     world.warnings.append(&mut warnings);
     world.set_up(output)
+}
+
+/// The request's rules with its params set, and the pattern that named them if one did.
+fn find_rules(request: &Request, budget: &Budget) -> Result<(Rules, Option<Pattern>), Error> {
+    if is_stdin(request.rules) && request.input.is_some_and(is_stdin) {
+        return Err(Error::usage("standard input cannot hold both the rules and their input"));
+    }
+    let found = rules::find(request.rules, request.input.is_none(), budget)
+        .and_then(|(text, pattern)| Ok((text.compile(request.settings.to_vec())?, pattern)));
+    found.map_err(|error| wrong_order(request).unwrap_or(error))
 }
 
 /// The request's options with its layers read, and any warnings about their files.

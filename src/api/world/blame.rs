@@ -1,11 +1,10 @@
 //! Words a fault of a run: its cause, its place in the rule file, its step and its cell.
 
 use super::{Input, World};
-use crate::api::Rules;
-use crate::base::{Diagnostic, Error, ErrorKind, Remedy, quote};
+use crate::base::{Diagnostic, Error, ErrorKind, Remedy, Span, quote};
 use crate::engine::Fault;
 use crate::grid::geometry::Point;
-use crate::ir::{RuleId, analysis::late::late_name};
+use crate::ir::{NodeId, RuleId, Stmt, analysis::late::late_name};
 use crate::run::{Moment, Stop};
 
 impl World {
@@ -42,11 +41,26 @@ impl World {
 
     /// A warning, if the rule reads a name that stepping alone leaves blank.
     pub(crate) fn late_warning(&self, rule: RuleId) -> Option<Diagnostic> {
-        let Rules { program, source, .. } = &self.rules;
-        let name = quote(late_name(program, rule)?);
+        let rule = &self.rules.program.rules[rule.index()];
+        self.reads_late(&rule.body, None, (rule.span, "this rule reads it"))
+    }
+
+    /// The same, if a measure does.
+    pub(crate) fn late_measure_warning(&self) -> Option<Diagnostic> {
+        let mut measures = self.rules.program.measures.iter();
+        measures
+            .find_map(|it| self.reads_late(&it.prelude, Some(it.value), (it.span, "this measure reads it")))
+    }
+
+    fn reads_late(
+        &self,
+        block: &[Stmt],
+        value: Option<NodeId>,
+        (span, label): (Span, &str),
+    ) -> Option<Diagnostic> {
+        let name = quote(late_name(&self.rules.program, block, value)?);
         let message = format!("{name} gets its value after the set-up, so it is blank here");
-        let span = program.rules[rule.index()].span;
-        let warning = Diagnostic::warning(message).at(source, span, "this rule reads it");
+        let warning = Diagnostic::warning(message).at(&self.rules.source, span, label);
         Some(warning.with_hint("declare it before the first statement that runs or reports"))
     }
 

@@ -5,7 +5,7 @@ use std::io;
 use super::{Input, World};
 use crate::api::{Options, Rules};
 use crate::base::{Budget, Error, Remedy, Source};
-use crate::formats::picture::Film;
+use crate::formats::picture::{Brush, Film};
 use crate::formats::save::{Reader, Save};
 
 impl World {
@@ -17,17 +17,18 @@ impl World {
 
     /// A PNG picture, with `scale` pixels along a cell's side, or else up to 16 that fit 800 in all.
     pub fn png(&self, scale: Option<u32>) -> Result<Vec<u8>, Error> {
-        let mut film = Film::new(None, scale, self.budget.clone());
+        let mut film = Film::new(None, Brush { scale, ..Brush::default() }, self.budget.clone());
         film.add(self.steps(), self.frame()?)?;
         in_memory(|out| film.write_png(out))
     }
 
     /// Takes some steps, and gives a GIF with a frame for the start, for `every` so many steps and for the last.
     pub fn gif(&mut self, steps: u64, every: u64, scale: Option<u32>) -> Result<Vec<u8>, Error> {
-        let mut film = Film::new(None, scale, self.budget.clone()).animated(steps, every.max(1))?;
+        let mut film = Film::new(None, Brush { scale, ..Brush::default() }, self.budget.clone())
+            .animated(steps, every.max(1))?;
         film.add(self.steps(), self.frame()?)?;
         self.in_strides(steps, every.max(1), &mut |world| film.add(world.steps(), world.frame()?))?;
-        in_memory(|out| film.write_gif(out))
+        in_memory(|out| film.write_gif(None, out))
     }
 
     pub(crate) fn to_save(&self) -> Result<Save, Error> {

@@ -21,6 +21,7 @@ use crate::grid::tree::{EVERYWHERE, Tree};
 use crate::ir::{NodeId, RuleId, SlotId, Stmt, VarId};
 use crate::run::cancel::Cancel;
 use crate::run::frame::Frame;
+use crate::run::measure::Recorder;
 use crate::run::value::Value;
 use crate::run::{Machine, Moment, Output, Stop, limits::Limits};
 
@@ -42,7 +43,7 @@ pub struct World {
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-type Look<'a> = dyn FnMut(&World) -> Result<(), Error> + 'a;
+pub(crate) type Look<'a> = dyn FnMut(&World) -> Result<(), Error> + 'a;
 
 /// What a world's first cells came from.
 #[derive(Clone)]
@@ -125,6 +126,16 @@ impl World {
         self.wide_population()?.map(|count| count.try_into().map_err(|_| too_many(count))).transpose()
     }
 
+    /// The values that [`Rules::reading_names`] names.
+    pub(crate) fn readings(&self) -> Result<Vec<Option<Value>>, Error> {
+        self.conclude(self.machine.fork(true).readings())
+    }
+
+    /// Gives those values to a recorder, from now on. A clone of the world gives none.
+    pub(crate) fn record(&mut self, recorder: Arc<dyn Recorder>) {
+        self.machine.recorder = Some(recorder);
+    }
+
     /// As [`Self::population`], for any world.
     pub(crate) fn wide_population(&self) -> Result<Option<u128>, Error> {
         let occupied = self.rules.program.occupied;
@@ -152,6 +163,11 @@ impl World {
     /// A slot's cells.
     pub(crate) fn sheet(&self, slot: SlotId) -> Result<Sheet, Error> {
         self.conclude(self.machine.engine.load(slot).map_err(|fault| self.machine.stop(fault)))
+    }
+
+    /// Gives the world another seed.
+    pub(crate) fn reseed(&mut self, seed: u64) {
+        self.machine.vars[VarId::SEED.index()] = seed as i64;
     }
 
     /// Puts the world under other limits, which count from now.

@@ -9,5 +9,6 @@ pub mod lsp;
 pub mod objects;
 pub mod run;
 pub mod shipped;
+pub mod sweep;
 pub mod test;
 pub mod watch;

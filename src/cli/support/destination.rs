@@ -6,9 +6,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use same_file::Handle;
 use tempfile::{Builder, NamedTempFile};
 
 use super::terminal::{self, unwritable};
@@ -52,6 +53,27 @@ impl Destination {
         Ok(Self { target: Target::of(path).map_err(|cause| unwritable(&name, cause))?, name, test: None })
     }
 
+    /// As [`Self::open`], for a file that must be none of the command's inputs or other outputs.
+    pub fn apart<'a>(
+        path: &Path,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        outputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self, Error> {
+        let is_twin =
+            |other: &PathBuf| is_same_file(other, path) || absolute(other).ok() == absolute(path).ok();
+        let fact = match inputs.into_iter().any(|input| is_same_file(input, path)) {
+            true => "is read by this command, which will not overwrite it",
+            false if outputs.into_iter().any(is_twin) => "is named for two outputs",
+            false => return Self::open(path),
+        };
+        Err(Error::usage(format!("{} {fact}", quote(&path.to_string_lossy()))))
+    }
+
+    /// The regular file that it would replace or make, unless it is a stream.
+    pub fn file(&self) -> Option<&Path> {
+        if let Target::Replace(path) = &self.target { Some(path) } else { None }
+    }
+
     pub fn is_stdout(&self) -> bool {
         matches!(self.target, Target::Stdout)
     }
@@ -68,6 +90,13 @@ impl Destination {
         };
         outcome.map_err(|cause| unwritable(&self.name, cause))
     }
+}
+
+/// Whether an argument, which may be `-`, stands for the regular file `output`. Opening a pipe would wait for its writer.
+pub fn is_same_file(argument: &Path, output: &Path) -> bool {
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    let read = if argument == Path::new("-") { Handle::stdin().ok() } else { handle(argument) };
+    output != Path::new("-") && read.is_some() && read == handle(output)
 }
 
 /// Makes a file that holds `bytes`, unless something already has its name.

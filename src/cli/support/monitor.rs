@@ -95,11 +95,8 @@ impl Monitor {
     /// was started with Ctrl-C ignored, it stays so.
     pub fn catch_interrupt(&self, world: &mut World, options: &Options) -> Result<(), Error> {
         let shared = self.0.clone();
-        match ctrlc::try_set_handler(move || shared.interrupt()) {
-            Err(ctrlc::Error::MultipleHandlers) => return Ok(()),
-            outcome => outcome.map_err(|cause| Error::usage(format!("cannot catch Ctrl-C: {cause}")))?,
-        }
-        if options.limits.observer.is_none() {
+        let is_caught = on_interrupt(move || shared.interrupt())?;
+        if is_caught && options.limits.observer.is_none() {
             world.limit(Limits { observer: Some(self.0.clone()), ..options.limits.clone() });
         }
         Ok(())
@@ -109,15 +106,25 @@ impl Monitor {
         self.0.interrupted.get().is_some()
     }
 
-    /// Whether the error that ended the run was Ctrl-C's, in which case the world is whole.
-    pub fn has_yielded(&self) -> bool {
-        self.0.has_yielded.load(Relaxed)
+    /// How a run ended, but for Ctrl-C's error, which leaves the world whole.
+    pub fn excuse(&self, outcome: Result<(), Error>) -> Result<(), Error> {
+        if self.0.has_yielded.load(Relaxed) { Ok(()) } else { outcome }
     }
 
     /// Ends the progress line and the time limit.
     pub fn stop(&self) {
         self.0.is_stopped.store(true, Relaxed);
         terminal::erase_status();
+    }
+}
+
+/// Has Ctrl-C call `handler` on another thread, and says whether it will: not if it is ignored, or is caught already.
+pub fn on_interrupt(handler: impl FnMut() + Send + 'static) -> Result<bool, Error> {
+    match ctrlc::try_set_handler(handler) {
+        Err(ctrlc::Error::MultipleHandlers) => Ok(false),
+        outcome => {
+            outcome.map(|()| true).map_err(|cause| Error::usage(format!("cannot catch Ctrl-C: {cause}")))
+        }
     }
 }
 

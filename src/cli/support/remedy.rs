@@ -19,6 +19,7 @@ pub fn word(remedy: &Remedy) -> String {
         Remedy::PrintLess => {
             "print a part with `--window`, count it with `--summary`, or write a pattern with `-o FILE.rle`"
         }
+        Remedy::PickRow => "`--window X,Y,W,1` picks one row of a flat world",
         Remedy::PaintLess => "paint a part with `--window`, or lower `--scale`",
         Remedy::FilmLess => "raise `--every`, lower `--scale`, or paint a part with `--window`",
         Remedy::FilmEvery(steps) => return format!("`--every {steps}` would fit"),

@@ -22,6 +22,9 @@ const MOST_COLOURS: usize = 256;
 const DEFAULT_SIDE_PIXELS: u64 = 800;
 const LARGEST_DEFAULT_SCALE: u64 = 16;
 
+/// Lines would hide much of a smaller cell.
+const LEAST_LINED_SCALE: u64 = 4;
+
 const BACKGROUND: u8 = 0;
 const LINE: u8 = 1;
 
@@ -30,14 +33,18 @@ const LINE: u8 = 1;
 pub struct Brush {
     pub scale: Option<u32>,
     pub has_hexagons: bool,
+    /// Whether each cell has a line around it.
+    pub has_lines: bool,
 }
 
 pub struct Canvas {
     rect: Rect,
     /// The columns and the rows, with the lines between slices.
     cells: [usize; 2],
-    hexagons: Option<Hexagons>,
-    /// In squares of one colour: cells or, among hexagons, pixels.
+    brush: Brush,
+    /// The pixels across a cell.
+    across: u64,
+    /// In squares of one colour: cells or, among hexagons or lines, pixels.
     pub width: usize,
     pub height: usize,
     /// The pixels along a square's side.
@@ -53,14 +60,21 @@ impl Canvas {
         let size = rect.size().map(|side| side.max(1) as u64);
         let cells = [0, 1].map(|axis| size[axis].saturating_add(1).saturating_mul(size[axis + 2]) - 1);
         let [width, height] = if brush.has_hexagons { Hexagons { cells, scale: 1 }.pixels() } else { cells };
-        let fitting = (DEFAULT_SIDE_PIXELS / width.max(height)).clamp(1, LARGEST_DEFAULT_SCALE);
+        let fitting = (DEFAULT_SIDE_PIXELS / width.max(height))
+            .clamp(if brush.has_lines { LEAST_LINED_SCALE } else { 1 }, LARGEST_DEFAULT_SCALE);
         (cells, brush.scale.map_or(fitting, u64::from).max(1))
     }
 
     /// The width and height in squares, and their scale, of a picture of `rect`, unless that would be too large.
     pub fn measure(rect: &Rect, brush: Brush) -> Result<[u64; 3], Error> {
         let ([width, height], scale) = match Self::layout(rect, brush) {
-            (cells, scale) if brush.has_hexagons => (Hexagons { cells, scale }.pixels(), 1),
+            (cells, scale) if brush.has_hexagons => (
+                Hexagons { cells, scale }.pixels().map(|side| side.saturating_add(brush.has_lines.into())),
+                1,
+            ),
+            (cells, scale) if brush.has_lines => {
+                (cells.map(|side| side.saturating_mul(scale).saturating_add(1)), 1)
+            }
             squares => squares,
         };
         let [across, down] = [width, height].map(|cells| cells.saturating_mul(scale));
@@ -92,11 +106,11 @@ impl Canvas {
         };
         let entries = palette.glyphs.iter().map(nearest).collect();
         let (cells, across) = Self::layout(&rect, brush);
-        let hexagons = brush.has_hexagons.then_some(Hexagons { cells, scale: across });
         Ok(Self {
             rect,
             cells: cells.map(|cells| cells as usize),
-            hexagons,
+            brush,
+            across,
             width,
             height,
             scale,
@@ -120,7 +134,29 @@ impl Canvas {
                 cells[self.index([x + column as i64, y, z, w])] = self.entries[strip.glyph(column)];
             }
         }
-        self.hexagons.map(|hexagons| hexagons.paint(&cells, BACKGROUND)).unwrap_or(cells)
+        if self.brush.has_hexagons || self.brush.has_lines { self.pixels(&cells) } else { cells }
+    }
+
+    /// Gives each pixel its cell's entry. A line is where a pixel's cell is not that to its north or its west.
+    fn pixels(&self, cells: &[u8]) -> Vec<u8> {
+        let [columns, rows] = self.cells;
+        let hexagons = Hexagons { cells: self.cells.map(|cells| cells as u64), scale: self.across };
+        let cell_at = |x: usize, y: usize| match [x, y].map(|pixel| pixel / self.across as usize) {
+            _ if self.brush.has_hexagons => hexagons.cell_at(x, y),
+            [column, row] => (column < columns && row < rows).then_some(row * columns + column),
+        };
+        let beyond = if self.brush.has_hexagons { BACKGROUND } else { LINE };
+        let (mut above, mut pixels) = (vec![None; self.width], Vec::with_capacity(self.width * self.height));
+        for y in 0..self.height {
+            let mut west = None;
+            pixels.extend(above.iter_mut().enumerate().map(|(x, north)| {
+                let cell = cell_at(x, y);
+                let is_edge =
+                    [std::mem::replace(north, cell), std::mem::replace(&mut west, cell)] != [cell; 2];
+                if is_edge && self.brush.has_lines { LINE } else { cell.map_or(beyond, |at| cells[at]) }
+            }));
+        }
+        pixels
     }
 
     fn index(&self, cell: Point) -> usize {

@@ -28,21 +28,17 @@ impl Hexagons {
         sides.map(|side| (side * self.scale as f64).ceil() as u64)
     }
 
-    /// Gives each pixel the entry of the cell whose centre is nearest, or `outside` if that is none of `cells`.
-    pub fn paint(self, cells: &[u8], outside: u8) -> Vec<u8> {
-        let ([width, height], [columns, rows]) = (self.pixels(), self.cells.map(|cells| cells as f64));
-        let at = |pixel: u64| (pixel as f64 + 0.5) / self.scale as f64;
-        let entry = |across: f64, down: f64| {
-            let above = ((down - RADIUS) / PITCH).floor();
-            let [upper, lower] = [above, above + 1.0].map(|y| {
-                let along = across - (rows - 1.0 - y) / 2.0;
-                let (x, rise) = (along.floor(), down - RADIUS - y * PITCH);
-                ((along - x - 0.5).powi(2) + rise * rise, x, y)
-            });
-            let (_, x, y) = if upper.0 <= lower.0 { upper } else { lower };
-            let is_cell = (0.0..columns).contains(&x) && (0.0..rows).contains(&y);
-            if is_cell { cells[(y * columns + x) as usize] } else { outside }
-        };
-        (0..height).flat_map(|y| (0..width).map(move |x| entry(at(x), at(y)))).collect()
+    /// The position in reading order of the cell whose centre is nearest a pixel, if that is one of the cells.
+    pub fn cell_at(self, x: usize, y: usize) -> Option<usize> {
+        let [columns, rows] = self.cells.map(|cells| cells as f64);
+        let [across, down] = [x, y].map(|pixel| (pixel as f64 + 0.5) / self.scale as f64);
+        let above = ((down - RADIUS) / PITCH).floor();
+        let [upper, lower] = [above, above + 1.0].map(|y| {
+            let along = across - (rows - 1.0 - y) / 2.0;
+            let (x, rise) = (along.floor(), down - RADIUS - y * PITCH);
+            ((along - x - 0.5).powi(2) + rise * rise, x, y)
+        });
+        let (_, x, y) = if upper.0 <= lower.0 { upper } else { lower };
+        ((0.0..columns).contains(&x) && (0.0..rows).contains(&y)).then_some((y * columns + x) as usize)
     }
 }

@@ -3,6 +3,7 @@
 //! A world on a plane grows, and an animation has one size, so a [`Film`] keeps its frames until the last is known.
 
 mod canvas;
+mod diagram;
 mod hexagons;
 mod palette;
 pub mod read;
@@ -11,7 +12,9 @@ mod strip;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use self::canvas::{Brush, Canvas};
+pub use self::canvas::Brush;
+use self::canvas::Canvas;
+pub use self::diagram::Diagram;
 pub use self::palette::Palette;
 pub use self::strip::strips;
 use crate::base::{Budget, Claim, Error, ErrorKind, Remedy};
@@ -24,8 +27,7 @@ const MOST_FRAMES: u64 = 10_000;
 const MOST_FILMED_PIXELS: u64 = 1 << 33;
 /// A world that is too large for a picture is halved until it fits this.
 const HALVED_SIDE_PIXELS: i64 = 1600;
-/// In hundredths of a second.
-const FRAME_DELAY: u16 = 10;
+const FRAMES_A_SECOND: f64 = 10.0;
 
 /// The frames of a picture or an animation.
 #[derive(Default)]
@@ -42,12 +44,8 @@ pub struct Film {
 }
 
 impl Film {
-    pub fn new(window: Option<Rect>, scale: Option<u32>, budget: Budget) -> Self {
-        Self { window, brush: Brush { scale, has_hexagons: false }, budget, ..Self::default() }
-    }
-
-    pub fn with_hexagons(self, has_hexagons: bool) -> Self {
-        Self { brush: Brush { has_hexagons, ..self.brush }, ..self }
+    pub fn new(window: Option<Rect>, brush: Brush, budget: Budget) -> Self {
+        Self { window, brush, budget, ..Self::default() }
     }
 
     /// Makes it a GIF of the start and then of every so many of some steps.
@@ -72,7 +70,11 @@ impl Film {
     fn shown(&self, frame: &Frame, rect: &Rect) -> (Rect, u32) {
         let shape = frame.grid.shape;
         let is_flat = shape == Shape::new(shape.dimensions.min(2), Edge::Endless);
-        if !is_flat || self.brush.scale.is_some() || Canvas::measure(rect, self.brush).is_ok() {
+        if !is_flat
+            || self.brush.scale.is_some()
+            || self.brush.has_lines
+            || Canvas::measure(rect, self.brush).is_ok()
+        {
             return (*rect, 0);
         }
         let fits = |(halved, _): &(Rect, u32)| halved.size().iter().all(|&side| side <= HALVED_SIDE_PIXELS);
@@ -151,7 +153,7 @@ impl Film {
     }
 
     /// Writes every frame, each after the first as the rectangle in which it differs from the one before.
-    pub fn write_gif(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_gif(&self, frames_a_second: Option<f64>, out: &mut dyn Write) -> io::Result<()> {
         let (_, canvas) = self.last()?;
         let pixels = |cells: usize| (cells * canvas.scale) as u16;
         let failed =
@@ -161,7 +163,10 @@ impl Film {
             gif::Encoder::new(out, pixels(canvas.width), pixels(canvas.height), palette).map_err(failed)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
         let mut before = None;
-        for (frame, _) in &self.frames {
+        // A delay is in hundredths of a second, so the times are rounded, which keeps the rate on average.
+        let time =
+            |frames: usize| (frames as f64 * 100.0 / frames_a_second.unwrap_or(FRAMES_A_SECOND) + 0.5) as u64;
+        for (at, (frame, _)) in self.frames.iter().enumerate() {
             let cells = self.paint(&canvas, frame)?;
             let [columns, rows] = match before.as_deref() {
                 Some(before) => changed(before, &cells, canvas.width),
@@ -172,7 +177,7 @@ impl Film {
                 buffer.extend(canvas.widen(&row[columns.clone()]).repeat(canvas.scale));
             }
             let patch = gif::Frame {
-                delay: FRAME_DELAY,
+                delay: (time(at + 1) - time(at)) as u16,
                 dispose: gif::DisposalMethod::Keep,
                 left: pixels(columns.start),
                 top: pixels(rows.start),

@@ -1,15 +1,15 @@
 //! The names that a rule reads but that get their values after the set-up, which stepping alone leaves blank.
 
 use crate::ir::analysis::effects::Effects;
-use crate::ir::{Action, Program, Role, RuleId, SlotId, Stmt, VarId};
+use crate::ir::{Action, NodeId, Program, Role, SlotId, Stmt, VarId};
 
-/// One such name, if stepping the rule from the set-up would differ for that reason from running the file.
-pub fn late_name(program: &Program, rule: RuleId) -> Option<&str> {
+/// One such name, if a block or the node after it reads one.
+pub fn late_name<'p>(program: &'p Program, block: &[Stmt], node: Option<NodeId>) -> Option<&'p str> {
     let [early, late] = [&program.setup, &program.main].map(|block| declared(program, block));
     if late == Default::default() {
         return None;
     }
-    let (slots, vars) = Effects::of(program, &[&program.rules[rule.index()].body], None).inputs(program);
+    let (slots, vars) = Effects::of(program, &[block], node).inputs(program);
     let slot = slots.iter().find(|slot| late.0.contains(slot) && !early.0.contains(slot));
     let var = vars.iter().find(|var| late.1.contains(var) && !early.1.contains(var));
     slot.map(|&slot| &*program.slot(slot).name).or(var.map(|var| &*program.vars[var.index()].name))

@@ -52,6 +52,7 @@ impl<'a> Checker<'a> {
         let (setup, main) = self.script(file);
         let (steppable, drawing, occupied) = (self.steppable(), self.drawing(), self.occupied());
         let measures = self.measures();
+        let population = self.nodes.add(Node::Reduce(ir::Reduction::SUM, occupied));
         self.check_unused();
         let known_as = sections.known_as.and_then(|statement| self.known_as(statement));
         if !self.faults.is_empty() {
@@ -87,6 +88,7 @@ impl<'a> Checker<'a> {
             drawing,
             state: self.declared.legend_state,
             occupied,
+            population,
             hazards: Vec::new(),
         };
         program.hazards = hazards.of(&program, self.faults.source, self.lints.is_some());

@@ -65,7 +65,7 @@ impl Output for &Post {
 
     fn show(&mut self, frame: &Frame) -> Result<(), Error> {
         if self.has_room(&self.pictures, MOST_PICTURES) {
-            let mut film = Film::new(None, None, budget());
+            let mut film = Film::new(None, Default::default(), budget());
             film.add(0, frame.clone())?;
             (self.listener)(Reply {
                 json: json!({ "kind": "show" }),

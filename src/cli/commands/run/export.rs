@@ -6,13 +6,10 @@ use std::path::{Path, PathBuf};
 use flate2::{Compression, write::DeflateEncoder};
 use rawzip::{CompressionMethod, ZipArchiveWriter};
 
-use super::printer::Printer;
-use super::{Arguments, Stepping, View};
+use super::{Arguments, Stepping};
 use crate::api::World;
 use crate::base::{Diagnostic, Error, quote, suggest};
-use crate::cli::Exit;
 use crate::cli::support::destination::Destination;
-use crate::cli::support::monitor::Monitor;
 use crate::cli::support::terminal;
 use crate::formats::numbers::{csv, npy};
 use crate::grid::geometry::Rect;
@@ -24,7 +21,7 @@ use crate::grid::window::Window;
 pub struct Request {
     /// Without one, all layers.
     layer: Option<String>,
-    path: PathBuf,
+    pub path: PathBuf,
     format: Format,
 }
 
@@ -97,28 +94,6 @@ impl Exports {
     /// Tests, before the run, that the world has the layers and that the formats can hold them.
     pub fn prepare(&self, world: &World) -> Result<(), Error> {
         self.0.iter().try_for_each(|(request, _)| request.layers(world).map(drop))
-    }
-
-    /// Takes the steps, or as many as there are before Ctrl-C, and writes the files in place of the rows.
-    pub fn run(
-        self,
-        world: &mut World,
-        stepping: &Stepping,
-        monitor: &Monitor,
-        printer: &Printer,
-    ) -> Result<Exit, Error> {
-        let outcome = stepping.at_once(world);
-        monitor.stop();
-        outcome.or_else(|error| if monitor.has_yielded() { Ok(()) } else { Err(error) })?;
-        self.write(world, stepping.window)?;
-        if stepping.summary || printer.is_json() {
-            printer.world(world, View::Summary, false)?;
-        }
-        if !monitor.is_interrupted() {
-            return Ok(Exit::Success);
-        }
-        terminal::note(&format!("interrupted at step {}, and exported that", world.steps()));
-        Ok(Exit::Interrupted)
     }
 
     /// Writes the `window`'s columns and rows, or else the world's bounds grown to hold the arrays that it was given.

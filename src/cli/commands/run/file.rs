@@ -4,18 +4,15 @@ use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
-
-use super::printer::{self, Printer};
+use super::printer;
 use super::{Arguments, Stepping, View};
 use crate::api::load::{self, PatternWriter};
 use crate::api::{Options, World};
 use crate::base::{Error, quote};
-use crate::cli::Exit;
-use crate::cli::support::destination::Destination;
+use crate::cli::support::destination::{Destination, is_same_file};
 use crate::cli::support::monitor::Monitor;
 use crate::cli::support::terminal;
-use crate::formats::picture::Film;
+use crate::formats::picture::{Brush, Diagram, Film};
 
 #[derive(Clone, Copy, PartialEq)]
 enum FileFormat {
@@ -50,7 +47,7 @@ impl FileFormat {
 
 pub struct OutputFile {
     /// Quoted, for messages.
-    name: String,
+    pub name: String,
     format: FileFormat,
     destination: Destination,
     /// Its path, if it is the input too.
@@ -93,22 +90,16 @@ impl OutputFile {
     }
 
     /// Takes the steps, or as many as there are before Ctrl-C, and writes the file.
-    pub fn run(
-        self,
-        world: &mut World,
-        stepping: &Stepping,
-        monitor: &Monitor,
-        printer: &Printer,
-    ) -> Result<Exit, Error> {
+    pub fn run(self, world: &mut World, stepping: &Stepping, monitor: &Monitor) -> Result<(), Error> {
         let conclude = |outcome: Result<(), Error>| {
             monitor.stop();
-            if monitor.has_yielded() { Ok(()) } else { outcome }
+            monitor.excuse(outcome)
         };
         let (rows, file) = (View::Rows(stepping.window), self.destination);
-        let (steps, every, budget) =
-            (stepping.steps.unwrap_or_default(), stepping.stride(), world.budget.clone());
-        let mut film = Film::new(stepping.window, stepping.scale.map(NonZero::get), budget.clone())
-            .with_hexagons(stepping.hexagons);
+        let (steps, every, budget) = (stepping.shown_steps(), stepping.stride(), world.budget.clone());
+        let (scale, has_hexagons, has_lines) =
+            (stepping.scale.map(NonZero::get), stepping.hexagons, stepping.grid_lines);
+        let mut film = Film::new(stepping.window, Brush { scale, has_hexagons, has_lines }, budget.clone());
         match self.format {
             FileFormat::Rows if stepping.trace => file.write(|out| {
                 let mut shown = None;
@@ -117,7 +108,7 @@ impl OutputFile {
                     before => printer::write_world(out, world, rows, Some(before.is_none()))
                         .map_err(|cause| terminal::unwritable(&self.name, cause)),
                 };
-                let outcome = conclude(world.in_strides(steps, every, &mut show));
+                let outcome = conclude(stepping.in_strides(world, false, &mut show));
                 outcome.and_then(|()| show(world)).map_err(io::Error::other)
             }),
             FileFormat::Rows => {
@@ -134,6 +125,14 @@ impl OutputFile {
                 terminal::explain(writer.loss(world).as_slice());
                 file.write(|out| writer.write(world, &budget, out))
             }
+            FileFormat::Png if stepping.space_time => {
+                let mut diagram = Diagram::new(film, world.frame()?, steps, every)?;
+                let mut shoot = |world: &World| diagram.add(world.steps(), world.frame()?);
+                conclude(stepping.in_strides(world, true, &mut shoot))?;
+                shoot(world)?;
+                film = diagram.finish()?;
+                file.write(|out| film.write_png(out))
+            }
             FileFormat::Png => {
                 if stepping.window.is_some() || !world.grid().shape.is_endless() {
                     film.test_ahead(&world.frame()?)?;
@@ -145,31 +144,16 @@ impl OutputFile {
             FileFormat::Gif => {
                 film = film.animated(steps, every)?;
                 let mut shoot = |world: &World| film.add(world.steps(), world.frame()?);
+                conclude(stepping.in_strides(world, true, &mut shoot))?;
                 shoot(world)?;
-                conclude(world.in_strides(steps, every, &mut shoot))?;
-                shoot(world)?;
-                file.write(|out| film.write_gif(out))
+                file.write(|out| film.write_gif(stepping.fps, out))
             }
         }?;
         if let side @ 2.. = film.zoom() {
             terminal::note(&format!("each pixel of {} shows {side} by {side} cells", self.name));
         }
-        if stepping.summary || printer.is_json() {
-            printer.world(world, View::Summary, false)?;
-        }
-        if !monitor.is_interrupted() {
-            return Ok(Exit::Success);
-        }
-        terminal::note(&format!("interrupted at step {}, and wrote {}", world.steps(), self.name));
-        Ok(Exit::Interrupted)
+        Ok(())
     }
-}
-
-/// Whether an argument, which may be `-`, stands for the regular file `output`. Opening a pipe would wait for its writer.
-fn is_same_file(argument: &Path, output: &Path) -> bool {
-    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
-    let read = if argument == Path::new("-") { Handle::stdin().ok() } else { handle(argument) };
-    output != Path::new("-") && read.is_some() && read == handle(output)
 }
 
 fn irreplaceable(name: &str, reason: &str) -> Error {
@@ -181,7 +165,8 @@ fn irreplaceable(name: &str, reason: &str) -> Error {
 fn test_flags(stepping: &Stepping, format: Option<FileFormat>) -> Result<(), Error> {
     let is_text = matches!(format, None | Some(FileFormat::Rows));
     let is_picture = matches!(format, Some(FileFormat::Png | FileFormat::Gif));
-    let Stepping { trace, summary, .. } = *stepping;
+    let Stepping { trace, summary, space_time, grid_lines, .. } = *stepping;
+    let has_frames = trace || space_time || format == Some(FileFormat::Gif);
     let [window, every] = [stepping.window.is_some() && stepping.export.is_empty(), stepping.every.is_some()];
     let refusals = [
         (trace && !is_text, "a save, a pattern or a picture cannot go with `--trace`"),
@@ -193,7 +178,19 @@ fn test_flags(stepping: &Stepping, format: Option<FileFormat>) -> Result<(), Err
             window && summary && format.is_none(),
             "`--summary` counts the whole world, so it cannot go with `--window`",
         ),
-        (every && !trace && format != Some(FileFormat::Gif), "`--every` needs `--trace` or `-o FILE.gif`"),
+        (space_time && format != Some(FileFormat::Png), "`--space-time` needs `-o FILE.png`"),
+        (
+            every && !has_frames && stepping.series.is_empty(),
+            "`--every` needs `--trace`, `--series`, `--space-time` or `-o FILE.gif`",
+        ),
+        (stepping.from.is_some() && !has_frames, "`--from` needs `--trace`, `--space-time` or `-o FILE.gif`"),
+        (stepping.from > stepping.steps, "`--from` is more than `--steps`, so there would be no frame"),
+        (stepping.fps.is_some() && format != Some(FileFormat::Gif), "`--fps` needs `-o FILE.gif`"),
+        (grid_lines && !is_picture, "`--grid-lines` needs `-o FILE.png` or `-o FILE.gif`"),
+        (
+            grid_lines && stepping.scale == Some(NonZero::<u32>::MIN),
+            "`--grid-lines` would hide the cells at `--scale 1`",
+        ),
         (stepping.scale.is_some() && !is_picture, "`--scale` needs `-o FILE.png` or `-o FILE.gif`"),
         (stepping.hexagons && !is_picture, "`--hexagons` needs `-o FILE.png` or `-o FILE.gif`"),
     ];

@@ -12,6 +12,7 @@ use crate::formats::picture::Palette;
 use crate::run::Observer;
 use crate::run::frame::Frame;
 use crate::run::limits::Limits;
+use crate::run::value::Value;
 use crate::tools::timeline::Timeline;
 
 /// On the way to a distant step, a scene is sent about this often.
@@ -24,12 +25,25 @@ pub struct Scene {
     pub palette: Palette,
     /// `None` if it is infinite.
     pub population: Option<u128>,
+    pub measures: Vec<(String, Option<Value>)>,
 }
 
 impl Scene {
     pub fn of(world: &World) -> Result<Self, Error> {
         let (frame, population) = (world.frame()?, world.wide_population()?);
-        Ok(Self { world: world.clone(), palette: Palette::of(&frame), frame, population })
+        Ok(Self {
+            world: world.clone(),
+            palette: Palette::of(&frame),
+            frame,
+            population,
+            measures: world.measures()?,
+        })
+    }
+
+    /// What is plotted: the measures, or else the population.
+    pub fn readings(&self) -> Vec<Option<f64>> {
+        let measures = self.measures.iter().map(|(_, value)| value.as_ref()?.as_f64());
+        measures.chain(self.measures.is_empty().then(|| self.population.map(|count| count as f64))).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The viewer's screen: a heading, the world, a side panel, the population plot and a line of keys.
+//! The viewer's screen: a heading, the world, a side panel, plots of the measures and a line of keys.
 //!
 //! The areas are worked out here in integers. Ratatui's layout solver would link the maths library into every run.
 
@@ -19,6 +19,7 @@ use crate::run::value::Value;
 
 const PANEL_COLUMNS: u16 = 24;
 const PLOT_ROWS: u16 = 4;
+const LEAST_PLOT_COLUMNS: u16 = 24;
 const FOOTER: &str = " space play   . , step   ] [ speed   + - zoom   arrows move   ? keys   q quit";
 
 pub fn draw(viewer: &mut Viewer, buffer: &mut Buffer) {
@@ -36,7 +37,7 @@ pub fn draw(viewer: &mut Viewer, buffer: &mut Buffer) {
     Paragraph::new(heading(viewer)).reversed().render(top, buffer);
     let border = Block::new().borders(Borders::LEFT).padding(Padding::left(1));
     Paragraph::new(facts(viewer, panel.height.into())).block(border).render(panel, buffer);
-    draw_plot(viewer, plot, buffer);
+    draw_plots(viewer, plot, buffer);
     Paragraph::new(FOOTER).dim().render(footer, buffer);
 
     let below_heading = world.union(panel).union(plot);
@@ -74,7 +75,7 @@ fn heading(viewer: &Viewer) -> String {
     )
 }
 
-/// The layers of the cell under the cursor, the variables, and the legend.
+/// The layers of the cell under the cursor, the measures, the variables, and the legend.
 fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
     let (scene, cursor) = (&viewer.scene, viewer.camera.cursor);
     let (world, program) = (&scene.world, &scene.world.rules.program);
@@ -91,6 +92,14 @@ fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
         let slot = program.slot(id);
         fact(&slot.name, Value::of(&slot.ty, world.cell(id, cursor)))
     }));
+
+    if !scene.measures.is_empty() {
+        lines.extend([Line::default(), title("measures".into())]);
+        lines.extend(scene.measures.iter().take(rows).map(|(name, value)| match value {
+            Some(Value::Decimal(decimal)) => fact(name, Value::Text(briefly((*decimal).into()))),
+            _ => fact(name, value.clone().unwrap_or(Value::Text("absent".into()))),
+        }));
+    }
 
     let vars = program.vars.iter().zip((0..).map(VarId)).skip(VarId::BUILT_IN);
     let mut vars = vars.filter(|(var, _)| var.role == Role::Declared).take(rows).peekable();
@@ -121,21 +130,45 @@ fn facts(viewer: &Viewer, rows: usize) -> Vec<Line<'static>> {
     lines
 }
 
-/// The bars span the range of the populations shown, so that small changes can be seen.
-fn draw_plot(viewer: &Viewer, area: Area, buffer: &mut Buffer) {
+/// As many of the readings as there is room for, side by side.
+fn draw_plots(viewer: &Viewer, area: Area, buffer: &mut Buffer) {
+    let names = viewer.scene.world.rules.reading_names();
+    let count = usize::from(area.width / LEAST_PLOT_COLUMNS).clamp(1, names.len()) as u16;
+    let (stride, gap) = (area.width / count, u16::from(count > 1));
+    for (at, name) in (0..count).zip(&names) {
+        draw_plot(
+            viewer,
+            (at.into(), name),
+            Area { x: area.x + at * stride, width: stride - gap, ..area },
+            buffer,
+        );
+    }
+}
+
+/// The bars span the range of the values shown, so that small changes can be seen.
+fn draw_plot(viewer: &Viewer, (reading, name): (usize, &str), area: Area, buffer: &mut Buffer) {
     let samples = viewer.samples.range(viewer.samples.len().saturating_sub(area.width.into())..);
-    let populations = samples.clone().map(|&(_, population)| population);
+    let values = samples.clone().map(|(_, readings)| readings[reading]);
+    let [least, most] = [f64::min, f64::max].map(|pick| values.clone().flatten().fold(f64::NAN, pick));
     let mut block = Block::new().borders(Borders::TOP);
-    let (least, most) = (populations.clone().min().unwrap_or(0), populations.clone().max().unwrap_or(0));
-    if let Some((first, _)) = samples.clone().next() {
-        block = block.title(format!(" population {least} to {most}, since step {first} "));
+    if let Some((first, _)) = samples.clone().next().filter(|_| !least.is_nan()) {
+        let range = format!(" {} {} to {}", escape(name), briefly(least), briefly(most));
+        let whole = format!("{range}, since step {first} ");
+        block = block.title(if whole.chars().count() <= area.width.into() { whole } else { range + " " });
     }
     let eighths = 8 * u64::from(PLOT_ROWS - 1);
-    let bar = |population: u64| {
-        1 + (u128::from(population - least) * u128::from(eighths - 1) / u128::from((most - least).max(1)))
-            as u64
+    let bar = |value: Option<f64>| {
+        value.map_or(0, |value| 1 + ((value - least) * (eighths - 1) as f64 / (most - least)) as u64)
     };
-    Sparkline::default().block(block).max(eighths).data(populations.map(bar)).render(area, buffer);
+    Sparkline::default().block(block).max(eighths).data(values.map(bar)).render(area, buffer);
+}
+
+/// A whole number in full, and any other to three digits.
+fn briefly(number: f64) -> String {
+    if number == number as i64 as f64 {
+        return (number as i64).to_string();
+    }
+    format!("{:?}", format!("{number:.2e}").parse().unwrap_or(number))
 }
 
 /// A box at the bottom of an area, over whatever is there.

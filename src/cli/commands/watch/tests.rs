@@ -105,6 +105,12 @@ fn the_screen_shows_the_world_the_cell_the_legend_and_the_plot() {
 }
 
 #[test]
+fn measures_are_listed_and_plotted_in_place_of_the_population() {
+    let rules = format!("{COUNTER}measure third = sum(level) / 3.0\nmeasure low = min(x where level < 2)");
+    insta::assert_snapshot!(Sitting::new(&rules, "0").press("...,").screen());
+}
+
+#[test]
 fn zooming_out_draws_halves_of_characters() {
     insta::assert_snapshot!(Sitting::new(shipped("life"), GLIDER).press("--LL").screen());
 }

@@ -44,8 +44,8 @@ pub enum Message {
 pub struct Viewer {
     pub scene: Scene,
     pub camera: Camera,
-    /// The step and the population of recent scenes.
-    pub samples: VecDeque<(u64, u64)>,
+    /// The step and the readings of recent scenes.
+    pub samples: VecDeque<(u64, Vec<Option<f64>>)>,
     /// Why the files could not be loaded again, or else why the next step fails.
     pub load_error: Option<Error>,
     pub step_error: Option<Error>,
@@ -158,6 +158,7 @@ impl Viewer {
                 (Some(_), News::Failed(error, _)) => self.load_error = Some(error),
                 (Some(player), News::Scene(scene)) => {
                     (self.player, self.first_step, self.load_error) = (player, scene.world.steps(), None);
+                    self.samples.clear();
                     self.hear(News::Scene(scene));
                     self.seek(self.wanted.0);
                 }
@@ -173,9 +174,7 @@ impl Viewer {
             News::Scene(scene) => {
                 let step = scene.world.steps();
                 self.samples.truncate(self.samples.partition_point(|&(earlier, _)| earlier < step));
-                self.samples.extend(
-                    scene.population.map(|population| (step, population.try_into().unwrap_or(u64::MAX))),
-                );
+                self.samples.push_back((step, scene.readings()));
                 self.samples.drain(..self.samples.len().saturating_sub(MOST_SAMPLES));
                 self.scene = *scene;
             }

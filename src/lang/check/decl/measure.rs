@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
             self.draws = draws;
             let (prelude, Term { node, known, ty }) = lowered.ok()?;
             let (name, ty) = (def.name.text.clone(), self.declared.shown_type(ty));
-            Some(Measure { name, prelude, value: node, known, ty })
+            Some(Measure { name, span: def.name.span, prelude, value: node, known, ty })
         };
         ids.filter_map(lower).collect()
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use super::prelude::*;
 use super::scope::{Binding, Context, Within};
 use super::value::{Family, Key, Keys};
-use crate::base::diagnostic::Source;
+use crate::base::diagnostic::{Code, Source};
 use crate::ir::Decimal;
 use crate::lang::faults::Faults;
 use crate::lang::resolve::builtin::{Builtin, Word};
@@ -210,7 +210,10 @@ impl<'a> Checker<'a> {
                     }
                     _ => format!("write it as a rule file would, such as {}", quote(&spelling)),
                 };
-                return Err(self.advise(default.span, message, hint));
+                return Err(self.blame(
+                    default.span,
+                    Diagnostic::error(message).with_code(Code::Mismatch).with_hint(hint),
+                ));
             };
             spelling = self.literal(&set).unwrap_or_else(|| setting.text.to_owned());
             value = set;
