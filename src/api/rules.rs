@@ -13,6 +13,8 @@ use crate::lang::{analyse, check};
 use crate::run::Discard;
 
 /// A rule file that has been read and checked. Cloning it is cheap.
+///
+/// It serialises with its text and its params, so that another process can run it without the file.
 #[derive(Clone)]
 pub struct Rules {
     pub(crate) source: Arc<Source>,
@@ -36,6 +38,21 @@ impl Rules {
         load::read_rules(&mut load::open_file(path.as_ref(), &Budget::default())?)?.compile(Vec::new())
     }
 
+    /// What messages call them: a file's path, a shipped rule's name or a rulestring.
+    pub fn name(&self) -> &str {
+        self.rulestring.as_deref().unwrap_or(&self.source.name)
+    }
+
+    /// The text of the rule file, which for a rulestring or a table is what `ca show` prints.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// Each `param`, with the value in force as `--set` would spell it.
+    pub fn params(&self) -> &[(String, String)] {
+        &self.program.params
+    }
+
     /// The rules that a rulestring states, such as `B36/S23` or `345/2/4:T80,40`.
     pub fn from_rulestring(rulestring: &str) -> Result<Self, Error> {
         load::rulestring(rulestring)?.compile(Vec::new())
@@ -43,8 +60,13 @@ impl Rules {
 
     /// The same rules with a `param` set, as `--set` would.
     pub fn with_param(&self, name: &str, value: impl ToString) -> Result<Self, Error> {
-        let others = self.settings.iter().filter(|(other, _)| other != name).cloned();
-        self.with_settings(others.chain([(name.to_owned(), value.to_string())]).collect())
+        self.with_params(vec![(name.to_owned(), value.to_string())])
+    }
+
+    /// The same rules with several params set at once, so that they are checked only together.
+    pub fn with_params(&self, params: Vec<(String, String)>) -> Result<Self, Error> {
+        let is_kept = |(name, _): &&(String, String)| params.iter().all(|(other, _)| other != name);
+        self.with_settings(self.settings.iter().filter(is_kept).chain(&params).cloned().collect())
     }
 
     /// A world that starts from the text of a grid or a pattern, with the file's set-up carried out. The text of
@@ -61,7 +83,12 @@ impl Rules {
     /// A world from the bytes of a file, which may be gzipped or in UTF-16, a PNG picture or a `.npy` array. A pattern
     /// is read a piece at a time.
     pub fn read_world(&self, input: impl Read, options: &Options) -> Result<World, Error> {
-        let stream = Stream::open(input, "<input>", &Budget::new(options.max_memory))?;
+        self.read_world_as("<input>", input, options)
+    }
+
+    /// As [`Self::read_world`], for a file of this name, which messages give and whose ending may tell its format.
+    pub fn read_world_as(&self, name: &str, input: impl Read, options: &Options) -> Result<World, Error> {
+        let stream = Stream::open(input, name, &Budget::new(options.max_memory))?;
         load::from_stream(self, stream, options)?.set_up(&mut Discard)
     }
 
@@ -123,6 +150,24 @@ impl Rules {
         let hint = suggestion(name, names())
             .unwrap_or_else(|| format!("it has {}", names().map(quote).collect::<Vec<_>>().join(", ")));
         Err(Error::usage(format!("{file} has no rule named {}", quote(name))).with_hint(hint))
+    }
+}
+
+/// The source's name and text, the rulestring, whether they take a pattern's grid, and the settings.
+type Recipe = (String, String, Option<String>, bool, Vec<(String, String)>);
+
+impl serde::Serialize for Rules {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Source { name, text } = &*self.source;
+        (name, text, &self.rulestring, self.takes_grid, &self.settings).serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Rules {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (name, text, rulestring, takes_grid, settings) = Recipe::deserialize(deserializer)?;
+        let rules = Self::compile(Source::of(&name, &text), settings).map_err(serde::de::Error::custom)?;
+        Ok(Self { rulestring, takes_grid, ..rules })
     }
 }
 

@@ -78,6 +78,15 @@ impl Error {
         self.diagnostics.last()?.remedy.as_ref()
     }
 
+    /// The first fault and its place, on one line.
+    pub fn brief(&self) -> String {
+        let Some(Diagnostic { message, places, .. }) = self.diagnostics.first() else { return String::new() };
+        let Some(place) = places.first() else { return message.clone() };
+        let file = place.file.rsplit(std::path::is_separator).next().unwrap_or_default();
+        let label = if place.label.is_empty() { String::new() } else { format!(", {}", place.label) };
+        format!("{message} ({file}:{}:{}{label})", place.line, place.column)
+    }
+
     pub(crate) fn render(&self, colour: bool, word: fn(&Remedy) -> String) -> String {
         let parts = self.diagnostics.iter().map(|diagnostic| diagnostic.render(colour, word));
         parts.collect::<Vec<_>>().join("\n\n")

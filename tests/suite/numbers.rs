@@ -88,13 +88,14 @@ fn a_csv_is_read_as_people_save_it() {
         "sep=;\n1,0;-2,0;300,00\n40;0;6\n",
         "\"1\",\"-2\",\"300\"\n\n\"40\", \"0\", 6.0\n",
         "# heights\n1.000e+00 -2.0e+00  3e2\n 40 0 6 \n",
-        ",,,,\n,TRUE,−2,+300,\n,40,false,6,\n,,,,\n",
-        "\t1\t-2\t300\n\t40\t0\t6\n",
+        ",,\nTRUE,−2,+300\n40,false,6\n,,\n",
+        "1\t-2\t300\n40\t0\t6\n",
     ];
     texts.iter().for_each(|text| echo(text).prints(CLEAN));
     echo(format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
         .prints(CLEAN);
     assert_eq!(echo("0,1,2,3\n9,9,9,9").fails(0, "may be a header").stdout, "0,1,2,3\n9,9,9,9\n");
+    assert_eq!(echo(",1,-2,300,\n,40,0,6,").fails(0, "an empty column beside").stdout, CLEAN);
     echo("0,1,2,3\n4,5,6,7").prints("0,1,2,3\n4,5,6,7\n");
 }
 
@@ -102,7 +103,7 @@ fn a_csv_is_read_as_people_save_it() {
 fn a_wrong_csv_names_the_cell() {
     for (text, message) in [
         ("1,2\n3,4.5", "cell 1,1 is `4.5`, which is not a whole number\n --> in:2:3"),
-        ("1,2\nnan,4", "cell 0,1 is `nan`, which is not a whole number"),
+        ("1,2\nnan,4", "cell 0,1 is `nan`, which is not a number"),
         ("1,2\n3,301", "in has 301 at cell 1,1, and `h` holds -300..300"),
         ("a,b\n1,2", "cell 0,0 is `a`, which is not a number"),
         (",0,1\n0,5,5", "cell 0,0 is empty"),

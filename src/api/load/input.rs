@@ -21,7 +21,7 @@ pub fn from_text(rules: &Rules, text: Option<&str>, options: &Options) -> Result
 
 /// The set-up is still to run.
 pub fn from_stream(rules: &Rules, mut stream: Stream, options: &Options) -> Result<World, Error> {
-    if rules.program.sections.is_empty() && npy::is_npy(stream.head()) {
+    if npy::is_npy(stream.head()) {
         return World::from_array(rules, npy::read(stream)?, options);
     } else if rules.program.sections.is_empty() && is_png(stream.head()) {
         return World::from_pixels(rules, read_png(stream, &rules.program)?, options);

@@ -74,13 +74,20 @@ impl World {
                     format!("{} is given twice: by {} and by {}", quote(layer), other.name, array.name);
                 return Err(Error::usage(message));
             }
-            self.load(layer, array)?;
+            self.replace(layer, array)?;
         }
         Ok(())
     }
 
-    /// Replaces a whole layer. The array must be as long as each finite axis.
-    fn load(&mut self, layer: &str, array: &Array) -> Result<(), Error> {
+    /// On each endless axis, the stretch of the arrays that the world started from or that have replaced a layer.
+    /// `--export` writes the [hull](Window::hull) of this and the bounds.
+    pub fn loaded(&self) -> Option<Window> {
+        let (grid, is_any) = (self.grid(), !self.loaded.is_empty());
+        is_any.then(|| Window { rect: grid.frame(&self.loaded), dimensions: grid.shape.dimensions })
+    }
+
+    /// Replaces a whole layer. The array must have the size of each finite axis, and beyond it the layer is blank.
+    pub fn replace(&mut self, layer: &str, array: &Array) -> Result<(), Error> {
         let (slot, grid) = (self.rules.writable(layer)?, self.grid());
         let array = &array.along(grid.shape.dimensions, &self.budget)?;
         let wanted = Window { rect: grid.frame(&array.window.rect), dimensions: grid.shape.dimensions };
@@ -96,8 +103,9 @@ impl World {
                 format!("{} is {} cells and the grid is {wanted}, so {fault}", array.name, array.window);
             return Err(Error::new(ErrorKind::Input, message).with_hint(SIZE_HINT));
         }
+        self.put(slot, array, |world| Ok(Sheet::new(world.rules.program.slot(slot).blank())))?;
         self.loaded = self.loaded.hull(&wanted.rect);
-        self.put(slot, array, |world| Ok(Sheet::new(world.rules.program.slot(slot).blank())))
+        Ok(())
     }
 
     /// Stores an array's cells, and `around` it those of a sheet.

@@ -38,7 +38,7 @@ pub struct World {
     /// The layers to load just before the set-up.
     given: Vec<(String, Array)>,
     /// Around the arrays that were loaded.
-    pub(crate) loaded: Rect,
+    loaded: Rect,
     cancel: Option<Cancel>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
@@ -69,7 +69,12 @@ impl World {
     /// Carries out the rest of the file, from the world as it stands, and returns its reports in order.
     pub fn run(&mut self) -> Result<Vec<(String, Value)>, Error> {
         let mut reports = Vec::new();
-        self.finish(&mut reports).map(|()| reports)
+        self.run_into(&mut reports).map(|()| reports)
+    }
+
+    /// As [`Self::run`], but adds each report to a list, which keeps those that come before a failure.
+    pub fn run_into(&mut self, reports: &mut Vec<(String, Value)>) -> Result<(), Error> {
+        self.finish(reports)
     }
 
     /// From now on, ends a call that steps or runs when `is_asked` says so, in place of

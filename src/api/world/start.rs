@@ -62,6 +62,10 @@ impl World {
 
     /// A world whose first layer is to be an array. The set-up is still to run.
     pub(crate) fn from_array(rules: &Rules, array: Array, options: &Options) -> Result<Self, Error> {
+        if let Some(section) = rules.program.sections.first() {
+            let error = Diagnostic::error("these rules read a text, so an array cannot be their input");
+            return Err(Error::of(ErrorKind::Usage, error.at(&rules.source, section.span, "this reads it")));
+        }
         let no_layer =
             || Error::usage(format!("{} has no layer for an array to fill", quote(&rules.source.name)));
         let first = rules.program.slot(rules.program.layers().next().ok_or_else(no_layer)?);
@@ -79,7 +83,6 @@ impl World {
     /// A blank world, of the size of the first array that the options have for it.
     fn from_layers(rules: &Rules, options: &Options) -> Result<Self, Error> {
         match rules.grid_for_layers(options)? {
-            Some(_) if !rules.program.sections.is_empty() => Err(rules.needs_text()),
             Some(grid) => Self::blank(rules, grid, options),
             None => Self::from_states(rules, None, options),
         }

@@ -11,6 +11,7 @@ use crate::grid::window::Window;
 
 /// A row's fields and its values take up to this much for each byte of its line.
 const ROW_BYTES: u64 = 16;
+const NUMBER_HINT: &str = "write a number in each cell, with digits and a sign alone";
 const HEADER_HINT: &str = "the file must be bare rows of numbers, with no title or header; \
                            in pandas, write it with `header=False, index=False`";
 
@@ -40,7 +41,7 @@ pub fn read(source: &Source, budget: &Budget) -> Result<(Array, Option<Diagnosti
             continue;
         };
         if let Some(gap) = gap {
-            return Err(fail(gap, 0, format!("row {height} is empty"), "write a number in each cell"));
+            return Err(fail(gap, 0, format!("row {height} is empty"), NUMBER_HINT));
         }
         let (right, margin) = (filled.last().unwrap_or(left), *margin.get_or_insert(left));
         row.clear();
@@ -49,11 +50,17 @@ pub fn read(source: &Source, budget: &Budget) -> Result<(Array, Option<Diagnosti
                 continue;
             }
             row.push(number(field, table.separator).map_err(|(fact, hint)| {
+                let hint =
+                    if height == 0 && row.is_empty() && hint == NUMBER_HINT { HEADER_HINT } else { hint };
                 fail(start, index, format!("cell {},{height} {fact}", row.len()), hint)
             })?);
         }
         if height == 0 {
             first.clone_from(&row);
+            warning = (table.separator != b' ' && row.len() < record.len()).then(|| {
+                let place = table.span(start, if left > 0 { 0 } else { right + 1 });
+                Diagnostic::warning("an empty column beside the numbers is left out").at(source, place, "")
+            });
         } else if left < margin && table.separator != b' ' {
             return Err(fail(0, 0, "cell 0,0 is empty".into(), HEADER_HINT));
         } else if row.len() != first.len() {
@@ -125,11 +132,12 @@ fn number(field: &str, separator: u8) -> Result<i64, (String, &'static str)> {
         && fraction.bytes().all(|digit| digit.is_ascii_digit())
         && whole.parse::<i64>().is_ok_and(|whole| (1..1000).contains(&whole.unsigned_abs()));
     match (plain.as_str(), plain.parse::<f64>()) {
-        ("", _) => Err(("is empty".into(), "write a number in each cell")),
+        ("", _) => Err(("is empty".into(), NUMBER_HINT)),
         ("true", _) => Ok(1),
         ("false", _) => Ok(0),
         _ if may_group => fail("may have thousands or a fraction", "write it with digits alone"),
-        (_, Err(_)) => fail("is not a number", HEADER_HINT),
+        (_, Err(_)) => fail("is not a number", NUMBER_HINT),
+        (_, Ok(value)) if !value.is_finite() => fail("is not a number", NUMBER_HINT),
         (_, Ok(value)) if value.fract() != 0.0 => {
             fail("is not a whole number", "round or scale the values first")
         }

@@ -101,9 +101,7 @@ impl Exports {
         if self.is_empty() {
             return Ok(());
         }
-        let mut bounds = world.bounds()?;
-        bounds.rect = bounds.rect.hull(&world.loaded);
-        bounds.rect = world.grid().frame(&bounds.rect);
+        let mut bounds = world.loaded().iter().fold(world.bounds()?, |bounds, loaded| bounds.hull(loaded));
         if let Some(window) = window {
             bounds.rect = if bounds.rect.is_empty() { window } else { bounds.rect };
             bounds.rect.low[..2].copy_from_slice(&window.low[..2]);

@@ -66,10 +66,7 @@ impl<'a> Runner<'a> {
             let mut reports = Reports { outcome: &mut outcome, claim: world.budget.reserve(), bytes: 0 };
             world.set_up(&mut Discard)?.finish(&mut reports)
         });
-        Outcome {
-            error: ran.err().map_or(String::new(), |error| cell::text(&in_brief(&error.diagnostics[0]))),
-            ..outcome
-        }
+        Outcome { error: ran.err().map_or(String::new(), |error| cell::text(&error.brief())), ..outcome }
     }
 }
 
@@ -97,12 +94,4 @@ impl Output for Reports<'_> {
         self.bytes += 2 * (more.len() as u64 + 1);
         Ok(self.claim.grow_to(self.bytes)?)
     }
-}
-
-/// An error on one line.
-fn in_brief(Diagnostic { message, places, .. }: &Diagnostic) -> String {
-    let Some(place) = places.first() else { return message.clone() };
-    let file = place.file.rsplit(std::path::is_separator).next().unwrap_or_default();
-    let label = if place.label.is_empty() { String::new() } else { format!(", {}", place.label) };
-    format!("{message} ({file}:{}:{}{label})", place.line, place.column)
 }
