@@ -91,6 +91,11 @@ fn a_field_meets_a_decimal_one_value_at_a_time() {
             "3,3,1,2,3,2",
         ),
         ("count(n == 2 * v)", "1"),
+        (
+            "[mean((n - mean(n)) ^ 2), sum(n / v), sum(v where n > 0), product(n + 0.5)]",
+            "3.5,3.2,7.5,10.3125",
+        ),
+        ("[min(v - n), max(10.0 / n where n > 0), known(mean(v * n where n > 5), 7)]", "-2.5,10.0,7.0"),
         ("trial { let half = n / 2.0; n = 0; count(half > 0.5) }", "2"),
     ]);
 }
@@ -109,6 +114,14 @@ fn chance_takes_a_probability_that_varies_in_time_and_place() {
     assert_likely(counts[0], 20_000, 0.3);
     assert_likely(counts[5], 5000, (-1f64 / 3.0).exp());
     assert_likely(counts[6], 5000, (-2f64 / 3.0).exp());
+}
+
+/// The rows are those that the first release prints.
+#[test]
+fn a_choice_between_constant_probabilities_draws_as_it_always_has() {
+    let text = "grid torus(24, 1)\nlayer a\nlet p = if step > 3 then 0.2 else 1
+        a = chance(p * p / 2) xor chance([0.1, 0.5, 1][x % 3]) xor chance(0.5)\nshow";
+    Ca::new().file("a.rules", text).run("run a.rules").prints("#.##.#...#.#.##.#..#...#\n");
 }
 
 #[test]

@@ -60,6 +60,7 @@ fn a_bad_plan_is_refused_before_anything_is_written() {
         ("--vary q=1", "no param named `q`"),
         ("--vary seed=1..3", "`--seeds N`"),
         ("--vary p=0.1,high", "`p` takes a decimal"),
+        ("--vary p=1/3", "would round down"),
         ("--vary size=2.5", "`size` takes a number"),
         ("--vary p=0.1..0.2", "does not say how many"),
         ("--vary p=0.1..0.2/1", "at least 2"),

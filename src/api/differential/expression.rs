@@ -171,7 +171,11 @@ impl Writer<'_> {
                 .into();
         };
         match self.dice.below(5) {
-            0 => format!("known(mean(n where {}), 0.5)", self.mask(less)),
+            0 => format!(
+                "known({} where {}), 0.5)",
+                self.dice.pick(&["mean(n", "sum(s * heat", "max(u / 3.0"]),
+                self.mask(less)
+            ),
             1 => format!("{}({}, {})", self.dice.pick(&["min", "max"]), self.decimal(less), self.decimal(0)),
             2 => format!(
                 "{}(i * {} for i in 0..k % 3)",

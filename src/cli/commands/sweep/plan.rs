@@ -121,6 +121,10 @@ impl Axis {
                     kind.expand(range, |reason| refusal(format!("{} {reason}", quote(item))))?
                 }
                 (None, Some(number)) => vec![number],
+                _ if kind == Kind::Decimal && item.contains('/') && !item.contains('.') => {
+                    let hint = "make one side a decimal, as in `1.0/3`";
+                    return Err(refusal(format!("{} would round down", quote(item))).with_hint(hint));
+                }
                 // Any other fault of the rules is that of some runs, and so is in their rows.
                 (None, None) => match model.rules.with_param(name, item) {
                     Err(error) if error.diagnostics[0].code == Code::Mismatch => return Err(error),

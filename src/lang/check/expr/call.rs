@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
             Function::Chance => {
                 let probability = self.expr(first)?;
                 if probability.is_term() && !probability.is_decimal() {
-                    self.whole_probability(first)?;
+                    self.whole_quotient(first, "for a probability")?;
                 }
                 return self.chance((&probability, first.span), span);
             }
@@ -217,13 +217,13 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// Catches `chance(1 / 3)`, which would silently be `chance(0)`.
-    fn whole_probability(&mut self, probability: &Expr) -> Lowered<()> {
-        let ExprKind::Binary(Operator::Divide, ..) = probability.kind else { return Ok(()) };
+    /// Catches `chance(1 / 3)`, which would silently be `chance(0)`, and the like.
+    pub fn whole_quotient(&mut self, number: &Expr, purpose: &str) -> Lowered<()> {
+        let ExprKind::Binary(Operator::Divide, ..) = number.kind else { return Ok(()) };
         let hint = "make one side a decimal, as in `1.0 / 3`";
         Err(self.advise(
-            probability.span,
-            "`/` on whole numbers rounds down, which is no use for a probability",
+            number.span,
+            format!("`/` on whole numbers rounds down, which is no use {purpose}"),
             hint,
         ))
     }

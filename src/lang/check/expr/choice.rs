@@ -50,7 +50,11 @@ impl<'a> Checker<'a> {
         if arms.iter().any(|arm| arm.value.is_decimal()) {
             // A choice between constants stays one, since `chance` draws for each and pinned worlds depend on that.
             let is_field = |node| self.nodes.is_field(node);
-            if arms.iter().any(|arm| !self.is_constant(&arm.value))
+            let varies = |value: &Value| match value {
+                Value::Cases(cases) => cases.iter().any(|(_, case)| !self.is_constant(case)),
+                _ => !self.is_constant(value),
+            };
+            if arms.iter().any(|arm| varies(&arm.value))
                 && !arms.iter().any(|arm| is_field(arm.when) || arm.value.any_node(&is_field))
             {
                 return self.choose_as(Ty::Decimal, &arms).map(Value::Term);

@@ -4,7 +4,8 @@
 //! choice between its few values, so `exp(-n / T)` is one scalar for each value of `n`.
 
 use super::operator::OVERFLOW;
-use crate::ir::{Decimal, DecimalOp, MOST_PLACES};
+use super::reduce::Part;
+use crate::ir::{Decimal, DecimalOp, MOST_PLACES, Reduction};
 use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Function, Reducer};
 use crate::lang::syntax::{Expr, Operator};
@@ -60,7 +61,7 @@ impl<'a> Checker<'a> {
 
     #[cold]
     pub fn decimal_field(&mut self, span: Span) -> Stop {
-        let hint = "cells hold whole numbers: `round(…)` this, or reduce those first, as in `0.5 * sum(n)`";
+        let hint = "`mean(…)` or `sum(…)` gives one value, and `round(…)` a whole number for each cell";
         self.advise(span, "a decimal is one value, but this has one at every cell", hint)
     }
 
@@ -196,6 +197,9 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Lowered<Value> {
         let (value, place) = (self.expr(&arguments[0])?, arguments[0].span);
+        if function != Function::Floor && !value.is_decimal() {
+            self.whole_quotient(&arguments[0], "here")?;
+        }
         let op = match function {
             Function::Sqrt => DecimalOp::Sqrt,
             Function::Exp => DecimalOp::Exp,
@@ -224,6 +228,52 @@ impl<'a> Checker<'a> {
                 _ => Term { node: this.nodes.clamped(term.node, Interval::new(-1, 1)), ty: Ty::Int, ..term },
             }))
         })
+    }
+
+    /// Folds a decimal over the cells where `keep` holds, by counting the cells of each of its cases.
+    pub fn fold_cases(
+        &mut self,
+        reducer: Reducer,
+        (value, place): Operand,
+        keep: NodeId,
+        span: Span,
+    ) -> Lowered<Part> {
+        let cases = if let Value::Cases(cases) = value {
+            cases.to_vec()
+        } else {
+            vec![(NodeId::TRUE, value.clone())]
+        };
+        self.nodes.span = span;
+        let part = |(when, case): &(NodeId, Value)| {
+            let each = self.as_decimal(case, place)?;
+            let cells = self.nodes.joined(Op::And, &[keep, *when, each.known], NodeId::TRUE);
+            let total = if reducer.needs_one() { Reduction::ANY } else { Reduction::SUM };
+            let (count, each) =
+                (Term::int(self.nodes.add(Node::Reduce(total, cells))), Term::new(each.node, each.ty));
+            let all = match reducer {
+                Reducer::Min | Reducer::Max => each,
+                Reducer::Product => self.calculated(DecimalOp::WholePower, each, count, span),
+                _ => {
+                    let count = self.as_decimal(&count.into(), span)?;
+                    self.calculated(DecimalOp::Mul, each, count, span)
+                }
+            };
+            let counts = matches!(reducer, Reducer::Min | Reducer::Max | Reducer::Mean);
+            Ok(Part {
+                value: all.node,
+                keep: if counts { count.node } else { NodeId::TRUE },
+                is_decimal: true,
+            })
+        };
+        let parts = cases.iter().map(part).collect::<Lowered<Vec<_>>>()?;
+        self.fold_parts(reducer, &parts, span)
+    }
+
+    /// The error for a decimal that is an end of a range, or is looked for in one.
+    #[cold]
+    pub fn decimal_range(&mut self, span: Span) -> Stop {
+        let hint = "compare with the ends, as in `0 <= v and v <= 1`; or scale whole numbers, as in `pick(0..1000) / 1e3`";
+        self.advise(span, "a range holds only whole numbers", hint)
     }
 
     /// The `min` or the `max` of some numbers, of which at least one is a decimal.

@@ -154,6 +154,7 @@ impl<'a> Checker<'a> {
         for part in self.parts(list)? {
             let (low, high) = match (&part, ty) {
                 (&Value::Range(low, high), Ty::Bool | Ty::Int) => (low, high),
+                (Value::Range(..), Ty::Decimal) => return Err(self.decimal_range(list.1)),
                 _ => self
                     .as_type(&part, if ty == Ty::Bool { Ty::Int } else { ty }, list.1)
                     .map(|term| (term, term))?,

@@ -106,6 +106,7 @@ impl<'a> Checker<'a> {
                 );
                 Ok(Term::bool(if operator == In { is_in } else { self.nodes.and_not(known, is_in) }).into())
             }
+            (Range, p, q) if p.is_decimal() || q.is_decimal() => Err(self.decimal_range(span)),
             (Range, ..) => {
                 Ok(Value::Range(self.as_type(a.0, Ty::Int, a.1)?, self.as_type(b.0, Ty::Int, b.1)?))
             }

@@ -283,11 +283,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Fails unless a part can be folded over cells.
+    /// Fails unless a part can be folded at each cell.
     fn of_cells(&mut self, part: Part, span: Span) -> Lowered<Part> {
-        let hint = "reduce whole numbers, and then scale the result, as in `0.5 * sum(n)`";
+        let hint = "reduce whole numbers, and then scale the result, as in `0.5 * sum(n around moore)`";
         if part.is_decimal {
-            Err(self.advise(span, "a reduction over cells takes no decimals", hint))
+            Err(self.advise(span, "`around`, `along` and `per` take no decimals", hint))
         } else {
             Ok(part)
         }
@@ -308,13 +308,16 @@ impl<'a> Checker<'a> {
                 let parts = parts.collect::<Lowered<Vec<_>>>()?;
                 self.fold_parts(reducer, &parts, span)?
             }
+            Some(decimal) if decimal.is_decimal() && reducer.takes() == Ty::Int => {
+                self.set_apart(mark);
+                self.fold_cases(reducer, (&decimal, place), keep, span)?
+            }
             _ => {
                 let nearest = value
                     .as_ref()
                     .filter(|_| reducer == Reducer::Min)
                     .and_then(|value| self.up_to(value, keep));
                 let part = self.as_part(reducer, nearest.or(value).as_ref(), keep, place)?;
-                let part = self.of_cells(part, place)?;
                 self.set_apart(mark);
                 self.fold_with(reducer, part, true, span, Node::Reduce)
             }
