@@ -5,13 +5,15 @@
 
 use std::array::from_fn;
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::base::{Budget, Error, ErrorKind};
 use crate::grid::geometry::{Point, Rect};
 use crate::grid::number::Number;
-use crate::grid::sheet::{Sheet, Square, bit_span};
+use crate::grid::sheet::{Sheet, Square, bit_span, deepen};
 use crate::grid::window::Window;
 
 /// The lowest bit of each byte.
@@ -98,34 +100,59 @@ impl fmt::Debug for Array {
 pub struct Packer {
     name: String,
     budget: Budget,
-    cells: Sheet,
+    /// By their first cells. Finding one here costs a fraction of what it does in a sheet.
+    tiles: FxHashMap<Point, Vec<Square>>,
+    squares: u64,
     lowest: i64,
     highest: i64,
 }
 
 impl Packer {
     pub fn new(name: &str, budget: Budget) -> Self {
-        Self { name: name.into(), budget, cells: Sheet::new(0), lowest: i64::MAX, highest: i64::MIN }
+        let (name, tiles) = (name.into(), FxHashMap::default());
+        Self { name, budget, tiles, squares: 0, lowest: i64::MAX, highest: i64::MIN }
     }
 
     /// Takes the values of the cells from `start` eastwards, which have had none yet.
-    pub fn add<T: Number>(&mut self, start: Point, mut values: &[T]) -> Result<(), Error> {
-        let [mut x, y, z, w] = start;
+    pub fn add<T: Number>(&mut self, [mut x, y, z, w]: Point, mut values: &[T]) -> Result<(), Error> {
+        let Some(&first) = values.first() else { return Ok(()) };
+        if let Some(index) = values.iter().position(|value| !value.is_whole()) {
+            return Err(self.not_whole([x + index as i64, y, z, w], values[index]));
+        }
+        let lowest = values.iter().fold(first, |low, &value| if value < low { value } else { low });
+        let highest = values.iter().fold(first, |high, &value| if value > high { value } else { high });
+        (self.lowest, self.highest) = (self.lowest.min(lowest.to_i64()), self.highest.max(highest.to_i64()));
+        let depth = bits(lowest.to_i64() | highest.to_i64());
         while !values.is_empty() {
-            let column = x as usize & 63;
+            let (column, mut cells) = (x as usize & 63, [T::from_i64(0); 64]);
             let (part, rest) = values.split_at(values.len().min(64 - column));
-            if let Some(index) = part.iter().position(|value| !value.is_whole()) {
-                return Err(self.not_whole([x + index as i64, y, z, w], part[index]));
-            }
-            let lowest = part.iter().fold(part[0], |low, &value| if value < low { value } else { low });
-            let highest = part.iter().fold(part[0], |high, &value| if value > high { value } else { high });
-            let [lowest, highest] = [lowest, highest].map(T::to_i64);
-            (self.lowest, self.highest) = (self.lowest.min(lowest), self.highest.max(highest));
-            if let depth @ 1.. = bits(lowest | highest) {
-                pack(part, column, self.cells.tile_mut([x, y, z, w], depth), y as usize & 63);
-                self.budget.allows(self.cells.bytes())?;
+            cells[column..][..part.len()].copy_from_slice(part);
+            for low in (0..depth).step_by(8) {
+                self.add_bytes(
+                    [x & !63, y, z, w],
+                    low..depth.min(low + 8),
+                    cells.map(|it| (it.to_i64() >> low) as u8),
+                )?;
             }
             (x, values) = (x + part.len() as i64, rest);
+        }
+        Ok(())
+    }
+
+    /// Sets up to eight bits of each cell in a tile's row.
+    fn add_bytes(&mut self, [x, y, z, w]: Point, bits: Range<usize>, bytes: [u8; 64]) -> Result<(), Error> {
+        let eights: [u64; 8] = from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
+        if eights == [0; 8] {
+            return Ok(());
+        }
+        let squares = self.tiles.entry([x, y & !63, z, w]).or_default();
+        if squares.len() < bits.end {
+            self.squares += deepen(squares, bits.end);
+            self.budget.allows(self.squares * size_of::<Square>() as u64)?;
+        }
+        for (bit, square) in squares[bits].iter_mut().enumerate() {
+            let gather = |eight: u64| (eight >> bit & ONES).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            square[y as usize & 63] |= eights.iter().rev().fold(0, |word, &eight| word << 8 | gather(eight));
         }
         Ok(())
     }
@@ -140,7 +167,11 @@ impl Packer {
 
     /// The array of a window, each of whose cells has been given a value.
     pub fn finish(self, window: Window) -> Array {
-        Array { name: self.name, window, cells: Arc::new(self.cells), values: self.lowest..=self.highest }
+        let mut cells = Sheet::new(0);
+        for (corner, squares) in self.tiles {
+            cells.tile_mut(corner, squares.len()).copy_from_slice(&squares);
+        }
+        Array { name: self.name, window, cells: Arc::new(cells), values: self.lowest..=self.highest }
     }
 }
 
@@ -149,48 +180,49 @@ fn bits(value: i64) -> usize {
     64 - value.leading_zeros() as usize
 }
 
-/// Sets the bits of some values in one row of a tile, from a column on.
-fn pack<T: Number>(values: &[T], column: usize, squares: &mut [Square], row: usize) {
-    for (byte, squares) in squares.chunks_mut(8).enumerate() {
-        let mut bytes = [0; 64];
-        bytes.iter_mut().zip(values).for_each(|(to, value)| *to = (value.to_i64() >> (8 * byte)) as u8);
-        let eights: [u64; 8] = from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
-        for (bit, square) in squares.iter_mut().enumerate() {
-            let gathered =
-                eights.map(|eight| ((eight >> bit & ONES).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8);
-            square[row] |= u64::from_le_bytes(gathered) << column;
+/// The values of a rectangle's cells: a sheet's `within` a part of it, and another `outside` that. Each must fit in a `T`.
+pub fn unpack<T: Number>(sheet: &Sheet, rect: &Rect, within: &Rect, outside: i64) -> Vec<T> {
+    let (background, mut values) = (sheet.background(), vec![T::from_i64(outside); rect.volume() as usize]);
+    for start in within.rows().take_while(|_| background != outside) {
+        values[rect.index(start)..][..within.size()[0] as usize].fill(T::from_i64(background));
+    }
+    for ([x, y, z, w], squares) in sheet.tiles() {
+        let part = within.intersection(&Rect { low: [x, y, z, w], high: [x + 64, y + 64, z + 1, w + 1] });
+        let (columns, mut index) =
+            (part.size()[0] as usize, if part.is_empty() { 0 } else { rect.index(part.low) });
+        for row in (part.low[1]..part.high[1]).map(|y| y as usize & 63) {
+            let cells = if squares.len() <= 8 {
+                bytes(squares, row).map(|byte| T::from_i64(background ^ i64::from(byte)))
+            } else {
+                let mut cells = [background; 64];
+                for (squares, low) in squares.chunks(8).zip((0..).step_by(8)) {
+                    cells
+                        .iter_mut()
+                        .zip(bytes(squares, row))
+                        .for_each(|(cell, byte)| *cell ^= i64::from(byte) << low);
+                }
+                cells.map(T::from_i64)
+            };
+            values[index..][..columns].copy_from_slice(&cells[part.low[0] as usize & 63..][..columns]);
+            index += rect.size()[0] as usize;
         }
     }
+    values
 }
 
-/// Fills `values` with those of a sheet's cells from `start` eastwards. Each must fit in a `T`.
-pub fn unpack<T: Number>(sheet: &Sheet, start: Point, mut values: &mut [T]) {
-    let [mut x, y, z, w] = start;
-    while !values.is_empty() {
-        let column = x as usize & 63;
-        let (part, rest) = values.split_at_mut(values.len().min(64 - column));
-        let mut whole = [sheet.background(); 64];
-        for (byte, squares) in sheet.tile([x, y, z, w]).chunks(8).enumerate() {
-            let mut eights = [0; 8];
-            for (bit, square) in squares.iter().enumerate() {
-                let cells = (square[y as usize & 63] >> column).to_le_bytes();
-                eights.iter_mut().zip(cells).for_each(|(eight, cells)| *eight |= spread(cells) << bit);
-            }
-            let bytes = eights.map(u64::to_le_bytes);
-            whole
-                .iter_mut()
-                .zip(bytes.as_flattened())
-                .for_each(|(to, &bits)| *to ^= i64::from(bits) << (8 * byte));
-        }
-        part.iter_mut().zip(&whole).for_each(|(to, &value)| *to = T::from_i64(value));
-        (x, values) = (x + part.len() as i64, rest);
+/// A byte for each cell of a row, from up to eight squares.
+fn bytes(squares: &[Square], row: usize) -> [u8; 64] {
+    // Byte `n` keeps bit `n` of a copy, and adding 127 carries that to its top.
+    let spread = |bits: u8| (((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7 & ONES;
+    let (mut eights, mut bytes) = ([0; 8], [0; 64]);
+    for (bit, square) in squares.iter().enumerate() {
+        eights
+            .iter_mut()
+            .zip(square[row].to_le_bytes())
+            .for_each(|(eight, bits)| *eight |= spread(bits) << bit);
     }
-}
-
-/// Each bit as a byte of 0 or 1. Byte `n` keeps bit `n` of a copy, and adding 127 carries that to its top.
-#[inline]
-fn spread(bits: u8) -> u64 {
-    (((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7 & ONES
+    bytes.copy_from_slice(eights.map(u64::to_le_bytes).as_flattened());
+    bytes
 }
 
 #[cfg(test)]
@@ -210,13 +242,7 @@ mod tests {
             assert_eq!([-1, width as i64].map(|x| pasted.get([left + x, 0, 0, 0])), [9, -6]);
             for sheet in [&*array.cells, &pasted] {
                 assert!(window.rect.cells().map(|cell| sheet.get(cell)).eq(values.iter().copied()));
-                let mut back = vec![0i64; values.len()];
-                window
-                    .rect
-                    .rows()
-                    .zip(back.chunks_mut(width))
-                    .for_each(|(start, row)| unpack(sheet, start, row));
-                assert_eq!(back, values);
+                assert_eq!(unpack::<i64>(sheet, &window.rect, &window.rect, 7), values);
             }
         }
     }

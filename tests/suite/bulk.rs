@@ -76,6 +76,16 @@ fn a_plane_is_read_and_written_anywhere_also_as_a_tree() {
 }
 
 #[test]
+fn a_background_that_is_not_blank_is_read_and_written_through() {
+    let rules = Rules::parse("grid plane\nlayer a\nrule flash { a = not a }").unwrap();
+    let mut world = rules.world_from(array(2, &[1, 0]), &Options::default()).unwrap();
+    world.step(1).unwrap();
+    world.write("a", &Array::new(flat(62, 0, 3, 1), &[0, 1, 0]).unwrap()).unwrap();
+    let expected: Vec<bool> = (-70..200).map(|x| ![0, 62, 64].contains(&x)).collect();
+    assert_eq!(world.read::<bool>("a", flat(-70, 0, 270, 1)).unwrap(), expected);
+}
+
+#[test]
 fn arrays_of_one_and_three_dimensions_size_their_grids_and_survive_a_save() {
     let line = Rules::parse("grid torus in 1d\nlayer a: 0..9").unwrap();
     for width in [1, 3] {

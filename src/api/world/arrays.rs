@@ -51,11 +51,7 @@ impl World {
             Some(tree) => tree.to_sheet(&on_grid, &self.budget)?,
             None => self.sheet(id)?,
         };
-        let mut values = vec![T::from_i64(slot.blank()); rect.volume() as usize];
-        for start in on_grid.rows() {
-            unpack(&sheet, start, &mut values[rect.index(start)..][..on_grid.size()[0] as usize]);
-        }
-        Ok(values)
+        Ok(unpack(&sheet, &rect, &on_grid, slot.blank()))
     }
 
     /// Overwrites a layer within an array's window. If a cell is off the grid, or a value is outside the layer's
