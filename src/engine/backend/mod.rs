@@ -9,6 +9,7 @@ pub mod cells;
 pub mod hashlife;
 #[cfg(target_arch = "x86_64")]
 mod native;
+mod relay;
 pub mod sweep;
 pub mod tape;
 mod tuning;
@@ -17,6 +18,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
+pub use self::relay::{Feed, Relay};
 use self::tape::link::Tape;
 pub use self::tape::simd::{CHUNK_WORDS, Level};
 pub use self::tuning::{Tier, Tuning};
@@ -55,6 +57,11 @@ pub trait Routine: Send + Sync {
 
     /// Writes each output to its plane, and nothing beyond the stretch. What it leaves in padding means nothing.
     fn run(&self, supplies: &[Supply], planes: &mut [&mut [u64]], stretch: Stretch, scratch: &mut [u64]);
+
+    /// Runs once for each leg.
+    fn relay(&self, relay: Relay, scratch: &mut [u64]) {
+        relay.leg_by_leg(self, scratch);
+    }
 }
 
 /// A netlist that is ready to run in one space. It starts as a tape, and is compiled once that has done enough work.

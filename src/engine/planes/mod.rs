@@ -106,6 +106,11 @@ impl Planes {
         is_near_edge(&self.board.state.occupied) && self.grid().shape.is_endless()
     }
 
+    /// How many words a plane has now.
+    pub fn plane_words(&self) -> usize {
+        self.board.state.space.plane_words()
+    }
+
     /// Fails if a slot that lasts has cells beyond that.
     #[cold]
     fn test_extent(&self) -> Outcome {

@@ -107,7 +107,7 @@ impl Flight {
             let is_guess = steps > self.universe.age && self.universe.age > 0;
             let patience = Duration::from_secs_f64(if is_guess { balance / 2.0 } else { balance });
             let outcome = self.universe.jump(steps, slice_end.min(now + patience));
-            let time = now.elapsed().as_secs_f64();
+            let time = now.elapsed().saturating_sub(self.universe.paused).as_secs_f64();
             self.jump_time += time;
             pace.iter_mut().for_each(|pace| pace.spend(time));
             match outcome {

@@ -3,15 +3,17 @@
 //! What lies beyond the square is not known, so each step spoils a further rim as wide as the rule's radius. The
 //! middle, which is all that is wanted, stays right.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::automaton::{Automaton, constant, index_of, is_lookup};
 use super::raster::Raster;
+use super::store::{Id, Store};
 use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::engine::backend::tape::link::Tape;
-use crate::engine::backend::{CHUNK_WORDS, Linked, Routine, Stretch, Supply, Tuning};
+use crate::engine::backend::{CHUNK_WORDS, DISPATCH_WORDS, Feed, Linked, Relay, Routine, Tuning};
 use crate::engine::circuit::gates::{Circuit, Source, Wire};
 use crate::engine::circuit::lower::Lowering;
 use crate::engine::circuit::netlist::Netlist;
@@ -20,6 +22,8 @@ use crate::grid::geometry::Grid;
 use crate::grid::sheet::bit_span;
 use crate::ir::analysis::locality::Obstacle;
 use crate::ir::{Action, Interval, Node, Program};
+
+pub const LEAF_LEVEL: u32 = crate::grid::tree::TILE_LEVEL - 1;
 
 /// The inputs of a netlist.
 const STATE: usize = 0;
@@ -33,8 +37,10 @@ const MOST_CASES: u64 = 1 << 17;
 pub struct Gates {
     /// Each with its number of outputs: the planes, and then, if a check can fail, the cells where it does.
     phases: Vec<(Linked, usize)>,
-    /// It has a plane for each output.
-    spare: Raster,
+    /// The square and a spare one, which have a plane for each output.
+    squares: [Raster; 2],
+    leaf: Vec<u64>,
+    legs: Vec<Range<usize>>,
     positions: Raster,
     scratch: Vec<u64>,
     _claim: Claim,
@@ -51,14 +57,12 @@ pub fn netlist(
     // A square has few rows, so it is best to sum them first, as for long ones.
     lowering.circuit.has_long_rows = true;
     let [now, next] = [phase, automaton.next_phase(phase)].map(|phase| &automaton.phases[phase]);
-    let number =
-        |lowering: &mut Lowering, input, planes: std::ops::Range<usize>, flips: i64, range: Interval| {
-            let wire = |(at, bit)| {
-                lowering.circuit.source(Source::Field { input, bit }).flipped(flips >> at & 1 == 1)
-            };
-            let bits: Bits = planes.enumerate().map(wire).collect();
-            range.value().map_or_else(|| Number::from_bits(&bits, range), Number::constant)
-        };
+    let number = |lowering: &mut Lowering, input, planes: Range<usize>, flips: i64, range: Interval| {
+        let wire =
+            |(at, bit)| lowering.circuit.source(Source::Field { input, bit }).flipped(flips >> at & 1 == 1);
+        let bits: Bits = planes.enumerate().map(wire).collect();
+        range.value().map_or_else(|| Number::from_bits(&bits, range), Number::constant)
+    };
     for (layer, &background) in automaton.layers.iter().zip(&now.backgrounds) {
         let value = number(&mut lowering, STATE, layer.planes.clone(), background, layer.range);
         lowering.slots.insert(layer.slot, value);
@@ -157,73 +161,97 @@ impl Gates {
                 row.fill((y >> bit & 1).wrapping_neg());
             }
         }
-        Ok(Self { phases, spare: Raster::new(level, planes, margin), positions, scratch: Vec::new(), _claim })
+        let squares = [(); 2].map(|()| Raster::new(level, planes, margin));
+        let leaf = vec![0; automaton.planes << (2 * LEAF_LEVEL - 6)];
+        Ok(Self { phases, squares, leaf, legs: Vec::new(), positions, scratch: Vec::new(), _claim })
     }
 
-    /// A square to step.
-    pub fn raster(&self) -> Raster {
-        Raster::new(self.spare.side.ilog2(), self.spare.planes, self.spare.margin)
-    }
-
-    /// Takes so many steps, unless a check fails in the middle of the square.
+    /// As [`Stepper::step`](super::stepper::Stepper::step).
     #[inline(always)]
     pub fn step(
         &mut self,
         automaton: &Automaton,
-        cells: &mut Raster,
-        mut phase: usize,
+        store: &mut Store,
+        quarters: [Id; 4],
+        phase: usize,
         steps: usize,
-    ) -> bool {
+    ) -> Option<Id> {
+        self.squares[0].paint(store, quarters);
+        if steps > 0 {
+            self.plan(automaton, steps);
+            self.run(automaton, phase)?;
+        }
+        let square = &self.squares[steps % 2];
+        Some(square.cut(store, &mut self.leaf, square.side / 2, [square.side / 4; 2]))
+    }
+
+    /// Lists the words for each step: the chunks that cells can have spread to, and that the middle will need.
+    #[inline(always)]
+    fn plan(&mut self, automaton: &Automaton, steps: usize) {
+        let [cells, _] = &self.squares;
         let (side, row_words, margin) = (cells.side, cells.row_words, cells.margin);
-        // Only the chunks of words that cells can have spread to, and that the middle will need, are computed.
         let (mut first, mut end, reach) = (usize::MAX, 0, automaton.radius[1] as usize * row_words);
         for plane in 0..automaton.planes {
-            for (at, chunk) in cells.plane(plane).as_chunks::<CHUNK_WORDS>().0.iter().enumerate() {
-                if chunk.iter().fold(0, |any, word| any | word) != 0 {
-                    (first, end) = (first.min(at * CHUNK_WORDS), end.max((at + 1) * CHUNK_WORDS));
-                }
+            let chunks = cells.plane(plane).as_chunks::<CHUNK_WORDS>().0;
+            let has_cells = |chunk: &[u64; CHUNK_WORDS]| chunk.iter().fold(0, |any, word| any | word) != 0;
+            if let Some(at) = chunks.iter().position(has_cells) {
+                first = first.min(at * CHUNK_WORDS);
+                end = end.max((chunks.iter().rposition(has_cells).unwrap_or(at) + 1) * CHUNK_WORDS);
             }
         }
-        self.spare.clear();
-        (automaton.planes..cells.planes).for_each(|plane| cells.plane_mut(plane).fill(0));
-        let (mut own, mut spare) = (Planes::new(), Planes::new());
-        cells.each_with_margins().for_each(|plane| own.push(plane));
-        self.spare.each_with_margins().for_each(|plane| spare.push(plane));
-        let (mut now, mut next) = (&mut own[..], &mut spare[..]);
-        for step in 1..=steps {
+        let leg = |step: usize| {
             let rim = side / 4 * row_words - (steps - step) * reach;
             let from = first.saturating_sub(step * reach).max(rim) / CHUNK_WORDS * CHUNK_WORDS;
             let to = (end + step * reach).min(side * row_words - rim).next_multiple_of(CHUNK_WORDS);
-            if from < to {
-                let (linked, outputs) = &self.phases[phase];
-                let mut supplies = SmallVec::<[Supply; 16]>::new();
+            margin + from.min(to)..margin + to
+        };
+        self.legs.clear();
+        for step in 1..steps + 1 {
+            self.legs.push(leg(step));
+        }
+    }
+
+    /// Takes those steps, unless a check fails in the middle of the square.
+    #[inline(always)]
+    fn run(&mut self, automaton: &Automaton, mut phase: usize) -> Option<()> {
+        let [cells, spare] = &mut self.squares;
+        let (side, margin) = (cells.side, cells.margin);
+        spare.clear();
+        (automaton.planes..cells.planes).for_each(|plane| cells.plane_mut(plane).fill(0));
+        let (mut own, mut other) = (Planes::new(), Planes::new());
+        cells.each_with_margins().for_each(|plane| own.push(plane));
+        spare.each_with_margins().for_each(|plane| other.push(plane));
+        let (mut now, mut next, mut left) = (own.as_mut_slice(), other.as_mut_slice(), self.legs.as_slice());
+        while let Some(first) = left.first() {
+            let &(ref linked, outputs) = &self.phases[phase];
+            let is_steady = automaton.next_phase(phase) == phase && outputs == automaton.planes;
+            let is_whole = is_steady && left.iter().all(|leg| !leg.is_empty());
+            let (legs, later) = left.split_at(if is_whole { left.len() } else { 1 });
+            if !first.is_empty() {
+                let mut feeds = SmallVec::<[Feed; 16]>::new();
                 for source in linked.sources() {
-                    supplies.push(Supply::Plane(match *source {
-                        Source::Field { input: STATE, bit } => now[bit],
-                        Source::Field { bit, .. } => self.positions.with_margins(bit),
+                    feeds.push(match *source {
+                        Source::Field { input: STATE, bit } => Feed::Own(bit),
+                        Source::Field { bit, .. } => Feed::Fixed(self.positions.with_margins(bit)),
                         _ => unreachable!(
                             "a local rule on a plane reads no mask, and its scalars are built in"
                         ),
-                    }));
+                    });
                 }
-                let stretch = Stretch { from: margin + from, to: margin + from, words: to - from };
-                let routine = linked.routine(stretch.words);
+                let routine = linked.routine((first.len() + DISPATCH_WORDS) * legs.len());
                 if self.scratch.len() < routine.scratch_words() + CHUNK_WORDS {
                     self.scratch.resize(routine.scratch_words() + CHUNK_WORDS, 0);
                 }
                 let aligned = self.scratch.as_ptr().align_offset(64).min(CHUNK_WORDS);
-                routine.run(&supplies, &mut next[..*outputs], stretch, &mut self.scratch[aligned..]);
-                if *outputs > automaton.planes && has_middle(&next[automaton.planes][margin..], side) {
-                    return false;
+                let sides = [&mut now[..outputs], &mut next[..outputs]];
+                routine.relay(Relay { feeds: &feeds, sides, legs }, &mut self.scratch[aligned..]);
+                if outputs > automaton.planes && has_middle(&next[automaton.planes][margin..], side) {
+                    return None;
                 }
             }
-            (now, next, phase) = (next, now, automaton.next_phase(phase));
+            (now, next, left, phase) = (next, now, later, automaton.next_phase(phase));
         }
-        drop((own, spare));
-        if steps % 2 == 1 {
-            std::mem::swap(cells, &mut self.spare);
-        }
-        true
+        Some(())
     }
 }
 

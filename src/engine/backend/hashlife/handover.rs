@@ -28,7 +28,9 @@ impl Hybrid {
         let has_trees = self.has_trees();
         if let (Some(pace), false) = (&mut self.pace, has_trees) {
             let is_wanted = self.planes.grid().shape.is_endless()
-                && ((steps >= FEWEST_STEPS && pace.is_worth_trying(steps)) || self.planes.is_near_edge());
+                && ((steps >= FEWEST_STEPS && pace.is_worth_trying(steps))
+                    || pace.is_worth_a_look(steps, self.planes.plane_words())
+                    || self.planes.is_near_edge());
             if !is_wanted {
                 return Ok(None);
             }
@@ -86,7 +88,7 @@ impl Hybrid {
         let is_soup = 2 * cells.bytes() > squares.saturating_mul(size_of::<Square>() as u64)
             && cells.count() > u128::from(squares) * SOUP_CELLS;
         if let Some(pace) = &mut self.pace {
-            if had_trees {
+            if had_trees || !(pace.is_timed() || is_soup) {
                 pace.estimate(squares, steps)
             } else {
                 pace.measure(squares)

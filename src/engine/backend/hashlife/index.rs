@@ -1,8 +1,11 @@
-//! A hash table that numbers things from 1, and holds only their hashes and their numbers.
+//! A hash table of things that are numbered from 1. It holds only their hashes and their numbers.
 //!
 //! A search reads one cache line of the table and then the thing that it finds, and growing reads nothing else.
 
 use crate::engine::backend::tape::simd::prefetch;
+
+/// What an entry may cost, just as the table doubles.
+pub const ENTRY_BYTES: usize = 40;
 
 pub struct Index {
     /// A hash above a number, or 0. A hash's high bits give its place, so doubling goes through memory in order.
@@ -17,37 +20,29 @@ impl Default for Index {
 }
 
 impl Index {
-    pub fn len(&self) -> usize {
-        self.count
+    pub fn bytes(&self) -> usize {
+        self.count * ENTRY_BYTES
     }
 
-    /// The number of the thing with this hash that `is_same` knows, or else the next number, and `true`.
+    /// The number of the thing with this hash that `is_same` knows, or else `next`, which is then entered.
     #[inline(always)]
-    pub fn find(&mut self, hash: u32, is_same: impl Fn(u32) -> bool) -> (u32, bool) {
+    pub fn find(&mut self, hash: u32, next: u32, is_same: impl Fn(u32) -> bool) -> u32 {
         let at = self.probe(hash, |entry| (entry >> 32) as u32 == hash && is_same(entry as u32));
         if self.entries[at] != 0 {
-            return (self.entries[at] as u32, false);
+            return self.entries[at] as u32;
         }
         self.count += 1;
-        self.entries[at] = u64::from(hash) << 32 | self.count as u64;
+        self.entries[at] = u64::from(hash) << 32 | u64::from(next);
         if 8 * self.count > 5 * self.entries.len() {
             self.double();
         }
-        (self.count as u32, true)
+        next
     }
 
     /// Starts to fetch what a search for this hash will read.
     #[inline(always)]
     pub fn expect(&self, hash: u32) {
         prefetch(&self.entries[self.place(hash)]);
-    }
-
-    /// The number that a search for this hash most likely finds, or any other.
-    #[inline(always)]
-    pub fn guess(&self, hash: u32) -> u32 {
-        let at = self.place(hash);
-        let [first, second] = [self.entries[at], self.entries[(at + 1) & (self.entries.len() - 1)]];
-        (if (second >> 32) as u32 == hash { second } else { first }) as u32
     }
 
     #[inline(always)]

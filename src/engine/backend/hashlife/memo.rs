@@ -3,73 +3,74 @@
 //! This suits a rule whose circuit would be large, as a table's is: a cell costs one look-up however long the rule.
 //! That is dearer than a cell of a small circuit, so the squares are smaller, and more is left to the tree.
 
-use std::ops::{BitOr, Range, Shl};
+use std::array::from_fn;
+use std::hint::black_box;
+use std::ops::Range;
 
 use super::automaton::Automaton;
 use super::formula::CellStep;
-use super::raster::Raster;
+use super::store::{Id, Store};
 use crate::base::{Budget, Claim};
+use crate::engine::backend::Level;
+use crate::engine::backend::tape::simd::{TABLE_SLACK, equal_bytes};
 use crate::ir::Program;
 
 pub const LEVEL: u32 = 4;
 const SIDE: usize = 1 << LEVEL;
-const CELLS: usize = SIDE * SIDE;
 const ENTRY_BITS: u32 = 17;
 /// A set bit in each byte of a word.
 const BYTES: u64 = 0x0101_0101_0101_0101;
-/// For each byte, its bits as the bytes of a word.
-static SPREAD: [u64; 256] = {
-    let (mut words, mut bits) = ([0; 256], 0);
-    while bits < 256 {
-        words[bits] = (((bits as u64 * BYTES) & 0x8040_2010_0804_0201) + 127 * BYTES) >> 7 & BYTES;
-        bits += 1;
-    }
-    words
-};
-/// Neighbourhoods of no more bits than this, with their phase, have a place each.
-const MOST_LISTED_BITS: u32 = 22;
+/// If there are no more neighbourhoods than this in all phases, they have a place each.
+const MOST_LISTED: u128 = 1 << 24;
 
 pub struct Memo {
     /// Each with the positions of the cells that it reads, other than the cell itself.
     phases: Vec<(CellStep, Vec<isize>)>,
-    /// The bits of the most of those.
-    key_bits: usize,
     outcomes: Outcomes,
     values: Vec<i64>,
+    kernels: Level,
     _claim: Claim,
 }
 
 enum Outcomes {
-    /// By the phase, the other cells' states and the cell's own: 0 if it is not known, or else 1 more than the next.
-    Listed(Vec<u8>),
+    /// For each phase, by the other cells' states and the cell's own as the digits of a number in this base: 0 if it is
+    /// not known, or else 1 more than the next.
+    Listed(Vec<Vec<u8>>, u32),
     /// A neighbourhood has one place, and takes it from any other. An entry has the other cells' states; then the
     /// next state, the present one, and the phase counted from 1, from the lowest byte up.
     Hashed(Vec<[u64; 2]>),
 }
 
-/// A byte for each cell. A row's worth of margin on both sides lets every row's neighbours be gathered whole.
-type States = [u8; CELLS + 2 * SIDE];
+/// A byte for each cell, column by column. A spare column on both sides lets every column's neighbours be read whole.
+type States = [[u8; SIDE]; SIDE + 2];
 
 impl Memo {
     /// Unless a state takes more than a byte, its neighbours' more than a word, or the rule reads too far.
-    pub fn new(program: &Program, automaton: &Automaton, budget: &Budget) -> Option<Self> {
+    pub fn new(program: &Program, automaton: &Automaton, kernels: Level, budget: &Budget) -> Option<Self> {
         if automaton.planes > 8 || automaton.radius.iter().any(|&radius| radius > SIDE as i64 / 4) {
             return None;
         }
         let phase = |phase| {
             let step = CellStep::of(program, automaton, phase)?;
             let others: Vec<isize> =
-                step.offsets[1..].iter().map(|at| (at[0] + at[1] * SIDE as i64) as isize).collect();
+                step.offsets[1..].iter().map(|at| (at[0] * SIDE as i64 + at[1]) as isize).collect();
             let is_near = |at: &[i64; 4]| (0..2).all(|axis| at[axis].abs() <= automaton.radius[axis]);
             (others.len() * automaton.planes <= 64 && step.offsets.iter().all(is_near))
                 .then_some((step, others))
         };
         let phases: Vec<_> = (0..automaton.phases.len()).map(phase).collect::<Option<_>>()?;
-        let key_bits = phases.iter().map(|(_, others)| others.len() * automaton.planes).max()?;
-        let places = (phases.len() as u128) << (key_bits + automaton.planes);
-        let is_few = places <= 1 << MOST_LISTED_BITS && automaton.planes < 8;
+        let has_background =
+            automaton.phases.iter().any(|phase| phase.backgrounds.iter().any(|&value| value != 0));
+        let base = match &automaton.layers[..] {
+            [only] if only.range.low >= 0 && !has_background => only.range.high as u32 + 1,
+            _ => 1 << automaton.planes,
+        };
+        let sizes = phases.iter().map(|(_, others)| u128::from(base).saturating_pow(others.len() as u32 + 1));
+        let places = sizes.clone().fold(0, u128::saturating_add);
+        let is_few = places <= MOST_LISTED && base < 256;
         let (outcomes, _claim) = if is_few && budget.allows(8 * places as u64).is_ok() {
-            (Outcomes::Listed(vec![0; places as usize]), budget.claim(places as u64).ok()?)
+            let lists = sizes.map(|size| vec![0; size as usize + TABLE_SLACK]).collect();
+            (Outcomes::Listed(lists, base), budget.claim(places as u64).ok()?)
         } else {
             let entries = (0..=ENTRY_BITS)
                 .rev()
@@ -77,114 +78,141 @@ impl Memo {
                 .find(|&count| budget.allows(128 * count).is_ok())?;
             (Outcomes::Hashed(vec![[0; 2]; entries as usize]), budget.claim(16 * entries).ok()?)
         };
-        Some(Self { phases, key_bits, outcomes, values: Vec::new(), _claim })
+        Some(Self { phases, outcomes, values: Vec::new(), kernels, _claim })
     }
 
-    /// Takes so many steps, unless a check fails. Only the middle of the square is then right.
+    /// As [`Stepper::step`](super::stepper::Stepper::step).
     #[inline(always)]
     pub fn step(
         &mut self,
         automaton: &Automaton,
-        raster: &mut Raster,
+        store: &mut Store,
+        quarters: [Id; 4],
         mut phase: usize,
         steps: usize,
-    ) -> bool {
-        let (mut cells, planes): (States, _) = ([0; _], automaton.planes);
-        for plane in 0..planes {
-            let rows = &raster.plane(plane)[..SIDE];
-            for (y, states) in cells[SIDE..][..CELLS].as_chunks_mut::<SIDE>().0.iter_mut().enumerate() {
-                let [west, east] = [SPREAD[rows[y] as usize & 255], SPREAD[rows[y] as usize >> 8 & 255]];
-                let bits = u128::from(west << plane) | u128::from(east << plane) << 64;
-                *states = (u128::from_le_bytes(*states) | bits).to_le_bytes();
-            }
-        }
+    ) -> Option<Id> {
+        let (planes, radius) = (automaton.planes, automaton.radius[0].max(automaton.radius[1]) as usize);
+        let (mut cells, mut next) = (&mut states(store, quarters), &mut [[0; _]; _]);
         for left in (0..steps).rev() {
-            let area =
-                [needed(left * automaton.radius[0] as usize), needed(left * automaton.radius[1] as usize)];
+            // The middle, and what the later steps will read.
+            let needed = SIDE / 4 - left * radius..3 * SIDE / 4 + left * radius;
             let (rule, values) = (&self.phases[phase], &mut self.values);
             let mut work_out = |own, others| work_out(automaton, phase, rule, values, own, others);
-            let outcome = match &mut self.outcomes {
-                Outcomes::Listed(list) => {
-                    let list = &mut list[phase << (self.key_bits + planes)..];
-                    sweep(
-                        &mut cells,
-                        area,
-                        &rule.1,
-                        planes,
-                        #[inline(always)]
-                        |own, others: u32| {
-                            let known = &mut list[(others << planes | u32::from(own)) as usize];
-                            if *known == 0 {
-                                *known = work_out(own, others.into())? + 1;
+            for pair in needed.clone().step_by(2) {
+                match &mut self.outcomes {
+                    &mut Outcomes::Listed(ref mut lists, base) => {
+                        let (list, offsets) = (&mut lists[phase], rule.1.iter().chain(&[0]));
+                        let keys =
+                            keys(cells, pair, offsets, |key: u32, state| key * base + u32::from(state))?;
+                        for (side, keys) in keys.as_chunks().0.iter().enumerate() {
+                            let mut known = self.kernels.gather(list, keys, needed.clone());
+                            if equal_bytes(known, 0) & ((1 << needed.end) - (1 << needed.start)) != 0 {
+                                known = fill_in(list, *keys, needed.clone(), (base, planes), &mut work_out)?;
                             }
-                            Some(*known - 1)
-                        },
-                    )
-                }
-                Outcomes::Hashed(entries) => sweep(
-                    &mut cells,
-                    area,
-                    &rule.1,
-                    planes,
-                    #[inline(always)]
-                    |own, others: u64| {
-                        let tag = (phase as u64 + 1) << 8 | u64::from(own);
-                        let hash = others
-                            .wrapping_add(tag.wrapping_mul(0xbf58_476d_1ce4_e5b9))
-                            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
-                        let at = (hash >> (64 - ENTRY_BITS)) as usize & (entries.len() - 1);
-                        if entries[at][0] != others || entries[at][1] >> 8 != tag {
-                            entries[at] = [others, tag << 8 | u64::from(work_out(own, others)?)];
+                            next[1 + pair + side] = known.map(|entry| entry.saturating_sub(1));
                         }
-                        Some(entries[at][1] as u8)
-                    },
-                ),
-            };
-            if outcome.is_none() {
-                return false;
+                    }
+                    Outcomes::Hashed(entries) => {
+                        let keys =
+                            keys(cells, pair, &rule.1, |key: u64, state| key << planes | u64::from(state))?;
+                        for (x, keys) in (1 + pair..).zip(keys.as_chunks::<SIDE>().0) {
+                            for y in needed.start..needed.end.min(SIDE) {
+                                next[x][y] = recall(entries, phase, cells[x][y], keys[y], &mut work_out)?;
+                            }
+                        }
+                    }
+                }
             }
-            phase = automaton.next_phase(phase);
+            (cells, next, phase) = (next, cells, automaton.next_phase(phase));
         }
-        for plane in 0..planes {
-            let rows = &mut raster.plane_mut(plane)[..SIDE];
-            for y in needed(0) {
-                let eight = cells[SIDE + y * SIDE + SIDE / 4..]
-                    .first_chunk()
-                    .map_or(0, |&bytes| u64::from_le_bytes(bytes));
-                rows[y] = (eight >> plane & BYTES).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (SIDE / 4);
-            }
+        let middle: [u64; 8] =
+            from_fn(|x| (u128::from_le_bytes(cells[1 + SIDE / 4 + x]) >> (2 * SIDE)) as u64);
+        let mut leaf = [0; 8];
+        for (plane, word) in leaf[..planes].iter_mut().enumerate() {
+            *word = (0..8).fold(0, |word, x| word | (middle[x] >> plane & BYTES) << x);
         }
-        true
+        Some(store.leaf(&leaf[..planes]))
     }
 }
 
-/// Steps the cells of some columns and rows. `next` takes a cell's state, and those at the offsets side by side.
+/// The cells of four leaves. A plane of a leaf has a byte for each row, so one bit of each byte makes a column.
 #[inline(always)]
-fn sweep<Key: Copy + From<u8> + Shl<usize, Output = Key> + BitOr<Output = Key>>(
-    cells: &mut States,
-    [columns, rows]: [Range<usize>; 2],
-    offsets: &[isize],
-    planes: usize,
-    mut next: impl FnMut(u8, Key) -> Option<u8>,
-) -> Option<()> {
-    let mut keys = [[Key::from(0); SIDE]; SIDE];
-    for y in rows.clone() {
-        let mut row = [Key::from(0); SIDE];
-        for &offset in offsets {
-            let others: &[u8; SIDE] = cells[(SIDE + y * SIDE).wrapping_add_signed(offset)..].first_chunk()?;
-            for x in 0..SIDE {
-                row[x] = row[x] << planes | Key::from(others[x]);
-            }
+fn states(store: &Store, quarters: [Id; 4]) -> States {
+    let mut cells = [[0; _]; _];
+    for side in 0..2 {
+        let mut columns = [[0u64; 2]; 8];
+        for (&north, &south) in store.words(quarters[side]).iter().zip(store.words(quarters[2 + side])).rev()
+        {
+            // Left to itself, the compiler makes vectors across the planes, and not along them.
+            let words = black_box([north, south]);
+            columns = from_fn(|x| from_fn(|half| columns[x][half] << 1 | words[half] >> x & BYTES));
         }
-        keys[y] = row;
+        for (x, [north, south]) in columns.into_iter().enumerate() {
+            cells[1 + 8 * side + x] = (u128::from(north) | u128::from(south) << 64).to_le_bytes();
+        }
     }
+    cells
+}
+
+/// For each cell of a column and of the next, the states at some offsets as one key.
+#[inline(always)]
+fn keys<'a, Key: Copy + Default>(
+    cells: &States,
+    column: usize,
+    offsets: impl IntoIterator<Item = &'a isize>,
+    append: impl Fn(Key, u8) -> Key,
+) -> Option<[Key; 2 * SIDE]> {
+    let mut keys = [Key::default(); _];
+    for &offset in offsets {
+        let states: &[u8; 2 * SIDE] =
+            cells.as_flattened()[((1 + column) * SIDE).wrapping_add_signed(offset)..].first_chunk()?;
+        for at in 0..2 * SIDE {
+            keys[at] = append(keys[at], states[at]);
+        }
+    }
+    Some(keys)
+}
+
+/// Works out what a list lacks for some cells of a column, and gives their entries.
+#[cold]
+fn fill_in(
+    list: &mut [u8],
+    keys: [u32; SIDE],
+    rows: Range<usize>,
+    (base, planes): (u32, usize),
+    mut work_out: impl FnMut(u8, u64) -> Option<u8>,
+) -> Option<[u8; SIDE]> {
+    let mut entries = [0; _];
     for y in rows {
-        let (row, keys) = (&mut cells[SIDE + y * SIDE..][..SIDE], &keys[y]);
-        for x in columns.start..columns.end.min(SIDE) {
-            row[x] = next(row[x], keys[x])?;
+        let known = &mut list[keys[y] as usize];
+        if *known == 0 {
+            let rests = std::iter::successors(Some(keys[y] / base), |rest| Some(rest / base))
+                .take_while(|&rest| rest > 0);
+            let others = (0..).zip(rests).map(|(at, rest)| u64::from(rest % base) << (at * planes)).sum();
+            *known = work_out((keys[y] % base) as u8, others)? + 1;
         }
+        entries[y] = *known;
     }
-    Some(())
+    Some(entries)
+}
+
+/// A cell's next state, from [`Outcomes::Hashed`].
+#[inline(always)]
+fn recall(
+    entries: &mut [[u64; 2]],
+    phase: usize,
+    own: u8,
+    others: u64,
+    mut work_out: impl FnMut(u8, u64) -> Option<u8>,
+) -> Option<u8> {
+    let tag = (phase as u64 + 1) << 8 | u64::from(own);
+    let hash =
+        others.wrapping_add(tag.wrapping_mul(0xbf58_476d_1ce4_e5b9)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let at = (hash >> (64 - ENTRY_BITS)) as usize & (entries.len() - 1);
+    if entries[at][0] != others || entries[at][1] >> 8 != tag {
+        entries[at] = [others, tag << 8 | u64::from(work_out(own, others)?)];
+    }
+    Some(entries[at][1] as u8)
 }
 
 /// A cell's next state, unless a check fails there.
@@ -205,9 +233,4 @@ fn work_out(
     })?;
     let parts = automaton.layers.iter().zip(values).zip(next);
     Some(parts.fold(0, |state, ((layer, value), background)| state | layer.state_of(value ^ background)) as u8)
-}
-
-/// The rows or the columns of the middle, and so many more on both sides.
-fn needed(more: usize) -> Range<usize> {
-    SIDE / 4 - more..3 * SIDE / 4 + more
 }

@@ -14,6 +14,7 @@ mod index;
 mod measure;
 mod memo;
 mod pace;
+mod parents;
 mod raster;
 mod stepper;
 mod store;

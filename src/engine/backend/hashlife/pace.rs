@@ -16,6 +16,9 @@ const FIRST_LOSS_STEPS: f64 = 400.0;
 /// A smaller allowance would go on setting up, and on converting the cells.
 const LEAST_ALLOWANCE: f64 = 300e-6;
 const LEAST_ALLOWANCE_STEPS: f64 = 50.0;
+/// With so many steps to go, and so many words in a plane, even the first steps on planes cost more than a look at the tree.
+const EARLY_STEPS: u64 = 1 << 14;
+const EARLY_WORDS: usize = 1 << 16;
 /// About what Life costs on planes with AVX-512, for each step and for each of its tiles, and to lay a tile out.
 const STEP_COST: f64 = 1e-6;
 const TILE_COST: f64 = 100e-9;
@@ -27,6 +30,7 @@ pub struct Pace {
     last_seen: Option<(Instant, u64)>,
     /// What a step cost between the two sightings before that.
     earlier_cost: Option<f64>,
+    has_looked_early: bool,
     on_planes: f64,
     /// The allowances that have been spent.
     lost: f64,
@@ -56,6 +60,19 @@ impl Pace {
         self.allow(left);
         self.allowance
             >= (LEAST_ALLOWANCE + LEAST_ALLOWANCE_STEPS * self.step_cost).max(LOSS_GROWTH * self.lost)
+    }
+
+    /// Whether to try HashLife before any step has been timed. That is done at most once.
+    #[inline]
+    pub fn is_worth_a_look(&mut self, left: u64, plane_words: usize) -> bool {
+        left >= EARLY_STEPS
+            && plane_words >= EARLY_WORDS
+            && !self.is_timed()
+            && !std::mem::replace(&mut self.has_looked_early, true)
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.step_cost > 0.0
     }
 
     fn allow(&mut self, left: u64) {

@@ -3,6 +3,8 @@
 //! A leaf's plane has `side² / 64` words, and row `y` is in word `y % words`, after the rows that come before it there.
 //! So a band of rows goes to a raster or from it with one shift of each word.
 
+use std::hint::black_box;
+
 use super::store::{Id, Store};
 use crate::grid::sheet::Square;
 
@@ -63,27 +65,20 @@ impl Raster {
     /// Replaces the cells by those of four nodes, each of half the raster's side.
     #[inline(always)]
     pub fn paint(&mut self, store: &Store, quarters: [Id; 4]) {
-        match (self.side, store.leaf_level) {
-            (64, 5) => self.paint_leaves::<32, 16>(store, quarters),
-            (16, 3) => self.paint_leaves::<8, 1>(store, quarters),
-            _ => {
-                self.clear();
-                self.paint_nodes(store, quarters, self.side / 2, [0, 0]);
-            }
+        if (self.side, store.leaf_level) != (64, 5) {
+            self.clear();
+            return self.paint_nodes(store, quarters, self.side / 2, [0, 0]);
         }
-    }
-
-    /// For leaves of this side, and so many words in a plane. It leaves alone any planes that they lack.
-    #[inline(always)]
-    fn paint_leaves<const SIDE: usize, const BAND: usize>(&mut self, store: &Store, quarters: [Id; 4]) {
-        for plane in 0..store.leaf_words() / BAND {
-            let words = |corner: usize| store.words(quarters[corner]).as_chunks::<BAND>().0[plane];
-            let (leaves, mask) = ([[words(0), words(1)], [words(2), words(3)]], (1 << SIDE) - 1);
-            let bands = &mut self.plane_mut(plane).as_chunks_mut::<BAND>().0[..2 * 64 / SIDE];
-            for (at, band) in bands.iter_mut().enumerate() {
-                let ([west, east], shift) = (&leaves[at * SIDE / 64], at * SIDE % 64);
-                for row in 0..BAND {
-                    band[row] = west[row] >> shift & mask | (east[row] >> shift & mask) << SIDE;
+        // Any planes that the leaves lack are left alone.
+        for half in 0..2 {
+            let [west, east] = [0, 1].map(|side| store.words(quarters[2 * half + side]).as_chunks::<16>().0);
+            for (plane, (west, east)) in west.iter().zip(east).enumerate() {
+                // Left to itself, the compiler makes vectors across the leaves, and not along them.
+                let (west, east, mask) = (*black_box(west), *black_box(east), u64::from(u32::MAX));
+                let rows = &mut self.plane_mut(plane)[32 * half..][..32];
+                for row in 0..16 {
+                    rows[row] = west[row] & mask | east[row] << 32;
+                    rows[16 + row] = west[row] >> 32 | east[row] & !mask;
                 }
             }
         }
@@ -117,9 +112,16 @@ impl Raster {
     #[inline(always)]
     pub fn cut(&self, store: &mut Store, leaf: &mut [u64], side: usize, at: [usize; 2]) -> Id {
         match (side, store.leaf_level, self.row_words) {
-            (32, 5, 1) => self.cut_leaf(leaf, 32, 1, at),
-            (8, 3, 1) => self.cut_leaf(leaf, 8, 1, at),
-            _ if side == 1 << store.leaf_level => self.cut_leaf(leaf, side, self.row_words, at),
+            (32, 5, 1) => {
+                for (plane, words) in leaf.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+                    let rows: [u64; 32] =
+                        *black_box(self.plane(plane)[at[1]..].first_chunk().unwrap_or(&[0; 32]));
+                    for row in 0..16 {
+                        words[row] = rows[row] >> at[0] & u64::from(u32::MAX) | rows[16 + row] >> at[0] << 32;
+                    }
+                }
+            }
+            _ if side == 1 << store.leaf_level => self.cut_leaf(leaf, side, at),
             _ => return self.cut_branch(store, leaf, side / 2, at),
         }
         store.leaf(leaf)
@@ -131,9 +133,8 @@ impl Raster {
         store.join(children)
     }
 
-    #[inline(always)]
-    fn cut_leaf(&self, leaf: &mut [u64], side: usize, row_words: usize, [x, y]: [usize; 2]) {
-        let (band, mask) = (side * side / 64, (1 << side) - 1);
+    fn cut_leaf(&self, leaf: &mut [u64], side: usize, [x, y]: [usize; 2]) {
+        let (band, mask, row_words) = (side * side / 64, (1 << side) - 1, self.row_words);
         for plane in 0..leaf.len() / band {
             let words = &mut leaf[plane * band..][..band];
             let rows = &self.plane(plane)[y * row_words + x / 64..][..(side - 1) * row_words + 1];

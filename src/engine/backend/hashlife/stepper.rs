@@ -4,12 +4,11 @@ use super::automaton::{Automaton, is_lookup};
 use super::gates::{self, Gates};
 use super::handover::refusal;
 use super::memo::{self, Memo};
-use super::raster::Raster;
+use super::store::{Id, Store};
 use crate::base::memory::Budget;
 use crate::engine::Outcome;
 use crate::engine::backend::Tuning;
 use crate::grid::geometry::Grid;
-use crate::grid::tree::TILE_LEVEL;
 use crate::ir::{Action, Program};
 
 pub enum Stepper {
@@ -28,7 +27,7 @@ impl Stepper {
     ) -> Outcome<Self> {
         let parts = program.nodes.reachable(automaton.actions(program).flat_map(Action::nodes), |_| true);
         let by_memo = |automaton: &mut Automaton| {
-            let memo = Memo::new(program, automaton, budget)?;
+            let memo = Memo::new(program, automaton, tuning.level, budget)?;
             automaton.base_level = memo::LEVEL;
             Some(Self::Memo(memo))
         };
@@ -50,25 +49,24 @@ impl Stepper {
 
     pub fn leaf_level(&self) -> u32 {
         match self {
-            Self::Gates(_) => TILE_LEVEL - 1,
+            Self::Gates(_) => gates::LEAF_LEVEL,
             Self::Memo(_) => memo::LEVEL - 1,
         }
     }
 
-    /// A square to step.
-    pub fn raster(&self, planes: usize) -> Raster {
-        match self {
-            Self::Gates(gates) => gates.raster(),
-            Self::Memo(_) => Raster::new(memo::LEVEL, planes, 0),
-        }
-    }
-
-    /// Takes the middle of the square so many steps on, unless a check fails.
+    /// What the middle of a square of the base level is so many steps on, unless a check fails.
     #[inline(always)]
-    pub fn step(&mut self, automaton: &Automaton, cells: &mut Raster, phase: usize, steps: usize) -> bool {
+    pub fn step(
+        &mut self,
+        automaton: &Automaton,
+        store: &mut Store,
+        quarters: [Id; 4],
+        phase: usize,
+        steps: usize,
+    ) -> Option<Id> {
         match self {
-            Self::Gates(gates) => gates.step(automaton, cells, phase, steps),
-            Self::Memo(memo) => memo.step(automaton, cells, phase, steps),
+            Self::Gates(gates) => gates.step(automaton, store, quarters, phase, steps),
+            Self::Memo(memo) => memo.step(automaton, store, quarters, phase, steps),
         }
     }
 }

@@ -5,17 +5,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::index::Index;
+use super::index::{self, Index};
+use super::parents::{Key, Parents};
 use super::stride::StrideId;
 use crate::engine::backend::tape::simd::prefetch;
 
 pub type Id = u32;
 
 /// Leaves and branches are counted apart, and a leaf's number has this bit too.
-const LEAF: Id = 1 << 31;
+pub const LEAF: Id = 1 << 31;
 
-/// What an entry of the index and one of a hash map may cost, just as they double.
-const INDEX_BYTES: usize = 40;
+/// What an entry of a hash map may cost, just as that doubles.
 const MAP_BYTES: usize = 48;
 
 #[derive(Clone, Copy, Default)]
@@ -31,9 +31,10 @@ pub struct Store {
     pub leaf_level: u32,
     leaf_words: usize,
     leaves: Vec<u64>,
+    leaf_count: usize,
     leaf_index: Index,
     branches: Vec<Branch>,
-    branch_index: Index,
+    parents: Parents,
     /// The results for which their branches had no room.
     other_results: FxHashMap<(Id, StrideId), Id>,
 }
@@ -46,9 +47,15 @@ fn scramble(a: u64, b: u64) -> u64 {
 }
 
 #[inline(always)]
-fn hash_children([a, b, c, d]: [Id; 4]) -> u32 {
-    let pair = |low: Id, high: Id| u64::from(low) | u64::from(high) << 32;
-    (scramble(pair(a, b), pair(c, d)).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
+fn key_of(children: [Id; 4]) -> Key {
+    let (north, south) = pairs(children);
+    Key::new(children, (scramble(north, south).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32)
+}
+
+/// Four children as two words, which stay in registers.
+#[inline(always)]
+fn pairs([a, b, c, d]: [Id; 4]) -> (u64, u64) {
+    (u64::from(a) | u64::from(b) << 32, u64::from(c) | u64::from(d) << 32)
 }
 
 #[inline(always)]
@@ -58,6 +65,16 @@ fn hash_words(words: &[u64]) -> u32 {
     (scramble(pairs.iter().fold(0, mixed), odd.first().copied().unwrap_or(0)) >> 32) as u32
 }
 
+/// The positions of a word's set bits.
+#[inline(always)]
+pub fn bits(mut word: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZero::new(word)?.trailing_zeros();
+        word &= word - 1;
+        Some(lowest as usize)
+    })
+}
+
 impl Store {
     pub fn new(leaf_level: u32, planes: usize) -> Self {
         let leaf_words = planes << (2 * leaf_level - 6);
@@ -65,17 +82,17 @@ impl Store {
             leaf_level,
             leaf_words,
             leaves: vec![0; leaf_words],
+            leaf_count: 0,
             leaf_index: Index::default(),
             branches: vec![Branch::default()],
-            branch_index: Index::default(),
+            parents: Parents::default(),
             other_results: FxHashMap::default(),
         }
     }
 
     pub fn bytes(&self) -> u64 {
         let nodes = size_of_val(&self.leaves[..]) + size_of_val(&self.branches[..]);
-        let indexed = self.leaf_index.len() + self.branch_index.len();
-        (nodes + indexed * INDEX_BYTES + self.other_results.len() * MAP_BYTES) as u64
+        (nodes + self.leaf_index.bytes() + self.parents.bytes() + self.other_results.len() * MAP_BYTES) as u64
     }
 
     pub fn leaf_words(&self) -> usize {
@@ -107,9 +124,12 @@ impl Store {
             let known = &leaves[id as usize * words.len()..][..words.len()];
             (0..words.len()).fold(0, |differing, at| differing | known[at] ^ words[at]) == 0
         };
-        let (id, is_new) = self.leaf_index.find(hash_words(words), is_same);
-        if is_new {
+        let next = self.leaf_count as Id + 1;
+        let id = self.leaf_index.find(hash_words(words), next, is_same);
+        if id == next {
             self.leaves.extend_from_slice(words);
+            self.leaf_count += 1;
+            self.parents.admit(id | LEAF);
         }
         id | LEAF
     }
@@ -117,52 +137,69 @@ impl Store {
     /// Joins several fours. Each waits for memory twice, and this way all wait together.
     #[inline(always)]
     pub fn join_each<const N: usize>(&mut self, squares: [[Id; 4]; N]) -> [Id; N] {
-        let (mut hashes, mut ids) = ([0; N], [0; N]);
+        let (mut keys, mut ids, mut wrong) = ([Key::default(); N], [0; N], 0u32);
         for at in 0..N {
-            hashes[at] = hash_children(squares[at]);
-            self.branch_index.expect(hashes[at]);
-        }
-        for hash in hashes {
-            prefetch(&self.branches[self.branch_index.guess(hash) as usize]);
+            keys[at] = key_of(squares[at]);
+            ids[at] = if pairs(squares[at]) == (0, 0) { 0 } else { self.parents.guess(keys[at]) };
         }
         for at in 0..N {
-            ids[at] = self.join_hashed(squares[at], hashes[at]);
+            wrong |= u32::from(!self.has_children(ids[at], pairs(squares[at]))) << at;
+        }
+        for at in bits(wrong) {
+            ids[at] = self.find(pairs(squares[at]), keys[at]);
         }
         ids
     }
 
-    /// Starts to fetch the children of a branch that has no result for a stride, as it is soon to be worked out.
-    #[inline(always)]
-    pub fn expect(&self, branch: Id, stride: StrideId) {
-        let known = &self.branches[branch as usize];
-        if known.stride != Some(stride) {
-            for child in known.children {
-                if child < LEAF {
-                    prefetch(&self.branches[child as usize]);
-                } else {
-                    let words = self.words(child);
-                    words.iter().step_by(8).take(4).chain(words.last()).for_each(prefetch);
-                }
-            }
-        }
-    }
-
     #[inline(always)]
     pub fn join(&mut self, children: [Id; 4]) -> Id {
-        self.join_hashed(children, hash_children(children))
+        if pairs(children) == (0, 0) { 0 } else { self.find(pairs(children), key_of(children)) }
     }
 
     #[inline(always)]
-    fn join_hashed(&mut self, children: [Id; 4], hash: u32) -> Id {
-        if children == [0; 4] {
-            return 0;
-        }
-        let is_same = |id: Id| self.branches[id as usize].children == children;
-        let (id, is_new) = self.branch_index.find(hash, is_same);
-        if is_new {
+    fn has_children(&self, branch: Id, (north, south): (u64, u64)) -> bool {
+        let own = pairs(self.children(branch));
+        (own.0 ^ north) | (own.1 ^ south) == 0
+    }
+
+    /// The branch with these children, of which some are not 0.
+    #[inline(never)]
+    fn find(&mut self, (north, south): (u64, u64), key: Key) -> Id {
+        let next = self.branches.len() as Id;
+        let id =
+            self.parents.find(key, next, |id| pairs(self.branches[id as usize].children) == (north, south));
+        if id == next {
+            let children = [north as Id, (north >> 32) as Id, south as Id, (south >> 32) as Id];
+            self.parents.admit(id);
             self.branches.push(Branch { children, ..Branch::default() });
         }
         id
+    }
+
+    /// The results that some branches hold themselves, and a bit for each that holds none for this stride.
+    #[inline(always)]
+    pub fn own_results<const N: usize>(&self, branches: &[Id; N], stride: StrideId) -> ([Id; N], u32) {
+        let (mut results, mut missing) = ([0; N], 0);
+        for at in 0..N {
+            let known = &self.branches[branches[at] as usize];
+            results[at] = known.result;
+            missing |= u32::from((known.stride != Some(stride)) & (branches[at] != 0)) << at;
+        }
+        (results, missing)
+    }
+
+    /// Starts to fetch the children of a branch that is soon to be worked out.
+    #[inline(always)]
+    pub fn expect(&self, branch: Id) {
+        let children = self.children(branch);
+        if children.iter().fold(0, |any, child| any | child) < LEAF {
+            children.iter().for_each(|&child| prefetch(&self.branches[child as usize]));
+        } else {
+            for child in children {
+                let words = self.words(child);
+                [0, words.len() / 2, words.len() - 1].iter().for_each(|&at| prefetch(&words[at]));
+            }
+        }
     }
 
     #[inline(always)]
@@ -190,11 +227,11 @@ impl Store {
     /// Keeps a root, and some nodes with their results for a stride. While less than a third is kept, it also keeps
     /// what those become. It drops the rest, and returns the root's new number.
     pub fn collect(&mut self, root: Id, pinned: &[(Id, StrideId)]) -> Id {
-        let counts = [self.branch_index.len(), self.leaf_index.len()];
+        let counts = [self.branches.len() - 1, self.leaf_count];
         let results: Vec<_> =
             pinned.iter().filter_map(|&(id, stride)| Some((id, stride, self.result(id, stride)?))).collect();
         let room = self.bytes() / 3;
-        (self.leaf_index, self.branch_index, self.other_results) = Default::default();
+        (self.leaf_index, self.parents, self.other_results, self.leaf_count) = Default::default();
         let mut kept = Kept { numbers: counts.map(|count| vec![0; count + 1]), bytes: 0 };
         let needed = pinned.iter().map(|pin| pin.0).chain(results.iter().map(|known| known.2));
         needed.chain([root]).for_each(|id| kept.mark(self, id));
@@ -209,7 +246,9 @@ impl Store {
         for (old, new) in kept.moves(LEAF) {
             let words = self.leaf_words;
             self.leaves.copy_within(old * words..(old + 1) * words, new * words);
-            self.leaf_index.find(hash_words(&self.leaves[new * words..][..words]), |_| false);
+            self.leaf_index.find(hash_words(&self.leaves[new * words..][..words]), new as Id, |_| false);
+            self.parents.admit(new as Id | LEAF);
+            self.leaf_count = new;
         }
         for (old, new) in kept.moves(0) {
             let Branch { children, result, stride } = self.branches[old];
@@ -219,10 +258,11 @@ impl Store {
                 result: survivor,
                 stride: stride.filter(|_| survivor != 0 || result == 0),
             };
-            self.branch_index.find(hash_children(children), |_| false);
+            self.parents.find(key_of(children), new as Id, |_| false);
+            self.parents.admit(new as Id);
         }
-        self.leaves.truncate((self.leaf_index.len() + 1) * self.leaf_words);
-        self.branches.truncate(self.branch_index.len() + 1);
+        self.leaves.truncate((self.leaf_count + 1) * self.leaf_words);
+        self.branches.truncate(kept.moves(0).count() + 1);
         self.leaves.shrink_to_fit();
         self.branches.shrink_to_fit();
         for (id, stride, result) in results {
@@ -249,7 +289,7 @@ impl Kept {
             return;
         }
         self.bytes +=
-            (INDEX_BYTES + if id < LEAF { size_of::<Branch>() } else { 8 * store.leaf_words }) as u64;
+            (index::ENTRY_BYTES + if id < LEAF { size_of::<Branch>() } else { 8 * store.leaf_words }) as u64;
         if id < LEAF {
             store.children(id).into_iter().for_each(|child| self.mark(store, child));
         }

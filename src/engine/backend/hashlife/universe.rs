@@ -7,13 +7,15 @@
 //!   m n o p                                     G H I
 //! ```
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 use web_time::Instant;
 
 use super::automaton::Automaton;
 use super::raster::Raster;
 use super::stepper::Stepper;
-use super::store::{Id, Store};
+use super::store::{Id, Store, bits};
 use super::stride::{Stride, StrideId, Strides};
 use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::engine::backend::Level;
@@ -21,6 +23,8 @@ use crate::grid::tree::{self, Folded, PartId, TILE_LEVEL, TOP_LEVEL, Tree, TreeB
 
 /// So many results are worked out between two looks at the clock and the memory.
 const POLL_EVERY: u32 = 32;
+/// A time between two looks is taken for another program's if it is longer than this, and so many times the last.
+const PAUSE: (Duration, u32) = (Duration::from_micros(800), 16);
 /// With no limit stated, nodes are collected at this size, or at twice what a collection has had to keep.
 const USUAL_BYTES: u64 = 2 << 30;
 /// Past this size, nodes might run out of numbers.
@@ -54,8 +58,6 @@ pub struct Universe {
     strides: Strides,
     stepper: Stepper,
     kernels: Level,
-    raster: Raster,
-    leaf: Vec<u64>,
     budget: Budget,
     /// The size that the store may reach before more is claimed.
     claim: Option<(u64, Claim)>,
@@ -64,6 +66,10 @@ pub struct Universe {
     unfinished: Vec<(Id, StrideId)>,
     deadline: Instant,
     until_poll: u32,
+    /// When the clock was last looked at, and how long that was after the look before.
+    last_poll: (Instant, Duration),
+    /// How long the last jump seems to have waited for other programs.
+    pub paused: Duration,
 }
 
 impl Universe {
@@ -99,17 +105,17 @@ impl Universe {
             level: cells.level(),
             store,
             strides: Strides::default(),
-            raster: stepper.raster(automaton.planes),
             stepper,
             kernels,
             automaton,
-            leaf,
             budget: budget.clone(),
             claim: None,
             collect_at: budget.stated_limit().map_or(USUAL_BYTES, |_| u64::MAX),
             unfinished: Vec::new(),
             deadline: Instant::now(),
             until_poll: 0,
+            last_poll: (Instant::now(), Duration::ZERO),
+            paused: Duration::ZERO,
         })
     }
 
@@ -151,6 +157,7 @@ impl Universe {
         let stride = self.strides.of(&self.automaton, level, self.phase, first..first + u128::from(steps));
         self.unfinished.clear();
         (self.deadline, self.until_poll) = (deadline, POLL_EVERY);
+        (self.last_poll.0, self.paused) = (Instant::now(), Duration::ZERO);
         (root, level) = (self.result(root, level, stride)?, level - 1);
         while level > TILE_LEVEL + 1
             && let Some(inner) = tree::only_inner(self.store.children_of_each(self.store.children(root)))
@@ -241,11 +248,11 @@ impl Universe {
         level: u32,
         stride: StrideId,
     ) -> Result<[Id; N], Halt> {
-        for node in nodes {
-            self.store.expect(node, stride);
+        let (mut results, missing) = self.store.own_results(&nodes, stride);
+        for at in bits(missing & missing.wrapping_sub(1)) {
+            self.store.expect(nodes[at]);
         }
-        let mut results = [0; N];
-        for at in 0..N {
+        for at in bits(missing) {
             results[at] = self
                 .result(nodes[at], level, stride)
                 .inspect_err(|_| self.unfinished.extend(nodes.map(|id| (id, stride))))?;
@@ -267,17 +274,13 @@ impl Universe {
 
     /// The middle of a square of the base level after so many steps of the rule itself.
     fn step(&mut self, quarters: [Id; 4], phase: usize, steps: usize) -> Result<Id, Halt> {
-        let Self { automaton, store, stepper, kernels, raster, leaf, .. } = self;
-        kernels.vectorise(
-            #[inline(always)]
-            || {
-                raster.paint(store, quarters);
-                if steps > 0 && !stepper.step(automaton, raster, phase, steps) {
-                    return Err(Halt::Fails);
-                }
-                Ok(raster.cut(store, leaf, raster.side / 2, [raster.side / 4; 2]))
-            },
-        )
+        let Self { automaton, store, stepper, kernels, .. } = self;
+        kernels
+            .vectorise(
+                #[inline(always)]
+                || stepper.step(automaton, store, quarters, phase, steps),
+            )
+            .ok_or(Halt::Fails)
     }
 
     #[cold]
@@ -294,7 +297,12 @@ impl Universe {
             let claim = self.budget.claim(most + most / 8).map_err(full)?;
             self.claim = Some((most, claim));
         }
-        if Instant::now() > self.deadline { Err(Halt::Late) } else { Ok(()) }
+        let (now, (then, usual)) = (Instant::now(), self.last_poll);
+        if now - then > PAUSE.0.max(usual * PAUSE.1) {
+            self.paused += now - then;
+        }
+        self.last_poll = (now, now - then);
+        if now > self.deadline { Err(Halt::Late) } else { Ok(()) }
     }
 }
 

@@ -7,6 +7,7 @@
 //! a [`Place`], whose offsets are recorded here, and checked against each buffer before the code touches any.
 #![allow(unsafe_code)]
 
+mod relay;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ use smallvec::SmallVec;
 use self::schedule::{Columns, Schedule};
 use self::vector::{FIRST_SOURCE, Place, SCRATCH, Target};
 use super::tape::link::Tape;
-use super::{CHUNK_WORDS, Level, Routine, Stretch, Supply};
+use super::{CHUNK_WORDS, Level, Relay, Routine, Stretch, Supply};
 use crate::engine::circuit::gates::Source;
 use crate::engine::circuit::netlist::Netlist;
 
@@ -99,6 +100,12 @@ impl Routine for Native {
 
     fn block_words(&self) -> usize {
         self.block_words
+    }
+
+    fn relay(&self, mut relay: Relay, scratch: &mut [u64]) {
+        if !self.try_relay(&mut relay, scratch) {
+            relay.leg_by_leg(self, scratch);
+        }
     }
 
     fn run(&self, supplies: &[Supply], planes: &mut [&mut [u64]], stretch: Stretch, scratch: &mut [u64]) {

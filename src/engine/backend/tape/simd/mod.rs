@@ -8,6 +8,7 @@
 
 mod changes;
 mod code;
+mod gather;
 mod loops;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use std::sync::OnceLock;
 
 pub use self::changes::Changes;
 pub use self::code::{Address, Code, Instruction, Margins, Opcode, Sinks};
+pub use self::gather::{TABLE_SLACK, equal_bytes};
 pub use self::loops::MOST_SINKS;
 #[cfg(target_arch = "x86_64")]
 use self::vector::x86;
