@@ -41,6 +41,8 @@ pub enum Cut {
     /// Within a step that the procedure itself began.
     FaultInStep(Fault),
     Told(Error),
+    /// The same, before a pass of this loop.
+    ToldInLoop(Error, Span),
 }
 
 impl From<Fault> for Box<Cut> {

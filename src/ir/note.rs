@@ -77,6 +77,10 @@ pub enum Form {
     Reduce(Gathering),
     /// What one target of an assignment is given, with the target's name and its old value.
     Write(String, NodeId),
+    /// What a list is given, with its name, its old length, and whether it keeps those items.
+    Edit(String, NodeId, bool),
+    /// A list in brackets.
+    List,
     Other,
 }
 
@@ -120,7 +124,17 @@ pub enum Meaning {
     /// A point that the run decides, and where it is not absent.
     Point(crate::ir::Cell, NodeId),
     Offsets(Arc<Neighbourhood>),
+    Items(Items),
     Other,
+}
+
+/// A list or a text.
+#[derive(Clone, Debug)]
+pub struct Items {
+    pub length: NodeId,
+    /// A text's characters, and where it starts in those.
+    pub text: Option<(super::List, NodeId)>,
+    pub is_constant: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -15,7 +15,7 @@ pub enum Content {
     /// The world's own cells.
     Grid,
     /// All the remaining sections. Each adds its width, its height and where its cells start to `frames`, and each
-    /// cell's position in the legend to `cells`, in reading order.
+    /// cell's position in the legend to `cells`, in reading order. [`number_lists`] take the rest.
     Grids { frames: [VarId; 3], cells: VarId },
     /// Text that fits a template: line by line, or else all as one.
     Text { pieces: Vec<Piece>, is_lines: bool },
@@ -48,4 +48,10 @@ pub enum Filling {
     Choice(String, Vec<(String, Vec<i64>)>),
     /// Letters, digits and `_`, which go into this list. It gives where they start, and how many they are.
     Word(VarId),
+}
+
+/// For the cells of several grids that are written as numbers: their positions in `cells`, and those numbers. Each is
+/// the value of the one layer that the cell's entry in the legend sets, or else of the first.
+pub fn number_lists(cells: VarId) -> [VarId; 2] {
+    [VarId(cells.0 + 1), VarId(cells.0 + 2)]
 }

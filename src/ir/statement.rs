@@ -152,6 +152,8 @@ pub enum Change {
     Spell(Type),
     /// Appends the positions below the first operand, in the order that sorts these lists. Ties keep their order.
     Rank(Vec<List>),
+    /// The same, for stretches in a dictionary's order. The lists have their starts, their lengths and their items.
+    RankStretches(Box<[List; 3]>),
 }
 
 /// Folds `value`, taken after each pass, and sets `into` when the loop ends. The script reports an overflow.

@@ -143,6 +143,15 @@ impl Vars {
                 }
                 order
             }
+            Change::RankStretches(lists) => {
+                let (mut order, [starts, lengths, items]) = ((0..a).collect::<SmallVec<_>>(), &**lists);
+                let key = |index: i64| {
+                    let [start, length] = [starts, lengths].map(|list| self.item(list, index).unwrap_or(0));
+                    (start..start + length).map(|at| self.item(items, at))
+                };
+                order.sort_by(|&p, &q| key(p).cmp(key(q)));
+                order
+            }
             _ => return Err(Overlong),
         };
         self.items_mut(list).append(&more);

@@ -1,6 +1,7 @@
 //! Runs that watch a stated key: until it repeats, or for so many steps that the repeats are skipped.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -10,6 +11,9 @@ use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::analysis::effects::Effects;
 use crate::ir::{Key, Run, VarId};
+
+/// A run fails when so many of its periods have differed from the next.
+const MOST_DOUBTS: u32 = 64;
 
 /// What is cheap to compare: a key's scalars and lists.
 type Numbers = (Vec<i64>, Vec<Vec<i64>>);
@@ -23,6 +27,15 @@ struct Sighting {
     corner: Point,
     gains: Vec<i64>,
     steps: u64,
+}
+
+impl Sighting {
+    /// What each value has gained by a later sighting, and if that matters, how far the cells have moved.
+    fn growth(&self, later: &Self, moves_cells: bool) -> Vec<i128> {
+        let corners = self.corner.iter().zip(&later.corner).filter(|_| moves_cells);
+        let pairs = self.gains.iter().zip(&later.gains).chain(corners);
+        pairs.map(|(&then, &now)| i128::from(now) - i128::from(then)).collect()
+    }
 }
 
 impl Machine {
@@ -62,7 +75,46 @@ impl Machine {
         }
     }
 
-    /// Finds a period by Brent's method, so that the fields are read only where all else agrees.
+    fn sight(
+        &mut self,
+        key: &Key,
+        numbers: Numbers,
+        gains: &BTreeSet<VarId>,
+        steps: u64,
+    ) -> Result<Sighting, Stop> {
+        let ((shapes, corner), gains) = (self.shapes(key)?, gains.iter().map(|var| self.vars[var.index()]));
+        Ok(Sighting { numbers, shapes, corner, gains: gains.collect(), steps })
+    }
+
+    /// Steps until the key repeats after at least so many steps, and gives both sightings; or else until `steps` ends.
+    /// It goes by Brent's method, so that the fields are read only where all else agrees.
+    fn find_repeat(
+        &mut self,
+        (run, key): (&Run, &Key),
+        gains: &BTreeSet<VarId>,
+        steps: Range<u64>,
+        least: u64,
+    ) -> Result<Option<[Sighting; 2]>, Stop> {
+        let mut mark = None::<Sighting>;
+        for step in steps.clone() {
+            let (numbers, taken) = (self.numbers(key)?, step - steps.start);
+            let is_due = taken == 0 || (taken >= least && taken.is_power_of_two());
+            let may_match =
+                mark.as_ref().is_some_and(|mark| step - mark.steps >= least && mark.numbers == numbers);
+            if is_due || may_match {
+                let now = self.sight(key, numbers, gains, step)?;
+                match mark.take_if(|mark| may_match && mark.shapes == now.shapes) {
+                    Some(then) => return Ok(Some([then, now])),
+                    None if is_due => mark = Some(now),
+                    None => {}
+                }
+            }
+            self.step_once(run.rule)?;
+        }
+        Ok(None)
+    }
+
+    /// A period is trusted once the next has gained as much, since the first may start from a `var`'s first value.
     pub(super) fn run_skipping(
         &mut self,
         run: &Run,
@@ -73,32 +125,34 @@ impl Machine {
         let (moves_cells, body) = (gains.is_empty(), &self.program.rules[run.rule.index()].body);
         let counters = Effects::of(&self.program, &[body], None).counters(&self.program);
         let gains: BTreeSet<VarId> = gains.iter().chain(&counters).copied().collect();
-        let (mut mark, mut steps) = (None::<Sighting>, 0);
+        let (mut steps, mut least, mut doubts) = (0, 1, 0);
         let (then, now) = loop {
+            let Some([first, then]) = self.find_repeat((run, key), &gains, steps..count, least)? else {
+                return Ok(());
+            };
+            let period = then.steps - first.steps;
+            steps = count.min(then.steps.saturating_add(period));
+            (then.steps..steps).try_for_each(|_| self.step_once(run.rule))?;
             if steps == count {
                 return Ok(());
             }
-            let numbers = self.numbers(key)?;
-            // Step 0 is passed over, as a `var` that the rule works out has only its first value then.
-            let is_due = steps.is_power_of_two();
-            if is_due || mark.as_ref().is_some_and(|mark| mark.numbers == numbers) {
-                let ((shapes, corner), gains) =
-                    (self.shapes(key)?, gains.iter().map(|var| self.vars[var.index()]));
-                let now = Sighting { numbers, shapes, corner, gains: gains.collect(), steps };
-                match mark.take_if(|mark| (&mark.numbers, &mark.shapes) == (&now.numbers, &now.shapes)) {
-                    Some(then) => break (then, now),
-                    None if is_due => mark = Some(now),
-                    None => {}
-                }
+            let now = self.numbers(key).and_then(|numbers| self.sight(key, numbers, &gains, steps))?;
+            let is_back = (&now.numbers, &now.shapes) == (&then.numbers, &then.shapes);
+            if is_back && first.growth(&then, moves_cells) == then.growth(&now, moves_cells) {
+                break (then, now);
             }
-            self.step_once(run.rule)?;
-            steps += 1;
+            // The true period may be a multiple of this one.
+            (least, doubts) = (period + 1, doubts + 1);
+            if doubts == MOST_DOUBTS {
+                let message = "this key repeats, but the periods that follow it differ";
+                let hint = "add to the key whatever decides how the run goes on, or how much it gains";
+                return Err(self.stop(Fault::new(message, run.span, Some(hint), None)));
+            }
         };
         let period = now.steps - then.steps;
         let periods = (count - steps) / period;
+        (0..(count - steps) % period).try_for_each(|_| self.step_once(run.rule))?;
         self.count_steps(periods * period, run.span)?;
-        // Until its gains are added, the world is not that of its step.
-        self.unrecorded(|this| (0..(count - steps) % period).try_for_each(|_| this.step_once(run.rule)))?;
         for (var, (&then, &now)) in gains.iter().zip(then.gains.iter().zip(&now.gains)) {
             self.gain(*var, [then, now], periods, run.span)?;
         }

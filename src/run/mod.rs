@@ -92,6 +92,8 @@ pub enum Stop {
     },
     /// The output or the observer ended it.
     Told(Error),
+    /// The observer ended it before a pass of this loop.
+    ToldInLoop(Error, Span),
     /// A `break`, on its way to its loop.
     Break(VarId),
 }
@@ -119,6 +121,8 @@ pub struct Machine {
     pub observer: Option<Arc<dyn Observer>>,
     /// A copy of the machine has none.
     pub recorder: Option<Arc<dyn measure::Recorder>>,
+    /// Whether HashLife has been asked for, so that a run which it is not offered is an error.
+    pub must_jump: bool,
     threads: Threads,
     /// What the lists may take.
     budget: Budget,
@@ -152,6 +156,7 @@ impl Machine {
             vars,
             observer: None,
             recorder: None,
+            must_jump: false,
             threads,
             budget,
             in_rule: false,
@@ -224,6 +229,7 @@ impl Machine {
             Cut::Fault(fault) => self.stop(fault),
             Cut::FaultInStep(fault) => Stop::Fault { fault, moment: Moment::During(self.step() + 1) },
             Cut::Told(error) => Stop::Told(error),
+            Cut::ToldInLoop(error, span) => Stop::ToldInLoop(error, span),
         })
     }
 
@@ -257,12 +263,8 @@ impl Machine {
                 outcome.map_err(|fault| self.stop(fault))
             }
             Stmt::Fill { cells, start } => {
-                let (start, mut states) = (self.scalar(*start)? as usize, Sheet::new(0));
-                let rect = Rect::flat(0, 0, self.grid.size[0], self.grid.size[1]);
-                rect.cells()
-                    .zip(self.vars.items(*cells).iter().skip(start))
-                    .for_each(|(cell, &state)| states.set(cell, state));
-                self.fill(&states, Some(&rect), true).map_err(|fault| self.stop(fault))
+                let start = self.scalar(*start)?;
+                self.fill_from(*cells, start).map_err(|fault| self.stop(fault))
             }
             Stmt::Say { name: Some(name), text } => {
                 Ok(output.report(name, Value::Text(self.vars.text(*text)))?)
@@ -363,6 +365,33 @@ impl Machine {
             self.engine.store(slot, &sheet)?;
         }
         Ok(())
+    }
+
+    /// Gives the grid one of the input's several, which starts here in their list of cells.
+    fn fill_from(&mut self, cells: VarId, start: i64) -> Result<(), Fault> {
+        let (rect, mut states) = (Rect::flat(0, 0, self.grid.size[0], self.grid.size[1]), Sheet::new(0));
+        let items = self.vars.items(cells).iter().skip(start as usize);
+        rect.cells().zip(items).for_each(|(cell, &state)| states.set(cell, state));
+        self.fill(&states, Some(&rect), true)?;
+
+        let [positions, numbers] = crate::ir::section::number_lists(cells).map(|list| self.vars.items(list));
+        let own = positions
+            .iter()
+            .zip(numbers.iter())
+            .skip(positions.partition_point(|&position| position < start));
+        let mut layer = None;
+        for (position, &number) in own.take_while(|&(position, _)| position.abs_diff(start) < rect.volume()) {
+            let cell = [(position - start) % self.grid.size[0], (position - start) / self.grid.size[0], 0, 0];
+            if layer.is_none() {
+                let set = self.program.legend[states.get(cell) as usize].values.first();
+                let slot = set.map_or(SlotId(0), |&(slot, _)| slot);
+                layer = Some((slot, self.engine.load(slot)?));
+            }
+            layer
+                .iter_mut()
+                .for_each(|(slot, sheet)| sheet.set(cell, self.program.slot(*slot).range.nearest(number)));
+        }
+        layer.map_or(Ok(()), |(slot, sheet)| self.engine.store(slot, &sheet))
     }
 
     fn set_grid(&mut self, grid: Grid) {

@@ -207,7 +207,7 @@ impl Machine {
         });
         let mut left = steps;
         while left > 0 {
-            let walked = self.walk(id, left.min(detector.rest()), None)?;
+            let walked = if self.must_jump { None } else { self.walk(id, left.min(detector.rest()), None)? };
             if walked.is_none()
                 && let Some(jumped) = self.jump(id, left, detector.count)?
             {
@@ -241,6 +241,11 @@ impl Machine {
             Until::Times(count) => {
                 let count = self.scalar(*count)?;
                 self.advance(run.rule, count.max(0) as u64)
+            }
+            _ if self.must_jump => {
+                let message = "HashLife cannot take this run, since it looks at the world after each step";
+                let hint = "HashLife takes a plain `run … N times`; with no engine named, each run gets one that suits it";
+                Err(self.stop(Fault::new(message, run.span, Some(hint), None)))
             }
             Until::Repeat => self.run_until_repeat(run),
             Until::RepeatOf(key) => self.run_until_key(run, key),
@@ -344,7 +349,7 @@ impl Machine {
         let mut detector =
             CycleDetector::new(|| Some(Effects::of(&program, &[body], None).influential(&program)));
         let mut round = |machine: &mut Self| {
-            machine.before_pass()?;
+            machine.before_pass(span)?;
             machine.execute(body, output)?;
             machine.vars[pass.index()] += 1;
             Ok(())
@@ -363,7 +368,7 @@ impl Machine {
                 (body, done.next_multiple_of(COMPARE_EVERY).max(FIRST_MARK) - done)
             {
                 let (more, is_settled) = self.engine.settle(*batch, pass, most, &self.vars);
-                (0..more).try_for_each(|_| self.before_pass())?;
+                (0..more).try_for_each(|_| self.before_pass(span))?;
                 self.vars[pass.index()] += more as i64;
                 passes += more;
                 if is_settled {
@@ -382,7 +387,8 @@ impl Machine {
         }
     }
 
-    pub(super) fn before_pass(&self) -> Result<(), Stop> {
-        Ok(self.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(self.step()))?)
+    pub(super) fn before_pass(&self, span: Span) -> Result<(), Stop> {
+        let outcome = self.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(self.step()));
+        outcome.map_err(|error| Stop::ToldInLoop(error, span))
     }
 }

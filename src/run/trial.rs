@@ -82,7 +82,7 @@ impl Machine {
         // Threads hand in their results together, so those of every pass could take far more memory than the world.
         for first in (0..count).step_by(MOST_JOBS) {
             let job = |machine: &mut Self, index: usize, output: &mut dyn Output| {
-                machine.before_pass()?;
+                machine.before_pass(each.span)?;
                 machine.vars[each.pass.index()] = first + index as i64;
                 machine.execute(&each.body, output)?;
                 each.totals.iter().map(|total| machine.scalar(total.value)).collect()

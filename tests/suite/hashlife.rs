@@ -155,10 +155,33 @@ fn a_time_limit_ends_a_jump() {
 fn trials_and_goals_go_on_from_a_tree() {
     let text = Rules::shipped("life").map(|_| Ca::new().run("show life").succeeds()).unwrap()
         + "let start = alive\nreport far = trial { run tick 10 ^ 12 times; count(alive) }\n\
-           report kept = none(alive xor start)\nrun tick 1100 times\n\
-           run tick until count(alive) == 116\nreport settled = step\n";
+           report kept = none(alive xor start)\nrun tick 10 ^ 8 times\n\
+           run tick until count(alive) == 116 and step % 7 == 0\nreport settled = step\n";
     let ca = Ca::new().file("a.rules", text);
-    for flags in ["", " --engine hashlife"] {
-        ca.run(&format!("run a.rules{flags}")).prints("far: 116\nkept: true\nsettled: 1103\n");
+    ca.run("run a.rules").prints("far: 116\nkept: true\nsettled: 100000005\n");
+}
+
+#[test]
+fn a_run_that_it_is_not_offered_says_why() {
+    let head = "layer a\ninput { \"#..\" }\nvar me = HERE\n";
+    for (rest, reason, place) in [
+        (
+            "grid plane\nrule r { a = false }\nrun r until stable",
+            "looks at the world after each step",
+            ":6:1",
+        ),
+        ("grid plane\nrule r { a[me] = true }\nrun r 9 times", "writes one cell", ":5:10"),
+        ("grid torus\nrule r { a = a@E }\nrun r 9 times", "has edges", ":4:1"),
+    ] {
+        let ca = Ca::new().file("a.rules", format!("{head}{rest}"));
+        ca.run("run a.rules --engine hashlife").fails(1, reason).fails(1, place);
     }
+}
+
+#[test]
+fn a_wide_pattern_that_is_looked_at_before_its_first_step_keeps_its_cells() {
+    let blinkers = format!("x = 70000, y = 1\n{}!\n", "3o47b".repeat(1400));
+    let ca = Ca::new().file("row.rle", blinkers);
+    ca.run("run row.rle --steps 20001 --summary").prints(&summary(20001, 4200));
+    ca.run("run row.rle --steps 20001 --window 69950,-1,3,3").prints(".#.\n.#.\n.#.\n");
 }

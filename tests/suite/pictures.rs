@@ -214,3 +214,13 @@ fn a_space_time_diagram_has_a_row_for_each_step() {
     Ca::new().run("run life --steps 1 --space-time -o a.png").fails(2, "`--window X,Y,W,1`");
     Ca::new().run("run rule30 --steps 100000 --space-time -o a.png").fails(1, "`--every 2` would fit");
 }
+
+#[test]
+fn a_dot_among_numbers_is_painted_much_as_the_background() {
+    let rules =
+        "grid box(3, 1)\nlayer n: int\nn = x\ndraw { \"#\" \"red\" where n == 2, n where n == 0, \".\" }";
+    let ca = Ca::new().file("a.rules", rules);
+    ca.run("run a.rules -o a.png --scale 1").succeeds();
+    let [blank, dot, _] = png(&ca, "a.png")[0][..] else { panic!("there are three cells") };
+    assert!(blank != dot && (0..3).all(|channel| blank[channel].abs_diff(dot[channel]) < 20), "{dot:?}");
+}

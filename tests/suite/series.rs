@@ -40,7 +40,7 @@ fn every_kind_of_run_is_recorded_and_no_trial_is() {
     assert_eq!(script("rule walk { n[0, 0] += 2 }\nrun walk until n[0, 0] > 4", ""), "0,0 1,2 2,4 3,6");
     assert_eq!(
         script("rule turn { n = 1 - n }\nrun turn 99 times skipping repeats of n", ""),
-        "0,0 1,1 2,0 3,1 4,0 99,1"
+        "0,0 1,1 2,0 3,1 4,0 5,1 6,0 7,1 99,1"
     );
     assert_eq!(script("measure ahead = trial { run tick 5 times; total }\nrun tick", ""), "0,0,5 1,1,6");
 }

@@ -127,6 +127,64 @@ fn lists_are_values() {
 }
 
 #[test]
+fn strings_go_in_any_list_of_texts_and_texts_sort() {
+    gives(
+        "var l = []\nl += [\"pear\"]\nl += [\"\", if any(a) then \"fig\" else \"pea\"]\nl += [\"Z\" for _ in 1..length(l) - 1]\n\
+         l[4] = \"é\"\nreport l = l\nreport s = sorted(l)[1..4]\nreport has = \"pea\" in l",
+        "pear  pea Z é | Z pea pear é | true",
+    );
+    gives("report s = sorted([1, 2, 3], [[2, 1], [2], [1, 9]])", "3,2,1");
+    gives("var l = []\nlet all = [[1], [2, 3]]\nl += all\nreport n = length(l[1])", "2");
+    let words = "read w = lines \"{w: word}\"\ninput { \"b\", \"ab\", \"a\" }\nvar l = []\nfor v in w { l += [v] }\nreport s = sorted(l)";
+    assert_eq!(reports(words).unwrap(), "a ab b");
+    fails("var l = []\nl += [text(1)]", "must all be strings");
+}
+
+#[test]
+fn a_cell_is_reported_as_a_point() {
+    gives(
+        "a = x == y + 3\nfor p in cells(a) { report p = p }\nreport all = cells(a)\nreport f = first(cells(a))\nreport l = line(HERE, 2 * E)",
+        "3,0 | 4,1 | 3,0 4,1 | 3,0 | 0,0 1,0 2,0",
+    );
+    fails("report p = first(cells(a))", "absent");
+    fails("var p = first(cells(a))", "absent");
+    for body in ["if p != q { }", "a[2 * q - p] = true", "var d = q - p"] {
+        fails(
+            &format!("for p in cells(a), q in cells(a) {{ {body} }}"),
+            "loop over `values((x, y) where mask)`",
+        );
+    }
+}
+
+#[test]
+fn a_long_let_is_a_table_that_a_save_keeps() {
+    let text = "grid box(1, 1)\nvar k = 3\nvar t = 0\nlet l = [k * i for i in 0..39]\nlet ps = [(k, i) for i in 0..39]\n\
+                rule r { while t < 200 * step { t += l[k] + ps[k].y; k = (k + 7) % 40 } }\nrun r 3 times\nreport t = t";
+    assert_eq!(reports(text).unwrap(), "492");
+    let rules = Rules::parse(text).unwrap();
+    let mut world = rules.world_with(None, &Options::default()).unwrap();
+    world.step(2).unwrap();
+    let save = world.save().unwrap();
+    assert!(save.contains("\"l\"") && save.contains("\"ps.y\""), "{save}");
+    let mut opened = rules.world(&save).unwrap();
+    assert_eq!(opened.run().unwrap(), world.run().unwrap());
+    fails("var k = 0\nlet l = [k + i for i in 0..39]\nwhile true { k += 1 + l[k] - k }", "outside the list");
+}
+
+#[test]
+fn a_gain_is_confirmed_over_a_second_period() {
+    let run = |rule: &str| {
+        format!(
+            "var k = 0\nvar h = 0\nrule r {{ k = (k + 1) % 2; {rule} }}\nrun r 1_000_001 times skipping repeats of k gaining h\nreport h = h"
+        )
+    };
+    gives(&run("h = 100 + step"), "1000100");
+    gives(&run("h += if step < 2 then 50 else 1"), "1000099");
+    gives(&run("h += step % 4"), "1500000");
+    fails(&run("h += step"), "the periods that follow it differ");
+}
+
+#[test]
 fn text_joins_values() {
     gives(
         "var w = \"{a}\"\nw += text(-3, true, NE)\nreport w = w\nreport same = w[0..2] == \"{a}\"\nreport n = length(w)",
@@ -203,7 +261,9 @@ fn an_endless_loop_or_list_meets_its_limit() {
     ca.write("loop.rules", "grid box(1, 1)\nwhile true { }");
     ca.write("list.rules", "grid box(1, 1)\nvar v = [1]\nwhile true { v += v }");
     for engine in ["planes", "reference"] {
-        ca.run(&format!("run loop.rules --engine {engine} --max-passes 1000")).fails(1, "more passes");
+        ca.run(&format!("run loop.rules --engine {engine} --max-passes 1000"))
+            .fails(1, "more passes")
+            .fails(1, "loop.rules:2:1");
         ca.run(&format!("run loop.rules --engine {engine} --timeout 0.1")).fails(1, "more time");
         ca.run(&format!("run list.rules --engine {engine} --max-memory 20M")).fails(1, "memory");
     }
@@ -234,6 +294,44 @@ fn explain_follows_a_walker() {
     );
     let told = ca.run("explain w.rules --cell 1,0 --step 2").stdout;
     assert!(told.contains("`n` goes from 0 to 2") && told.contains("`me` is (1, 0)"), "{told}");
+}
+
+#[test]
+fn explain_tells_what_lists_gain_and_follows_a_portal() {
+    let lists = "grid box(3, 1)\nvar me = HERE\nvar path = [HERE]\nvar log = \"go\"\nvar n = [4, 5]\n\
+                 rule r { me += E; path += [me]; log += text(me.x); n[1] += me.x; path = path[1..1]; n += [0] where me.x > 5 }";
+    let portal = "grid box(9, 2)\nlayer n: 0..9\nn[1, 0] = 6\ngraph g { edge E where x != 2; edge (n, 1) where n > 0 }\n\
+                  let far = distance(g, at(0, 0))";
+    let ca = Ca::new().file("lists.rules", lists).file("portal.rules", portal);
+    insta::assert_snapshot!(ca.run("explain lists.rules --cell 0,0 --step 2"));
+    let told = ca.run("explain portal.rules --cell 8,1").stdout;
+    assert!(told.contains("3 edges lead here: 0,0 → 1,0 → 7,1 → 8,1"), "{told}");
+}
+
+#[test]
+fn diff_compares_walkers_that_read_sections() {
+    let walker = |turn: &str| {
+        format!(
+            "layer a\nwords way {{ \">\" E, \"v\" S }}\nread grid\nread ways = \"{{d: way}}...\"\nvar me = HERE\nvar path = []\n\
+             rule r {{ me += {turn}; a[me] = true; path += [me] }}\nrun r length(ways) times\n\
+             report me = me\nreport path = path\nreport said = text(\"took \", length(path))"
+        )
+    };
+    let ca = Ca::new().file("in.txt", "...\n...\n\n>v>\n").file("a.rules", walker("ways[step % 3]"));
+    ca.write("b.rules", walker("ways[step / 2 % 3]"));
+    insta::assert_snapshot!(ca.run("diff a.rules b.rules in.txt --max-steps 3"));
+    assert!(ca.run("diff a.rules a.rules in.txt --max-steps 3").succeeds().contains("The reports agree."));
+}
+
+#[test]
+fn several_grids_may_hold_numbers() {
+    let text = "layer n: -5..99\nread boards = grids\nreport all = [trial on b { sum(n * 100 ^ (x + 2 * y)) } for b in boards]";
+    for engine in [Engine::Planes, Engine::Reference] {
+        let input = "12  3\n 0 45\n\n1 2\n3 4\n\n-5 99\n 7 10\n";
+        let mut world =
+            Rules::parse(text).unwrap().world_with(Some(input), &Options::default().engine(engine)).unwrap();
+        assert_eq!(world.run().unwrap()[0].1.to_string(), "45000312,4030201,10079895");
+    }
 }
 
 #[test]

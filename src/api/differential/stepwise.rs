@@ -11,6 +11,7 @@ var ks = [3, 1, 2]
 var ps = []
 ps += [me] where k < 0
 var said = "a"
+var names = []
 def table = [(7 * i + i / 3) % 6 for i in 0..39]
 def long = [i * i % 11 - 3 for i in 0..1099]
 "#;
@@ -128,6 +129,8 @@ impl Writer<'_> {
                     "ps += [me]",
                     "ps = sorted(ps + [me, way])",
                     "ks[0] += 1",
+                    "names = sorted(names + [if odd(k) then \"ab\" else \"a\", \"b\"])",
+                    "if k > 0 { let sq = [k * i for i in 0..19]; k = sq[k % 21] % 1000 }",
                     "said += text(e[me], me, ks)",
                 ])
                 .into(),

@@ -193,6 +193,7 @@ impl World {
         let mut machine =
             Machine::new(program, engine, grid, options.seed.unwrap_or(0), threads, budget.clone());
         machine.observer = options.limits.clone().start();
+        machine.must_jump = options.engine == Some(Engine::HashLife);
         let (rules, warnings) = (rules.clone(), rules.program.hazards.clone());
         let (given, cancel) = (options.layers.clone(), options.cancel.clone());
         Ok(Self {

@@ -42,6 +42,10 @@ impl Palette {
         let mut chosen: FxHashMap<char, Colour> = given().collect();
         chosen.insert(frame.outside.character, background);
         let ink = if brightness(background) < 128 { LIGHT } else { DARK };
+        // Where the blank is a digit, a dot is how `draw` shows that a cell has nothing of note.
+        if frame.outside.character.is_ascii_digit() {
+            chosen.entry('.').or_insert(blend(background, ink, 16, 256));
+        }
         let shades =
             [0, 96, 160].into_iter().flat_map(|part| ACCENTS.map(|accent| blend(accent, ink, part, 256)));
         let mut fresh = [ink].into_iter().chain(shades.cycle());

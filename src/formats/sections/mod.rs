@@ -1,5 +1,6 @@
 //! An input in sections, which blank lines part. Each goes to one of the rule file's `read` statements, in order.
 
+mod spacing;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -10,7 +11,7 @@ use self::template::Matcher;
 use super::grid_text::{self, Legend, TextGrid};
 use crate::base::limits::Limit;
 use crate::base::{Diagnostic, Source, Span, counted};
-use crate::ir::section::{Content, Piece};
+use crate::ir::section::{Content, Piece, number_lists};
 use crate::ir::{Program, VarId, Vars};
 
 /// What an input holds.
@@ -23,6 +24,10 @@ pub struct Sections {
 
 /// Reads a text that has passed through [`crate::base::text`]. `rules` is the file that `program` came from.
 pub fn read(input: &Source, program: &Program, rules: &Source) -> Result<Sections, Diagnostic> {
+    take(input, program, rules).map_err(|error| spacing::blame(error, &input.text, &program.sections))
+}
+
+fn take(input: &Source, program: &Program, rules: &Source) -> Result<Sections, Diagnostic> {
     let (legend, mut rest) = (Legend::of(program), 0);
     let mut read = Sections { grid: None, vars: Vars::new(program.vars.len()) };
     for (position, section) in program.sections.iter().enumerate() {
@@ -39,14 +44,19 @@ pub fn read(input: &Source, program: &Program, rules: &Source) -> Result<Section
         match &section.content {
             Content::Grid => read.grid = Some(grid_text::read(input, block.clone(), &legend)?),
             &Content::Grids { frames, cells } => {
-                for own in
-                    std::iter::successors(Some(block.clone()), |last| next_block(&input.text, last.end))
-                {
-                    let grid = grid_text::read(input, own.clone(), &legend)?;
+                let doubt = if program.shape.dimensions > 1 {
+                    spacing::single_rows(input, block.start)?
+                } else {
+                    None
+                };
+                for own in blocks(&input.text, block.start) {
+                    let grid = grid_text::read(input, own.clone(), &legend)
+                        .map_err(|error| spacing::blame_grid(error, &input.text[own.clone()]))?;
                     add_grid(&mut read.vars, frames, cells, &grid)
                         .map_err(|error| error.at(input, line_of(&input.text, own.start), ""))?;
                     (read.grid, block) = (read.grid.or(Some(grid)), own);
                 }
+                read.grid.iter_mut().for_each(|grid| grid.warnings.extend(doubt.clone()));
             }
             Content::Text { pieces, is_lines } => {
                 let mut matcher = Matcher {
@@ -92,6 +102,10 @@ fn next_block(text: &str, from: usize) -> Option<Range<usize>> {
     Some(start..run(start, false)).filter(|block| !block.is_empty())
 }
 
+fn blocks(text: &str, from: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::successors(next_block(text, from), |last| next_block(text, last.end))
+}
+
 fn line_of(text: &str, start: usize) -> Span {
     Span::new(start..start + text[start..].lines().next().unwrap_or_default().len())
 }
@@ -100,8 +114,13 @@ fn add_grid(vars: &mut Vars, frames: [VarId; 3], cells: VarId, grid: &TextGrid) 
     let start = vars.items(cells).len() as i64;
     if (start + grid.width * grid.height) as usize > Limit::Items.most() {
         return Err(Limit::Items.passed(None));
-    } else if grid.numbers.is_some() {
-        return Err(Diagnostic::error("each cell of several grids must be one character of the legend"));
+    }
+    if let Some((_, sheet)) = &grid.numbers {
+        let rows = (0..grid.height).flat_map(|y| sheet.row([0, y, 0, 0], grid.width));
+        for (position, number) in (start..).zip(rows).filter(|&(_, number)| number != sheet.background()) {
+            let lists = number_lists(cells).into_iter();
+            lists.zip([position, number]).for_each(|(list, part)| vars.items_mut(list).push(part));
+        }
     }
     frames
         .into_iter()

@@ -63,6 +63,25 @@ fn a_section_too_few_or_too_many_is_named() {
     assert!(answer(&long).unwrap_err().to_string().contains("this starts another"));
 }
 
+#[test]
+fn a_blank_line_too_few_or_after_every_line_is_named() {
+    for joined in [INPUT.replace("##\n\n", "##\n"), INPUT.replace("v\n\n", "v\n")] {
+        let joined = joined.replacen("\n\n", "\n", 1);
+        assert!(answer(&joined).unwrap_err().to_string().contains("a blank line may be missing"), "{joined}");
+    }
+    let error = answer(&INPUT.replace("##\n\n", "##\n")).unwrap_err().to_string();
+    assert!(error.contains("a blank line may be missing"), "{error}");
+    let error = answer(&INPUT.replace('\n', "\n\n")).unwrap_err().to_string();
+    assert!(error.contains("a blank line follows every line"), "{error}");
+
+    let rules = Rules::parse("layer a\nread all = grids\nreport n = length(all)").unwrap();
+    let error = |input: &str| rules.world(input).err().unwrap().to_string();
+    assert!(error(&"#.\n.#\n\n##\n..\n".replace('\n', "\n\n")).contains("a blank line follows every line"));
+    assert!(error("#.\n.#\n###\n...\n").contains("if another grid starts where the width changes"));
+    let warnings = |input: &str| rules.world(input).unwrap().warnings.len();
+    assert_eq!([warnings("#.\n\n.#\n"), warnings("#.\n.#\n\n##\n")], [1, 0]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -58,6 +58,10 @@ impl<'a> Checker<'a> {
         if !self.faults.is_empty() {
             return Err(self.faults.sorted());
         }
+        // Saves of format 1 have no lists, so a file that they may be of gets no tables.
+        if self.script.is_stepwise {
+            self.guesses.table_lists();
+        }
         let (mut warnings, hazards) = (self.warnings(), self.take_hazards(file));
         let input = sections.input.and_then(|input| match &input.kind {
             StmtKind::Input(picture) => {

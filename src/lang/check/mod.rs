@@ -15,6 +15,7 @@ mod expr;
 mod faults;
 mod file;
 mod fuel;
+mod guess;
 mod prelude;
 mod scope;
 mod series;
@@ -43,12 +44,10 @@ use emit::emitter::Emitter;
 use expr::chance::Draws;
 use faults::{Lowered, Stop};
 use fuel::Fuel;
+use guess::Guesses;
 use scope::{Bindings, Context};
-pub use spelling::spell_offset;
+pub use spelling::{spell_offset, spell_point};
 use stmt::script::Script;
-
-/// Each attempt settles the empty lists that are filled from those settled before.
-const MOST_ATTEMPTS: usize = 8;
 
 #[derive(Default)]
 pub struct Options {
@@ -68,25 +67,18 @@ pub struct Checked {
     pub descriptions: Descriptions,
 }
 
-/// What the items are of each `var` that starts as `[]`, by its declaration. They are taken for numbers until an
-/// assignment shows otherwise, and then the file is checked again.
-#[derive(Default)]
-struct Guesses {
-    forms: rustc_hash::FxHashMap<usize, series::form::Form>,
-    /// Those that no assignment has settled yet.
-    open: rustc_hash::FxHashSet<usize>,
-    is_wrong: bool,
-}
-
 pub fn check(source: &Source, file: &syntax::File, options: &Options) -> Result<Checked, Vec<Diagnostic>> {
     let mut guesses = Guesses::default();
-    for _ in 1..MOST_ATTEMPTS {
+    loop {
         let checked = attempt(source, file, options, &mut guesses);
-        if !std::mem::take(&mut guesses.is_wrong) {
+        if !guesses.are_revised() {
             return checked;
+        } else if guesses.attempts == guess::MOST_ATTEMPTS {
+            let message =
+                "too many lists that start as `[]` are filled from one another; start some with an item";
+            return checked.and(Err(vec![Diagnostic::error(message).at(source, Default::default(), "")]));
         }
     }
-    attempt(source, file, options, &mut guesses)
 }
 
 fn attempt(

@@ -33,10 +33,12 @@ impl Checker<'_> {
 
 pub fn spell_offset(offset: Point) -> String {
     let is_it = |name: &&str| matches!(builtin::named(name), Some(Builtin::Direction(x, y)) if builtin::direction(x, y) == offset);
-    builtin::names().find(is_it).map(str::to_owned).unwrap_or_else(|| {
-        let axes = offset.iter().rposition(|&c| c != 0).map_or(2, |last| last.max(1) + 1);
-        format!("({})", offset[..axes].iter().map(i64::to_string).collect::<Vec<_>>().join(", "))
-    })
+    builtin::names().find(is_it).map(str::to_owned).unwrap_or_else(|| spell_point(offset))
+}
+
+pub fn spell_point(point: Point) -> String {
+    let axes = point.iter().rposition(|&c| c != 0).map_or(2, |last| last.max(1) + 1);
+    format!("({})", point[..axes].iter().map(i64::to_string).collect::<Vec<_>>().join(", "))
 }
 
 pub fn spell_decimal(decimal: Decimal) -> String {

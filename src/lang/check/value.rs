@@ -104,6 +104,8 @@ pub struct List {
     pub height: usize,
     /// Whether no item is a range.
     pub is_flat: bool,
+    /// The statement that stored it, if it could be kept as a table too; and that table, if it is.
+    pub stored: Option<(Span, Option<Series>)>,
 }
 
 /// A constant that can be an index.
@@ -139,6 +141,14 @@ impl Value {
                 self.is_list()
                     || matches!(self, Self::Series(_) | Self::Text(_) | Self::Line(_) | Self::Cells(_))
             }
+        }
+    }
+
+    /// Whether it is a string, or a choice between strings.
+    pub fn is_string(&self) -> bool {
+        match self {
+            Self::Cases(cases) => cases.iter().all(|(_, case)| case.is_string()),
+            _ => matches!(self, Self::Text(_)),
         }
     }
 
@@ -397,7 +407,7 @@ impl<'a> Checker<'a> {
                 _ => "reduce it with `sum(…)` or `max(…)`, or read one cell with `sample(…, column, row)`",
             };
             let message = format!("{what} needs one value, but this has one at every cell");
-            return Err(self.advise(span, message, hint));
+            return Err(self.advise(span, message, self.points_hint(term.node).unwrap_or(hint)));
         }
         Ok(self.present(term, span))
     }

@@ -2,11 +2,15 @@
 
 use super::line::{Line, heading, listed};
 use super::probe::{At, Probe};
-use crate::base::escape;
 use crate::base::recursion::deeper;
+use crate::base::{counted, escape, quote};
 use crate::grid::geometry::add;
-use crate::ir::note::{Form, Gathering, Meaning, Over, Part, Reading};
+use crate::ir::note::{Form, Gathering, Items, Meaning, Over, Part, Reading};
 use crate::ir::{NodeId, Type};
+use crate::lang::check::spell_point;
+
+/// More than `quote` shows, so that it marks a text that is cut.
+const MOST_CHARS: usize = 1000;
 
 /// The expression inside any parentheses.
 fn bare(mut part: &Part) -> &Part {
@@ -33,6 +37,7 @@ impl Probe<'_> {
                 [reading.node, reading.known].iter().any(|&node| self.program.nodes.value(node).is_none())
             }
             Meaning::Members(_) | Meaning::Point(..) => true,
+            Meaning::Items(items) => !items.is_constant,
             Meaning::Direction(cases) => cases.iter().any(|case| case.0 != NodeId::TRUE),
             Meaning::Offsets(_) | Meaning::Other => false,
         }
@@ -52,7 +57,7 @@ impl Probe<'_> {
         for part in parts.into_iter().map(bare) {
             match part.form {
                 _ if !self.holds(part.when, at) => {}
-                Form::And | Form::Or => lines.extend(deeper(|| self.causes(part, at))),
+                Form::And | Form::Or | Form::List => lines.extend(deeper(|| self.causes(part, at))),
                 _ if self.varies(part) => lines.extend(self.claim(part, at)),
                 _ => {}
             }
@@ -84,12 +89,8 @@ impl Probe<'_> {
                     some => listed(some),
                 }
             }
-            Meaning::Point(..) => match self.direction(part, at) {
-                Some([x, y, 0, 0]) => format!("({x}, {y})"),
-                Some([x, y, z, 0]) => format!("({x}, {y}, {z})"),
-                Some([x, y, z, w]) => format!("({x}, {y}, {z}, {w})"),
-                None => "absent".into(),
-            },
+            Meaning::Point(..) => self.direction(part, at).map_or("absent".into(), spell_point),
+            Meaning::Items(items) => self.items(items, at)?,
             _ => heading(self.direction(part, at)?),
         };
         let text = format!("{} is {value}", self.quoted(part));
@@ -105,6 +106,20 @@ impl Probe<'_> {
             }
             _ => Line::because(text, deeper(|| self.causes(part, at))),
         })
+    }
+
+    /// A text itself, or the length of any other list.
+    fn items(&mut self, items: &Items, at: At) -> Option<String> {
+        let length = self.value(items.length, at)?;
+        let Some((list, start)) = &items.text else {
+            return Some(format!("a list of {}", counted(length as usize, "item")));
+        };
+        let start = self.value(*start, at)?;
+        let character = |at| char::from_u32(self.machine.vars.item(list, at)? as u32);
+        Some(format!(
+            "the text {}",
+            quote(&(start..start + length).take(MOST_CHARS).filter_map(character).collect::<String>())
+        ))
     }
 
     fn causes(&mut self, part: &Part, at: At) -> Vec<Line> {

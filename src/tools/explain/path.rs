@@ -9,7 +9,7 @@ use super::probe::Probe;
 use crate::base::escape;
 use crate::grid::geometry::{Point, add, negate};
 use crate::ir::note::{Meaning, Part, Reading};
-use crate::ir::{Finding, Node, NodeId, Search};
+use crate::ir::{Finding, Link, Node, NodeId, Search};
 
 /// A cell, and a state of the graph.
 type Vertex = (Point, usize);
@@ -65,6 +65,20 @@ impl Probe<'_> {
         }))
     }
 
+    /// The edges whose steps the run decides, each with its source, by where they lead.
+    fn jumps<'s>(&mut self, search: &'s Search) -> Option<FxHashMap<Vertex, Vec<(Point, &'s Link)>>> {
+        let mut arrivals = FxHashMap::<_, Vec<_>>::default();
+        for (link, jump) in search.links.iter().filter_map(|link| Some((link, link.jump?))) {
+            for source in self.cells(link.open, MOST_VISITED)? {
+                let [x, y, z, w] = jump.map(|node| self.value(node, source));
+                if let Some(target) = self.grid.locate(add(source, self.grid.shortest([x?, y?, z?, w?]))) {
+                    arrivals.entry((target, link.to)).or_default().push((source, link));
+                }
+            }
+        }
+        Some(arrivals)
+    }
+
     /// A cheapest path to `end`, from its start.
     fn walk_back(
         &mut self,
@@ -73,19 +87,24 @@ impl Probe<'_> {
         measures: bool,
         distance: impl Fn(&mut Self, Vertex) -> Option<i64>,
     ) -> Option<Vec<Vertex>> {
+        let arrivals = self.jumps(search)?;
         let (mut next, mut queue) = (FxHashMap::from_iter([(end, None)]), VecDeque::from([end]));
         while let Some(vertex @ (cell, state)) = queue.pop_front().filter(|_| next.len() < MOST_VISITED) {
             if self.holds(search.start[state], cell) {
                 return Some(std::iter::successors(Some(vertex), |vertex| next[vertex]).collect());
             }
             let total = distance(self, vertex);
-            for link in search.links.iter().filter(|link| link.to == state) {
-                let Some(source) = self.grid.locate(add(cell, negate(link.step))) else { continue };
+            let (grid, jumped) = (self.grid, arrivals.get(&vertex).into_iter().flatten().copied());
+            let stepped =
+                search.links.iter().filter(|link| link.to == state && link.jump.is_none()).filter_map(
+                    |link| {
+                        let source = grid.locate(add(cell, negate(link.step)))?;
+                        (grid.locate(add(source, link.step)) == Some(cell)).then_some((source, link))
+                    },
+                );
+            for (source, link) in stepped.chain(jumped) {
                 let earlier = (source, link.from);
-                if next.contains_key(&earlier)
-                    || self.grid.locate(add(source, link.step)) != Some(cell)
-                    || !self.holds(link.open, source)
-                {
+                if next.contains_key(&earlier) || !self.holds(link.open, source) {
                     continue;
                 }
                 let cost = if measures { self.value(link.cost, source)? } else { 0 };

@@ -102,6 +102,17 @@ impl<'a> Probe<'a> {
         }
     }
 
+    /// The cells where a mask holds, unless they are more than so many.
+    pub fn cells(&mut self, mask: NodeId, most: usize) -> Option<Vec<Point>> {
+        let grid = self.grid;
+        let sheet = self.sheet(mask, None)?;
+        let cells: Vec<Point> = match sheet.background() {
+            0 => sheet.cells().map(|(cell, _)| cell).take(most + 1).collect(),
+            _ => grid.extent().cells().filter(|&cell| sheet.get(cell) != 0).take(most + 1).collect(),
+        };
+        (cells.len() <= most).then_some(cells)
+    }
+
     pub fn holds(&mut self, node: NodeId, at: impl Into<At>) -> bool {
         self.value(node, at).is_some_and(|value| value != 0)
     }

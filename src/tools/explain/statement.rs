@@ -2,7 +2,7 @@
 
 use super::line::{Line, listed};
 use super::probe::{At, Probe};
-use crate::base::{Place, quote};
+use crate::base::{Place, counted, quote};
 use crate::ir::NodeId;
 use crate::ir::note::{Event, Form, Meaning, Note, Part, Reading};
 
@@ -47,6 +47,13 @@ impl Probe<'_> {
         // An assignment's `where` is lowered just before the targets that it limits.
         let mut filter = None;
         for part in parts {
+            if let &Form::Edit(ref name, length, appends) = &part.form {
+                let is_written = self.holds(part.when, at);
+                let sources = filter.into_iter().chain(part.parts.iter().filter(move |_| is_written));
+                let text = format!("{} {}", quote(name), self.edit(part, length, appends, at));
+                if is_written { &mut changed } else { &mut others }.push((text, sources.collect::<Vec<_>>()));
+                continue;
+            }
             let (Form::Write(name, old), Meaning::Term(new)) = (&part.form, &part.meaning) else {
                 filter = Some(part).filter(|part| self.varies(part)).or(filter);
                 continue;
@@ -54,7 +61,8 @@ impl Probe<'_> {
             let before = Reading { node: *old, known: NodeId::TRUE, ty: new.ty.clone() };
             let (name, was, becomes) = (quote(name), self.shown(&before, at), self.shown(new, at));
             let is_written = self.holds(part.when, at);
-            let sources = filter.into_iter().chain(part.parts.iter().filter(move |_| is_written));
+            let sources: Vec<_> =
+                filter.into_iter().chain(part.parts.iter().filter(move |_| is_written)).collect();
             if is_written && was != becomes {
                 has_effect |= self.program.nodes.facts(*old).is_field;
                 changed.push((format!("{name} goes from {was} to {becomes}"), sources));
@@ -68,5 +76,19 @@ impl Probe<'_> {
         let told = if changed.is_empty() { others } else { changed };
         let lines = told.into_iter().map(|(text, sources)| Line::because(text, self.grounds(sources, at)));
         (lines.collect(), has_effect)
+    }
+
+    /// What becomes of a list of some length.
+    fn edit(&mut self, part: &Part, length: NodeId, appends: bool, at: At) -> String {
+        let items =
+            |count: Option<i64>| count.map_or("items".into(), |count| counted(count as usize, "item"));
+        let given =
+            if let Meaning::Items(given) = &part.meaning { self.value(given.length, at) } else { None };
+        let old = items(self.value(length, at));
+        match (self.holds(part.when, at), appends) {
+            (false, _) => format!("keeps its {old}"),
+            (true, true) => format!("has {old}, and gains {}", items(given)),
+            (true, false) => format!("gets {} in place of its {old}", items(given)),
+        }
     }
 }

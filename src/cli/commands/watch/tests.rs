@@ -215,3 +215,21 @@ fn a_letter_with_control_or_alt_is_not_that_letter() {
         }
     }
 }
+
+#[test]
+fn a_walker_with_lists_and_text_goes_on_and_back() {
+    let rules = r#"layer a
+words way { ">" E, "v" S }
+read grid
+read ways = "{d: way}..."
+var me = HERE
+var path = []
+var log = ""
+rule r { me += ways[length(log)]; path += [me]; log += "x"; a = false; for p in path { a[p] = true } }
+draw { "@" where at(me) }
+"#;
+    let mut sitting = Sitting::new(rules, "...\n...\n\n>v>\n");
+    assert_eq!(sitting.press("...").world(), (3, ".#.\n.#@\n".into()));
+    assert_eq!(sitting.press(",,").world(), (1, ".@.\n...\n".into()));
+    assert_eq!(sitting.press(".").world(), (2, ".#.\n.@.\n".into()));
+}

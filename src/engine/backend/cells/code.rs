@@ -36,6 +36,8 @@ pub struct Code {
     pub edits: Vec<Edit>,
     pub regions: Vec<Region>,
     pub spans: Vec<Span>,
+    /// Each loop, by the register of its pass.
+    pub loops: Vec<(Register, Span)>,
     pub locates: Vec<(NodeId, Vec<VarId>, Span)>,
 }
 
@@ -156,4 +158,13 @@ pub enum Instruction {
     NextCell(Register, Index),
     Stage(SlotId, Place, Register),
     Return,
+}
+
+impl Code {
+    /// The end of a run before a pass of the loop that counts in this register.
+    #[cold]
+    pub fn told_in_loop(&self, error: crate::base::Error, pass: Register) -> Box<crate::engine::Cut> {
+        let span = self.loops.iter().find(|each| each.0 == pass).map(|each| each.1);
+        Box::new(crate::engine::Cut::ToldInLoop(error, span.unwrap_or_default()))
+    }
 }

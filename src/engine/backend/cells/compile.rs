@@ -244,6 +244,7 @@ impl<'a> Compiler<'a> {
         let (count, pass, before) = (self.scalar(each.count), self.settable(each.pass), self.constant(-1));
         let count = self.result(|copy| I::Copy(copy, count));
         self.emit(I::Copy(pass, before));
+        self.code.loops.push((pass, each.span));
         let totals: Vec<Register> = each.totals.iter().map(|_| self.fresh(2)).collect();
         for (total, &sum) in each.totals.iter().zip(&totals) {
             let start = [total.reduction.start, total.reduction.start >> 63].map(|half| self.constant(half));

@@ -163,7 +163,8 @@ impl<'a> Run<'a> {
                         if self.is_due(&mut r!(PASS_FUEL)) {
                             self.write_back(registers);
                             self.pace
-                                .map_or(Ok(()), |pace| pace.before_pass(self.vars[VarId::STEP.index()]))?;
+                                .map_or(Ok(()), |pace| pace.before_pass(self.vars[VarId::STEP.index()]))
+                                .map_err(|error| self.code.told_in_loop(error, pass))?;
                         }
                         next = to as usize;
                     }

@@ -53,7 +53,7 @@ impl Key {
     #[inline(always)]
     fn place(self) -> (usize, usize) {
         let kind = self.newest / LEAF;
-        (kind as usize, (self.newest % LEAF >> (1 - kind)) as usize)
+        (kind as usize, ((self.newest % LEAF) >> (1 - kind)) as usize)
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use crate::base::diagnostic::Source;
 use crate::grid::geometry::Point;
 use crate::ir::note::*;
-use crate::ir::{Move, Neighbourhood, Stmt};
+use crate::ir::{List, Move, Neighbourhood, Stmt, Storage, Type};
 use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::prelude::*;
+use crate::lang::check::series::{Column, Series};
 use crate::lang::check::spelling::spell_offset;
 use crate::lang::check::stmt::assign::Place;
 use crate::lang::resolve::builtin::{Builtin, Function, Reducer};
@@ -52,8 +53,11 @@ impl<'a> Checker<'a> {
         {
             parts.clear();
         }
-        let part =
-            Part { span: expr.span, form, meaning: self.traced_meaning(value), when: NodeId::TRUE, parts };
+        let meaning = match self.traced_meaning(value) {
+            Meaning::Other => self.traced_items(value).map_or(Meaning::Other, Meaning::Items),
+            meaning => meaning,
+        };
+        let part = Part { span: expr.span, form, meaning, when: NodeId::TRUE, parts };
         if let Some(parts) = self.recorded() {
             parts.push(part)
         }
@@ -79,17 +83,60 @@ impl<'a> Checker<'a> {
 
     /// Says that the last expression gives places their new values, each where its condition holds.
     pub fn trace_writes(&mut self, writes: impl IntoIterator<Item = (Place, Term, NodeId)>, span: Span) {
-        let Some(source) = self.recorded().and_then(Vec::pop) else { return };
-        for (place, new, when) in writes {
+        if self.trace.is_none() {
+            return;
+        }
+        let told = |(place, new, when)| {
             let form = match place {
                 Place::Layer(slot, old) => Form::Write(self.out.slots[slot.index()].name.clone(), old.node),
                 Place::Var(var, old) => Form::Write(self.out.vars[var.index()].name.clone(), old.node),
                 Place::Family(..) => Form::Other,
             };
-            let meaning = Meaning::Term(self.reading(new));
-            let part = Part { span, form, meaning, when, parts: vec![source.clone()] };
-            self.recorded().into_iter().for_each(|parts| parts.push(part.clone()));
+            (form, Meaning::Term(self.reading(new)), when)
+        };
+        self.trace_targets(writes.into_iter().map(told).collect(), span);
+    }
+
+    /// Says that the last expression gives new numbers to the item of a list that is written at `place`.
+    pub fn trace_put(
+        &mut self,
+        parts: impl Iterator<Item = (Column, NodeId, NodeId)>,
+        place: Span,
+        span: Span,
+    ) {
+        if self.trace.is_none() {
+            return;
         }
+        let told = |(column, old, node): (Column, _, _)| {
+            let List::Held(var) = column.list else { return None };
+            let Storage { name, ty: Type::List(ty), .. } = &self.out.vars[var.index()] else { return None };
+            let written = &self.faults.source.text[place.range()];
+            let member = name.find('.').map_or("", |dot| &name[dot..]);
+            let name = if written.ends_with(']') { format!("{written}{member}") } else { written.into() };
+            Some((
+                Form::Write(name, old),
+                Meaning::Term(Reading { node, known: NodeId::TRUE, ty: (**ty).clone() }),
+                NodeId::TRUE,
+            ))
+        };
+        self.trace_targets(parts.filter_map(told).collect(), span);
+    }
+
+    /// Says that the last expression gives a list more items, or others.
+    pub fn trace_edit(&mut self, (list, place): (&Series, Span), new: &Value, appends: bool) {
+        if self.trace.is_some() {
+            let form = Form::Edit(self.faults.source.text[place.range()].into(), list.length, appends);
+            let meaning = self.traced_items(new).map_or(Meaning::Other, Meaning::Items);
+            self.trace_targets(vec![(form, meaning, NodeId::TRUE)], place);
+        }
+    }
+
+    fn trace_targets(&mut self, targets: Vec<(Form, Meaning, NodeId)>, span: Span) {
+        let Some((source, parts)) = self.recorded().and_then(|parts| Some((parts.pop()?, parts))) else {
+            return;
+        };
+        let part = |(form, meaning, when)| Part { span, form, meaning, when, parts: vec![source.clone()] };
+        parts.extend(targets.into_iter().map(part));
     }
 
     /// Writes the note for a statement whose expressions have been lowered. It comes before the statement's checks,
@@ -134,6 +181,7 @@ impl<'a> Checker<'a> {
                 _ => Form::Other,
             },
             ExprKind::Group(_) => Form::Group,
+            ExprKind::List(_) => Form::List,
             ExprKind::Not(_) => Form::Not,
             ExprKind::Binary(Operator::And, ..) => Form::And,
             ExprKind::Binary(Operator::Or, ..) => Form::Or,
@@ -152,6 +200,19 @@ impl<'a> Checker<'a> {
 
     fn reading(&self, Term { node, known, ty }: Term) -> Reading {
         Reading { node, known, ty: self.declared.shown_type(ty) }
+    }
+
+    fn traced_items(&mut self, value: &Value) -> Option<Items> {
+        let (length, text) = match value {
+            Value::Series(series) => (
+                series.length,
+                series.is_text().then(|| (series.table.columns[0].list.clone(), series.start)),
+            ),
+            Value::Text(text) => (self.nodes.constant(text.chars().count() as i64), None),
+            Value::List(list) if list.is_flat => (self.nodes.constant(list.items.len() as i64), None),
+            _ => return None,
+        };
+        Some(Items { length, text, is_constant: self.is_constant(value) })
     }
 
     fn traced_meaning(&self, value: &Value) -> Meaning {

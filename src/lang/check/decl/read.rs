@@ -80,6 +80,9 @@ impl<'a> Checker<'a> {
     fn grids(&mut self, name: &Name) -> Content {
         let states = Interval::new(0, self.declared.legend.len() as i64 - 1);
         let cells = lists(&[self.column(format!("{}.cells", name.text), Role::Kept, Type::Int, states)])[0];
+        for part in ["numbered", "numbers"] {
+            self.column(format!("{}.{part}", name.text), Role::Kept, Type::Int, Interval::FULL);
+        }
         let (form, columns) = (Form::Picture(cells), self.kept_columns(&name.text, &Form::Picture(cells)));
         let frames = lists(&columns).try_into().expect("a picture has three parts");
         self.bind(name, Some(Value::Series(Series::whole(table((form, columns))))), Home::Stored);

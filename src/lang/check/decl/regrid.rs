@@ -100,7 +100,7 @@ impl<'a> Checker<'a> {
             Value::List(list) => {
                 let items =
                     list.items.iter().map(|item| deeper(|| self.fields_limited(item, cells))).collect();
-                Value::List(Rc::new(List { items, ..**list }))
+                Value::List(Rc::new(List { items, stored: None, ..**list }))
             }
             _ => value.clone(),
         }

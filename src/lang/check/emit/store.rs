@@ -7,7 +7,7 @@
 //! |---|---|
 //! | A bool, a number, an enum, or `cells(mask)` | `v`, and `known(v)` if it may be absent |
 //! | A family, or a search with states | `v[N]` for each index |
-//! | A list | `v[0]` for each entry, a range being one entry |
+//! | A list | `v[0]` for each entry, a range being one entry; and if it is kept as a table too, those of a list that the run builds |
 //! | A range | `v.low` and `v.high` |
 //! | A point | `v.x` for each axis, and `known(v)` if it may be absent |
 //! | A record, a line or a grid | `v.name` for each member; `v.from.x` and `v.to.x`; `v.width`, `v.height` and `v.start` |
@@ -22,7 +22,9 @@ use indexmap::IndexMap;
 
 use crate::grid::geometry::AXIS_NAMES;
 use crate::ir::{Action, Stmt};
+use crate::lang::check::expr::index::SHORT_LIST;
 use crate::lang::check::prelude::*;
+use crate::lang::check::scope::Within;
 use crate::lang::check::series::{Life, Series};
 use crate::lang::check::value::Vector;
 use crate::lang::check::value::{Family, List};
@@ -73,7 +75,46 @@ impl Checker<'_> {
         if !stores.vars.is_empty() {
             self.out.push(Stmt::Set(stores.vars));
         }
-        Ok(stored)
+        match stored {
+            Value::List(list) if self.suits_table(&list) => {
+                let mut table = None;
+                // At the top level a table is made only once, which costs less than finding out whether it is needed.
+                if storing.role == Role::Kept && self.script.is_stepwise {
+                    self.guesses.tabled.insert(storing.span);
+                }
+                if self.guesses.tabled.contains(&storing.span) {
+                    table = Some(self.copy_of(
+                        storing.name,
+                        storing.role,
+                        &[(&Value::List(list.clone()), storing.span)],
+                    )?);
+                    self.flush(false);
+                }
+                Ok(Value::List(Rc::new(List {
+                    items: list.items.clone(),
+                    stored: Some((storing.span, table)),
+                    ..*list
+                })))
+            }
+            _ => Ok(stored),
+        }
+    }
+
+    /// Whether a list is long, and of scalars of one kind that are never absent and that the run decides.
+    fn suits_table(&self, list: &List) -> bool {
+        let is_alike = |item: &Value| match (item, &list.items[0]) {
+            (Value::Term(term), Value::Term(first)) => term.ty == first.ty && term.known == NodeId::TRUE,
+            (Value::Point(vector), Value::Point(_) | Value::Offset(_)) => vector.known == NodeId::TRUE,
+            (Value::Offset(_), Value::Point(_) | Value::Offset(_)) => true,
+            _ => false,
+        };
+        list.items.len() > SHORT_LIST[0]
+            && matches!(self.context.within, Within::Script | Within::Rule)
+            && list
+                .items
+                .iter()
+                .all(|item| is_alike(item) && !item.any_node(&|node| self.nodes.is_field(node)))
+            && !list.items.iter().all(|item| self.is_constant(item))
     }
 
     fn store_value(&mut self, value: &Value, name: &str, stores: &mut Stores) -> Lowered<Value> {
@@ -109,7 +150,7 @@ impl Checker<'_> {
                     self.descend(span, |this| this.store_value(item, &name, stores))
                 };
                 let items = list.items.iter().enumerate().map(store).collect::<Lowered<_>>()?;
-                Value::List(Rc::new(List { items, ..**list }))
+                Value::List(Rc::new(List { items, stored: None, ..**list }))
             }
             &Value::Point(Vector { cell, known }) => {
                 let known =

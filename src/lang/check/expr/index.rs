@@ -7,7 +7,7 @@ use crate::lang::check::value::{Atom, Family, Key};
 use crate::lang::syntax::{Expr, Name};
 
 /// A longer list of constants is looked up in, if the index can reach all of it; and one longer than the second always.
-const SHORT_LIST: [usize; 2] = [16, 256];
+pub const SHORT_LIST: [usize; 2] = [16, 256];
 
 impl<'a> Checker<'a> {
     pub fn values_of(&mut self, exprs: &'a [Expr]) -> Lowered<Vec<(Value, Span)>> {
@@ -115,9 +115,7 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Lowered<Value> {
         let (term, checks) = (self.as_term(value, "", of)?, self.pending.split_off(mark));
-        let index = self.values_of(index)?;
-        let cell =
-            self.indexed_cell(&index.iter().map(|(value, span)| (value, *span)).collect::<Vec<_>>(), span)?;
+        let cell = self.indexed_cell(index, span)?;
         let Some(cell) = cell.filter(|_| !self.nodes.facts(term.node).has_here) else {
             let hint = "one cell is read as `f[p]` with a point, or as `f[column, row]`";
             return Err(self.advise(
@@ -139,6 +137,8 @@ impl<'a> Checker<'a> {
                 position,
                 span,
             );
+        } else if let Some(item) = self.tabled_item(list, position, span) {
+            return Ok(item);
         } else if matches!(list, Value::List(list) if list.is_flat) || !self.needs_loop(list, of)? {
             let items = if let Value::List(list) = list
                 && list.is_flat
@@ -156,6 +156,24 @@ impl<'a> Checker<'a> {
         let passes = self.passes(list, of)?;
         let position = self.position_in(position, passes.count, span)?;
         Ok(self.item_of(&passes, position))
+    }
+
+    /// An item of a stored list from its table, if it has one and the run decides the position.
+    fn tabled_item(&mut self, list: &Value, position: Term, span: Span) -> Option<Value> {
+        let Value::List(list) = list else { return None };
+        let is_scalar = !self.nodes.is_field(position.node) && !self.nodes.is_field(position.known);
+        let (origin, table) = list.stored.as_ref().filter(|_| is_scalar && self.fixed(position).is_none())?;
+        self.guesses.indexed.insert(*origin);
+        let (table, index) = (table.as_ref()?, self.within_list(position, list.items.len(), span));
+        let range = |item: &Value| {
+            if let Value::Term(term) = item { Some(self.nodes.range(term.node)) } else { None }
+        };
+        Some(match (list.items.iter().filter_map(range).reduce(Interval::hull), self.item(table, index)) {
+            (Some(range), Value::Term(term)) => {
+                Term { node: self.nodes.clamped(term.node, range), ..term }.into()
+            }
+            (_, point) => point,
+        })
     }
 
     /// Whether a look-up gives just what a case for each item would, and is worth more.

@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
         self.within(Limit::Depth, height as u128, span)?;
         self.spend(weight, Cost::Item, span)?;
         let is_flat = !items.iter().any(|item| matches!(item, Value::Range(..)));
-        Ok(Value::List(Rc::new(List { items, weight, height, is_flat })))
+        Ok(Value::List(Rc::new(List { items, weight, height, is_flat, stored: None })))
     }
 
     pub fn list_of(

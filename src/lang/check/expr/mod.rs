@@ -5,7 +5,7 @@ pub mod chance;
 pub mod choice;
 mod decimal;
 mod graph;
-mod index;
+pub mod index;
 mod list;
 mod listing;
 mod neighbourhood;

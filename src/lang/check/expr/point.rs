@@ -7,13 +7,13 @@ use crate::grid::geometry::{AXES, Edge, MAX_COORDINATE, Rect, Seam};
 use crate::ir::Cell;
 use crate::lang::check::prelude::*;
 use crate::lang::check::value::Vector;
-use crate::lang::syntax::Operator;
+use crate::lang::syntax::{Expr, Operator};
 
 /// A direction with at most so many values becomes a choice between them.
 const MOST_CASES: u64 = 81;
 const STEP: Interval = Interval::new(-1, 1);
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     /// A point, as a direction if it is a constant within their limit.
     pub fn point(&mut self, cell: Cell, known: NodeId) -> Value {
         let near = |id| self.nodes.value(id).filter(|c| c.unsigned_abs() <= Limit::Radius.most() as u64);
@@ -28,7 +28,9 @@ impl Checker<'_> {
         let cell = match value {
             Value::Point(vector) => return Some(*vector),
             Value::Offset(offset) => offset.map(|c| self.nodes.constant(c)),
-            Value::Term(term) => *self.out.single_cells.get(&term.node)?,
+            &Value::Term(Term { node, known, .. }) => {
+                return self.out.single_cells.get(&node).map(|&cell| Vector { cell, known });
+            }
             Value::Cases(cases) => {
                 let vectors: Vec<_> = cases
                     .iter()
@@ -70,6 +72,20 @@ impl Checker<'_> {
         self.out.frozen.insert(mask);
         self.out.single_cells.insert(mask, cell);
         Term::bool(mask).into()
+    }
+
+    /// The hint for a field where one value is needed, if it may have been meant as work on points.
+    pub fn points_hint(&self, field: NodeId) -> Option<&'static str> {
+        let is_cell = |id: NodeId| self.nodes.is_field(id) && self.out.single_cells.contains_key(&id);
+        let mut is_combined = false;
+        for id in self.nodes.reachable([field], |id| self.nodes.is_field(id)) {
+            if let Node::Binary(op, a, b) = self.nodes[id] {
+                is_combined |= !matches!(op, Op::And | Op::Or) && (is_cell(a) || is_cell(b));
+            }
+        }
+        is_combined.then_some(
+            "with a number or each other, the items of `cells(mask)` are masks; loop over `values((x, y) where mask)` for points",
+        )
     }
 
     /// Works on each coordinate of two points, or of a point and a number.
@@ -203,16 +219,20 @@ impl Checker<'_> {
     }
 
     /// The cell that an index names: a point, or a number for each axis.
-    pub fn indexed_cell(&mut self, index: &[Operand], span: Span) -> Lowered<Option<Cell>> {
-        let cell = match *index {
-            [point] if self.vector(point.0).is_some() => self.as_cell(point)?,
+    pub fn indexed_cell(&mut self, index: &'a [Expr], span: Span) -> Lowered<Option<Cell>> {
+        let index = self.values_of(index)?;
+        let cell = match &index[..] {
+            [(point, span)] if self.vector(point).is_some() => self.as_cell((point, *span))?,
             _ if index.len() == self.grid.shape.dimensions && index.iter().all(|part| part.0.is_term()) => {
                 let mut cell = [NodeId::FALSE; AXES];
-                for (node, &(value, span)) in cell.iter_mut().zip(index) {
-                    let term = self.as_type(value, Ty::Int, span)?;
+                for (node, (value, span)) in cell.iter_mut().zip(index) {
+                    let term = self.as_type(&value, Ty::Int, span)?;
                     *node = self.present(term, span);
                 }
                 cell
+            }
+            &[(Value::Term(term), place)] if let Some(hint) = self.points_hint(term.node) => {
+                return Err(self.advise(place, "this is a field, and not a point", hint));
             }
             _ => return Ok(None),
         };

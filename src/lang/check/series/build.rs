@@ -81,7 +81,8 @@ impl<'a> Checker<'a> {
                 _ => self.push(series, item, span),
             }),
             Value::List(list)
-                if list.items.len() <= 1 && !matches!(form, Form::List(_)) || !self.is_constant(more) =>
+                if list.items.len() <= usize::from(!matches!(form, Form::List(_)))
+                    || !self.is_constant(more) =>
             {
                 let rows = list.items.iter().map(|item| self.flatten(item, form, "an item of a list", span));
                 let rows = rows.collect::<Lowered<Vec<_>>>()?;
@@ -264,14 +265,22 @@ impl<'a> Checker<'a> {
         let items = self.as_series(list, span)?;
         let keys = keys.unwrap_or((list, span));
         let ranked = self.copy_of("keys", Role::Scratch, &[keys])?;
-        if !matches!(ranked.table.form, Form::Term(_) | Form::Character | Form::Point(_)) {
-            let message = format!("{} has no order to sort by", self.form_noun(&ranked.table.form));
-            return Err(self.advise(
-                keys.1,
-                message,
-                "give a key for each item, as in `sorted(list, [v.size for v in list])`",
-            ));
-        }
+        let mut read = ranked.table.columns.clone();
+        let change = match &ranked.table.form {
+            // The last coordinate counts most, which is reading order.
+            Form::Term(_) | Form::Character | Form::Point(_) => {
+                Change::Rank(read.iter().rev().map(|column| column.list.clone()).collect())
+            }
+            Form::List(inner) if matches!(inner.form, Form::Term(_) | Form::Character) => {
+                read.push(inner.columns[0].clone());
+                Change::RankStretches(Box::new([0, 1, 2].map(|at| read[at].list.clone())))
+            }
+            form => {
+                let message = format!("{} has no order to sort by", self.form_noun(form));
+                let hint = "give a key for each item, as in `sorted(list, [v.size for v in list])`";
+                return Err(self.advise(keys.1, message, hint));
+            }
+        };
         let is_matched = self.nodes.binary(Op::Eq, ranked.length, items.length);
         let is_unmatched = self.nodes.not(is_matched);
         self.forbid(is_unmatched, keys.1, "there must be one key for each item");
@@ -279,15 +288,7 @@ impl<'a> Checker<'a> {
             self.series("order", Role::Scratch, Form::Term(Ty::Int), span),
             self.series("sorted", Role::Scratch, items.table.form.clone(), span),
         );
-        // The last coordinate counts most, which is reading order.
-        let columns = ranked.table.columns.iter().rev().map(|column| column.list.clone());
-        self.edit(
-            &order.table.columns[0],
-            Change::Rank(columns.collect()),
-            [ranked.length, NodeId::FALSE],
-            &ranked.table.columns,
-            span,
-        );
+        self.edit(&order.table.columns[0], change, [ranked.length, NodeId::FALSE], &read, span);
         self.aside(span, |this| {
             let passes = this.passes(&Value::Series(order.clone()), span)?;
             this.each_item(&passes, span, |this, _, pass| {

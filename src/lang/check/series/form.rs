@@ -61,6 +61,7 @@ impl Checker<'_> {
                 Form::Record(members.iter().map(form).collect::<Lowered<_>>()?)
             }
             Value::Series(series) if series.table.life == Life::Always => Form::List(series.table.clone()),
+            _ if value.is_string() => Form::List(self.strings()),
             Value::Picture(_, cells) => Form::Picture(*cells),
             _ if value.is_sequence() && !value.is_term() => return Err(self.unnestable(span)),
             _ => Form::Term(self.as_term(value, "a bool, a number, an enum, a point or a list", span)?.ty),
@@ -68,10 +69,10 @@ impl Checker<'_> {
     }
 
     fn unnestable(&mut self, span: Span) -> crate::lang::check::Stop {
-        let hint = "keep one list of all the items, and another of where each part starts";
+        let hint = "keep the parts in lists of their own, or one list of all the items and another of where each part starts";
         self.advise(
             span,
-            "lists and texts within a list must all be constants, or all come from one hole of the input",
+            "lists and texts within a list must all be strings, or all come from one constant list or one hole of the input",
             hint,
         )
     }
@@ -84,6 +85,7 @@ impl Checker<'_> {
             Form::Record(members) => {
                 format!("a record of {}", listed(members.iter().map(|member| quote(&member.0))))
             }
+            Form::List(table) if table.form == Form::Character => "a text".into(),
             Form::List(_) => "a list".into(),
             Form::Picture(_) => "a grid".into(),
         }
@@ -137,6 +139,13 @@ impl Checker<'_> {
             (Form::List(table), Value::Series(series)) if *table == series.table => {
                 Ok(vec![series.start, series.length])
             }
+            (Form::List(table), Value::Text(text)) if *table == self.strings() => {
+                Ok(self.string(text).into())
+            }
+            (Form::List(_), Value::Cases(_)) if value.is_string() => {
+                let chosen = Value::Series(self.as_series(value, span)?);
+                self.flatten(&chosen, form, what, span)
+            }
             (Form::List(_), _) if value.is_sequence() => Err(self.unnestable(span)),
             (Form::Picture(cells), Value::Picture(parts, own)) if cells == own => Ok(parts.to_vec()),
             _ => Err(self.mismatch(&self.form_noun(form), value, span)),
@@ -182,20 +191,6 @@ impl Checker<'_> {
     pub fn fixed_table(&mut self, items: &[Value], span: Span) -> Lowered<Rc<Table>> {
         let (form, rows): (Form, Vec<Vec<i64>>) = match items.first() {
             None => (Form::Term(Ty::Int), Vec::new()),
-            Some(Value::Text(_)) => {
-                let text = |item: &Value| {
-                    if let Value::Text(text) = item {
-                        Ok(text.clone())
-                    } else {
-                        Err(self.mismatch("a string", item, span))
-                    }
-                };
-                let texts: Vec<Rc<str>> = items.iter().map(text).collect::<Lowered<_>>()?;
-                (
-                    Form::List(self.fixed_text(&texts.concat()).table),
-                    stretches(texts.iter().map(|text| text.chars().count())),
-                )
-            }
             Some(first) if first.is_list() => {
                 let lists: Vec<Vec<Value>> =
                     items.iter().map(|item| self.items(item, span)).collect::<Lowered<_>>()?;
@@ -217,6 +212,27 @@ impl Checker<'_> {
         let column = |at: usize| self.fixed_column(rows.iter().map(|row| row[at]).collect());
         let columns = (0..rows.first().map_or(1, Vec::len)).map(column).collect();
         Ok(Rc::new(Table { form, columns, life: Life::Always }))
+    }
+
+    /// A form from an earlier attempt at the file, as this attempt has it.
+    pub fn renewed(&mut self, form: &Form) -> Form {
+        match form {
+            Form::List(table) if self.guesses.earlier_strings.contains(table) => Form::List(self.strings()),
+            Form::List(table) => {
+                let column = |column: &Column| match &column.list {
+                    List::Fixed(items) => self.fixed_column(items.clone()),
+                    &List::Held(var) => {
+                        Column { length: self.nodes.add(crate::ir::Node::Length(var)), ..column.clone() }
+                    }
+                };
+                let columns = table.columns.iter().map(column).collect();
+                Form::List(Rc::new(Table { form: self.renewed(&table.form), columns, life: table.life }))
+            }
+            Form::Record(members) => {
+                Form::Record(members.iter().map(|(name, form)| (name.clone(), self.renewed(form))).collect())
+            }
+            _ => form.clone(),
+        }
     }
 
     pub fn fixed_column(&mut self, items: std::sync::Arc<[i64]>) -> Column {

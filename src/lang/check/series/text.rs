@@ -13,6 +13,30 @@ impl Checker<'_> {
         Series::whole(Rc::new(Table { form: Form::Character, columns, life: Life::Always }))
     }
 
+    /// The characters of every string that is an item of a list. With one table for all, any fits in any such list.
+    pub fn strings(&mut self) -> Rc<Table> {
+        if let Some(table) = &self.guesses.table {
+            return table.clone();
+        }
+        let all: String =
+            self.guesses.strings.keys().take(self.guesses.known_strings).map(|text| &**text).collect();
+        // No constant text has this last character, so no other table equals this one.
+        let columns =
+            vec![self.fixed_column(all.chars().map(|character| character as i64).chain([0xd800]).collect())];
+        self.guesses
+            .table
+            .insert(Rc::new(Table { form: Form::Character, columns, life: Life::Always }))
+            .clone()
+    }
+
+    /// A string's start and length among those.
+    pub fn string(&mut self, text: &Rc<str>) -> [NodeId; 2] {
+        let end = self.guesses.strings.last().map_or(0, |(_, [start, length])| start + length);
+        let stretch =
+            *self.guesses.strings.entry(text.clone()).or_insert_with(|| [end, text.chars().count() as i64]);
+        stretch.map(|part| self.nodes.constant(part))
+    }
+
     /// The text of some values, with `between` parting them.
     pub fn text(&mut self, values: &[Operand], between: &str, span: Span) -> Lowered<Series> {
         self.in_run("a list or a text that the run builds", span)?;
@@ -39,7 +63,7 @@ impl Checker<'_> {
             Value::Series(series) if series.is_text() => self.append(text, value, span),
             _ if self.vector(value).is_some() => {
                 let form = self.form_of(value, span)?;
-                let parts = self.flatten(value, &form, "a text", span)?;
+                let parts = self.flatten(value, &form, "a point that is printed", span)?;
                 all(self, parts.into_iter().map(|part| Term::int(part).into()).collect(), ",")
             }
             Value::Record(members) => all(self, members.iter().map(|member| member.1.clone()).collect(), " "),

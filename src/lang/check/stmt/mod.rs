@@ -276,7 +276,7 @@ impl<'a> Checker<'a> {
         if self.nodes.is_field(condition) {
             let hint = "`where mask { … }` acts cell by cell, and `any(…)` or `all(…)` gives one value";
             let message = "an `if` block needs one value, but this has one at every cell";
-            return Err(self.advise(test.span, message, hint));
+            return Err(self.advise(test.span, message, self.points_hint(condition).unwrap_or(hint)));
         }
         Ok(condition)
     }

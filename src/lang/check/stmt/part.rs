@@ -26,7 +26,8 @@ pub enum Target {
 #[derive(Clone)]
 pub enum Part {
     Var(VarId),
-    Item(Column, NodeId),
+    /// With its position, and what it holds now.
+    Item(Column, NodeId, NodeId),
 }
 
 impl<'a> Checker<'a> {
@@ -59,7 +60,7 @@ impl<'a> Checker<'a> {
         let id = self.names.declaration(name).unwrap_or_default();
         let form = self.item_form(first, span)?.unwrap_or_else(|| {
             self.guesses.open.insert(id);
-            self.guesses.forms.get(&id).cloned().unwrap_or(Form::Term(Ty::Int))
+            self.guesses.forms.get(&id).cloned().map_or(Form::Term(Ty::Int), |form| self.renewed(&form))
         });
         let mut series = self.series(&text, role, form, span);
         std::rc::Rc::get_mut(&mut series.table).expect("the table is new").life = Life::Var;
@@ -124,16 +125,15 @@ impl<'a> Checker<'a> {
                 let term = self.number(position)?;
                 self.scalar(term, "the position of an item that is assigned", position.span)?;
                 let at = self.position_in(term, series.length, position.span)?;
-                let parts = series.table.columns.iter().map(|column| Part::Item(column.clone(), at));
+                let olds = series.table.columns.iter().zip(self.row(&series.table, at));
+                let parts = olds.map(|(column, old)| Part::Item(column.clone(), at, old));
                 return Ok(Target::Parts(parts.collect(), series.table.form.clone(), self.item(&series, at)));
             }
             (Target::Whole(Place::Layer(slot, term)), _) => vec![(NodeId::TRUE, slot, term)],
             (Target::Members(members), _) => members,
             _ => Vec::new(),
         };
-        let index = self.values_of(index)?;
-        let cell =
-            self.indexed_cell(&index.iter().map(|(value, span)| (value, *span)).collect::<Vec<_>>(), span)?;
+        let cell = self.indexed_cell(index, span)?;
         let Some(cell) = cell.filter(|_| !layers.is_empty()) else {
             let hint = "a layer takes a point or a number for each axis, a list one position, and a point has `.x` and `.y`";
             return Err(self.advise(span, format!("{} has no such index", self.quoted(base.span)), hint));
@@ -226,11 +226,16 @@ impl<'a> Checker<'a> {
             Target::Parts(parts, form, old) => {
                 let value = new(self, old)?;
                 let nodes = self.flatten(&value, &form, "a `var`", source.span)?;
-                if let [Part::Item(_, at), ..] = parts[..] {
+                if let [Part::Item(_, at, _), ..] = parts[..] {
+                    let told = parts.iter().zip(&nodes).filter_map(|(part, &new)| match part {
+                        Part::Item(column, _, old) => Some((column.clone(), *old, new)),
+                        Part::Var(_) => None,
+                    });
+                    self.trace_put(told, place, span);
                     let held = hold(self, [&[at][..], &nodes].concat(), nodes.len() == 1);
                     let first = self.pending.len();
                     for (part, &node) in parts.iter().zip(&held[1..]) {
-                        let Part::Item(column, _) = part else { continue };
+                        let Part::Item(column, ..) = part else { continue };
                         self.edit(column, Change::Put, [held[0], node], &[], span);
                     }
                     first
@@ -246,7 +251,7 @@ impl<'a> Checker<'a> {
                     return Ok(());
                 }
             }
-            Target::List(id, series) => self.assign_list(assign, (id, &series), source, is_alone)?,
+            Target::List(id, series) => self.assign_list(assign, (id, &series), (place, source), is_alone)?,
             Target::Whole(_) => unreachable!("`assign_one` has these"),
         };
         // What is pending from `first` on changes the list, and must wait until all else has been read.
@@ -261,7 +266,7 @@ impl<'a> Checker<'a> {
         &mut self,
         assign: &Assign,
         (id, series): (usize, &Series),
-        mut source: &'a Expr,
+        (place, mut source): (Span, &'a Expr),
         is_alone: bool,
     ) -> Lowered<usize> {
         let mut appends = assign.operator == Some(Operator::Add);
@@ -299,6 +304,7 @@ impl<'a> Checker<'a> {
         {
             self.guesses.is_wrong |= self.guesses.forms.insert(id, form).is_none();
         }
+        self.trace_edit((series, place), &value, appends);
         let reads_own = value.any_node(&|node| {
             self.nodes.reads([node]).1.iter().any(|var| series.table.lists().any(|own| own == *var))
         });

@@ -117,7 +117,10 @@ impl<'a> Checker<'a> {
                 name = format!("{}[{}]", report.name.text, this.declared.spell_key(&key));
             }
             let given = this.expr(&report.value)?;
-            if !given.is_term() && !given.is_decimal() && !matches!(given, Value::Family(_) | Value::Cells(_))
+            let is_plain = given.is_term() || given.is_decimal() || matches!(given, Value::Family(_));
+            if !is_plain
+                || matches!(given, Value::Line(_))
+                || (!this.is_constant(&given) && this.vector(&given).is_some())
             {
                 return this.say(Some(name.clone()), &[(&given, report.value.span)], span);
             }

@@ -132,6 +132,7 @@ impl Native {
                     let sources = match &edit.change {
                         Change::Extend(list) => std::slice::from_ref(list),
                         Change::Rank(lists) => &lists[..],
+                        Change::RankStretches(lists) => &lists[..],
                         Change::Push | Change::Put | Change::Keep | Change::Spell(_) => &[],
                     };
                     for source in sources {
