@@ -76,6 +76,25 @@ fn walker(criterion: &mut Criterion) {
     });
 }
 
+/// Both mazes at two sizes, of which the second has ten times the cells, in cells a second.
+fn mazes(criterion: &mut Criterion) {
+    for name in ["maze", "thicket"] {
+        let mut group = criterion.benchmark_group(name);
+        for size in [317u64, 1001] {
+            let rules = Rules::shipped(name).unwrap().with_param("size", size.to_string()).unwrap();
+            group.throughput(Throughput::Elements(size * size));
+            group.bench_function(size.to_string(), |bencher| {
+                bencher.iter(|| {
+                    let mut world = rules.world_with(None, &options()).unwrap();
+                    world.run().unwrap();
+                    // A spanning tree has every room, and one passage fewer.
+                    assert_eq!(world.population().unwrap(), Some(2 * (size / 2).pow(2) - 1));
+                })
+            });
+        }
+    }
+}
+
 /// A lively soup on tori of growing size, in cells a second.
 fn scale(criterion: &mut Criterion) {
     const STEPS: u64 = 100;
@@ -132,6 +151,6 @@ fn start_up(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
-    targets = puzzles, classics, walker, scale, start_up
+    targets = puzzles, classics, walker, mazes, scale, start_up
 }
 criterion_main!(benches);

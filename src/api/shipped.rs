@@ -14,6 +14,7 @@ macro_rules! shipped {
 pub const ALL: &[Shipped] = shipped![
     "life", "brain", "wireworld", "bosco", "hexlife", "cyclic", "critters", "rule30", "ant",
     "forest", "sand", "water", "sandpile", "traffic", "schelling", "cave", "sir", "ising", "percolation",
+    "maze", "thicket", "river", "sokoban",
     "day23", "day24", "day10",
     "lights", "lumber", "seating", "cubes", "octopus", "chiton", "cucumbers", "hills", "treetops",
     "dish", "beams", "guard", "gardens", "reindeer", "rolls",
@@ -22,9 +23,10 @@ pub const ALL: &[Shipped] = shipped![
 ];
 
 /// The name that starts each group of [`ALL`], and the group's heading.
-pub const GROUPS: [(&str, &str); 4] = [
+pub const GROUPS: [(&str, &str); 5] = [
     ("life", "Automata"),
     ("forest", "Simulations"),
+    ("maze", "Rewriting"),
     ("day23", "Puzzles on one grid"),
     ("plants", "Puzzles with lists, points and loops"),
 ];

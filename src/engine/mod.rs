@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub use self::backend::cells::Cells;
 pub use self::backend::hashlife::Hybrid;
+pub use self::backend::matcher::Matcher;
 pub use self::procedure::*;
 use crate::base::diagnostic::{Code, Span};
 use crate::base::memory::{Budget, OutOfMemory};
@@ -23,7 +24,8 @@ use crate::grid::sheet::{Sheet, tile_of};
 use crate::grid::tree::Tree;
 pub use crate::ir::Vars;
 use crate::ir::semantics::horizon::{ENDLESS, NOT_UNIFORM};
-use crate::ir::{BatchId, Check, NodeId, Problem, Program, RuleId, SlotId, Storage, VarId};
+use crate::ir::semantics::rewrite::EVERYWHERE;
+use crate::ir::{BatchId, Check, NodeId, Problem, Program, Rewrite, RuleId, SlotId, Storage, VarId};
 
 /// How many steps the plane engine takes at once, and how often an engine is asked to advance. It is even.
 pub const LEAP_STEPS: u64 = 8;
@@ -61,6 +63,11 @@ pub trait FieldEngine: Send + Sync {
 
     /// Carries out a procedure in the script's place, if it can do so faster, and says how many steps it took.
     fn perform(&mut self, _: Procedure, _: &mut Vars, _: Option<&dyn Pace>) -> Option<Result<u64, Cut>> {
+        None
+    }
+
+    /// Carries out a rewrite, if it keeps matches from one to the next, and says whether there was one.
+    fn rewrite(&mut self, _: &Rewrite, _: &Vars) -> Option<Outcome<bool>> {
         None
     }
 
@@ -116,6 +123,11 @@ pub trait FieldEngine: Send + Sync {
     fn reset(&mut self, grid: Grid) -> Outcome;
 
     fn snapshot(&self) -> Snapshot;
+
+    /// As a snapshot, but only for this engine's [`Self::has_layers_of`], so it may cost less.
+    fn checkpoint(&mut self) -> Snapshot {
+        self.snapshot()
+    }
 
     fn restore(&mut self, snapshot: Snapshot);
 
@@ -213,6 +225,17 @@ impl Fault {
 
     pub fn endless(span: Span) -> Self {
         Self::new(ENDLESS[0], span, Some(ENDLESS[1]), None).of_extent()
+    }
+
+    pub fn matches_everywhere(span: Span) -> Self {
+        Self::new(EVERYWHERE[0], span, Some(EVERYWHERE[1]), None).of_extent()
+    }
+
+    /// An endless grid has a last coordinate, which a rewrite may reach past.
+    #[inline]
+    pub fn unless_within(grid: &Grid, cell: Point, span: Span) -> Outcome {
+        let is_far = grid.shape.is_endless() && cell.iter().any(|c| c.abs() > MAX_COORDINATE);
+        if is_far { Err(Self::too_far(span)) } else { Ok(()) }
     }
 
     /// Beyond a wall a field is 0, so sliding another background away from one would leave an endless strip.

@@ -11,6 +11,7 @@ mod items;
 mod node;
 mod nodes;
 pub mod note;
+mod rewrite;
 pub mod section;
 pub mod semantics;
 mod shorthand;
@@ -23,6 +24,7 @@ pub use items::Items;
 pub use node::*;
 pub use nodes::Nodes;
 pub use note::Note;
+pub use rewrite::*;
 pub use shorthand::balanced;
 pub use statement::*;
 pub use vars::Vars;
@@ -75,6 +77,8 @@ pub struct Program {
     pub vars: Vec<Storage>,
     pub batches: Vec<Vec<Action>>,
     pub rules: Vec<Rule>,
+    /// How many rewrites it has.
+    pub rewrites: usize,
     /// The rules that can be stepped on the top-level grid, in the file's order.
     pub steppable: Vec<RuleId>,
     pub shape: Shape,

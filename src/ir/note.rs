@@ -32,6 +32,26 @@ pub enum Event {
     /// With the cells that fail it.
     Require(NodeId),
     Move(Box<Move>, Clauses),
+    /// With the terms of each of its ways.
+    Rewrite(Arc<super::Rewrite>, Vec<Terms>),
+}
+
+/// How one way of a rewrite is turned, and the parts of its weight, which are read at its anchor.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    /// Which way its rows run, unless it has only one cell.
+    pub heading: Option<Point>,
+    /// Which way its columns run, if it has several rows.
+    pub down: Option<Point>,
+    /// Where `facing` lets it run that way.
+    pub faces: NodeId,
+    /// Where it would change a cell.
+    pub changes: NodeId,
+    /// Where the enclosing `where` blocks allow those changes.
+    pub is_allowed: NodeId,
+    /// Its own `where` and its `weight`, each with its place.
+    pub filter: Option<(NodeId, Span)>,
+    pub weight: Option<(NodeId, Span)>,
 }
 
 /// Where a move's expressions are written.

@@ -38,6 +38,7 @@ pub enum Stmt {
         value: NodeId,
         span: Span,
     },
+    Rewrite(Arc<super::Rewrite>),
     Edit(Edit),
     /// Sets a list for each axis to the coordinates of a field's cells, in reading order.
     Locate {

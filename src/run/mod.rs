@@ -17,12 +17,13 @@ use std::sync::Arc;
 use crate::base::recursion::deeper;
 use crate::base::threads::Threads;
 use crate::base::{Budget, Error, Span};
+use crate::engine::reference::rewrite::Plan;
 use crate::engine::{Cut, Fault, FieldEngine, Pace, Procedure, Vars, breach, edit_list, locate, sheet_of};
 use crate::grid::geometry::{AXES, Grid, MAX_COORDINATE, Rect};
 use crate::grid::sheet::Sheet;
 use crate::grid::tree::Tree;
 use crate::ir::semantics::scalar;
-use crate::ir::{Check, Drawing, NodeId, Note, Program, SlotId, Stmt, VarId};
+use crate::ir::{Check, Drawing, NodeId, Note, Program, Rewrite, SlotId, Stmt, VarId};
 use crate::run::frame::Frame;
 use crate::run::value::Value;
 
@@ -212,6 +213,7 @@ impl Machine {
                 Stmt::Act(batch) => self.engine.act(*batch, &self.vars).map_err(|fault| self.stop(fault))?,
                 Stmt::Set(pairs) => self.set(pairs)?,
                 Stmt::Check(check) => self.check(check)?,
+                Stmt::Rewrite(rewrite) => self.rewrite(rewrite).map_err(|fault| self.stop(fault))?,
                 Stmt::Trial(trial) => {
                     rest = deeper(|| self.unrecorded(|this| this.trials(trial, later, output)))?
                 }
@@ -290,10 +292,20 @@ impl Machine {
                 Ok(())
             }
             Stmt::Show(drawing) => Ok(output.show(&self.draw(drawing)?)?),
-            Stmt::Act(_) | Stmt::Set(_) | Stmt::Check(_) | Stmt::Trial(_) => {
+            Stmt::Act(_) | Stmt::Set(_) | Stmt::Check(_) | Stmt::Rewrite(_) | Stmt::Trial(_) => {
                 unreachable!("`execute` has these")
             }
         }
+    }
+
+    #[inline]
+    fn rewrite(&mut self, rewrite: &Rewrite) -> Result<(), Fault> {
+        let (engine, world) = (&mut *self.engine, (&self.program.nodes, &self.grid));
+        let has_matched = engine.rewrite(rewrite, &self.vars).unwrap_or_else(|| {
+            Plan::of(rewrite, engine, world, &self.vars, &self.budget)?.carry_out(rewrite, engine, &self.grid)
+        })?;
+        self.vars[rewrite.matched.index()] = has_matched.into();
+        Ok(())
     }
 
     fn set(&mut self, pairs: &[(VarId, NodeId)]) -> Result<(), Stop> {

@@ -293,7 +293,7 @@ impl Machine {
                     self.tick(body, run.span)?;
                 }
                 None => {
-                    let mut before = self.engine.snapshot();
+                    let mut before = self.engine.checkpoint();
                     self.tick(body, run.span)?;
                     if self.has_layers_of(&mut before)? {
                         return Ok(());
@@ -356,7 +356,7 @@ impl Machine {
         };
         self.vars[pass.index()] = 0;
         loop {
-            let mut before = self.engine.snapshot();
+            let mut before = self.engine.checkpoint();
             round(self)?;
             if self.has_layers_of(&mut before)? {
                 return Ok(());

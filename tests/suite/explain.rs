@@ -97,3 +97,19 @@ fn a_question_that_cannot_be_answered_is_refused() {
     explain("life - --cell 0,0 --rule tock", "#").fails(2, "did you mean `tick`?");
     explain("day10 - --cell 0,0 --step 2", PIPES).fails(2, "has no rule to step");
 }
+
+#[test]
+fn a_rewrite_names_the_match_that_takes_a_cell_or_the_nearest_miss() {
+    let rules = r#"layer s: { none, a, b }, wet
+legend { "." none, "a" a, "b" b, "~" wet }
+wet = true where at(5, 0)
+rule grow {
+  rewrite one ["ab", "ba"] => ["bb", "bb"]
+  else all { "a." => "?a" where x != 2 weight x + 1, "[ab]." => "?b" facing E }
+}"#;
+    let told = ["0,0", "2,0", "4,1", "6,0"].map(|cell| {
+        let whole = explain_file(rules, &format!("--cell {cell}"), ".a.~.a.\n...a...\n").succeeds();
+        format!("{cell}: {}", &whole[whole.find("line").unwrap()..])
+    });
+    assert_snapshot!(told.join("\n") + &explain("maze --step 2 --cell 4,1", "").succeeds());
+}

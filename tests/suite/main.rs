@@ -30,6 +30,7 @@ mod process;
 mod puzzles;
 mod released;
 mod released_api;
+mod rewrites;
 mod rulestrings;
 mod run;
 mod run_limits;

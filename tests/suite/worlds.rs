@@ -128,7 +128,7 @@ fn no_rule_file_draws_a_warning() {
 #[test]
 fn worlds_that_are_not_shipped_give_their_published_answers() {
     let outcomes = Ca::new().run_with(["test", &project("tests/unlisted")]).succeeds();
-    assert_eq!(outcomes.matches("passed").count(), 5, "{outcomes}");
+    assert_eq!(outcomes.matches("passed").count(), 8, "{outcomes}");
 }
 
 #[test]

@@ -12,7 +12,12 @@ var heat = 0.25
 "##;
 
 /// A rule file with one rule, `tick`, and an input.
-pub fn case(mut dice: Dice) -> (String, String) {
+pub fn case(dice: Dice) -> (String, String) {
+    case_with(dice, |writer| writer.block(2, if writer.is_stepwise { 6 } else { 3 }))
+}
+
+/// As [`case`], with the rule's statements from `body`.
+pub fn case_with(mut dice: Dice, body: fn(&mut Writer) -> String) -> (String, String) {
     let (mut width, mut height) =
         (dice.pick(&[5, 1, 2, 31, 62, 63, 64, 65, 127, 128, 130]), dice.pick(&[4, 1, 2, 7, 12]));
     let (grid, dimensions) = dice.pick(&[
@@ -60,7 +65,7 @@ pub fn case(mut dice: Dice) -> (String, String) {
         bools: Vec::new(),
         ints: Vec::new(),
     };
-    (writer.file(grid), input)
+    (writer.file(grid, body), input)
 }
 
 /// Noise, which leaves long stretches blank in some pictures.
@@ -76,7 +81,7 @@ fn picture(dice: &mut Dice, width: usize, height: usize, is_sparse: bool) -> Str
 }
 
 impl Writer<'_> {
-    fn file(&mut self, grid: &str) -> String {
+    fn file(&mut self, grid: &str, body: fn(&mut Writer) -> String) -> String {
         let order = format!("order o = [{}, {}, {}]", self.direction(), self.direction(), self.direction());
         let (open, cost) =
             (if self.is_endless { "(a or b)" } else { "not b" }, self.dice.pick(&["1", "n", "2"]));
@@ -93,7 +98,7 @@ impl Writer<'_> {
             self.direction(),
             self.dice.pick(&["-d", "[E, W]"])
         );
-        let body = self.block(2, if self.is_stepwise { 6 } else { 3 });
+        let body = body(self);
         let more = if self.is_stepwise { stepwise::DECLARATIONS } else { "" };
         let main = self.script(body.contains("border") || body.contains("leaving"));
         format!("grid {grid}{DECLARATIONS}{more}{order}\n{g}\n{h}\nrule tick {{\n{body}}}\n{main}\n")

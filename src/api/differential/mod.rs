@@ -9,6 +9,7 @@ mod dice;
 mod expression;
 mod file;
 mod queries;
+mod rewrites;
 mod stepwise;
 
 use proptest::prelude::*;
@@ -147,6 +148,11 @@ fn difference(expected: &Seen, seen: Option<&Seen>) -> String {
 #[test]
 fn random_rules_agree_on_both_engines() {
     for_random_cases(file::case, |rules, input| Ok(compare(rules, input, STEPS)? == STEPS));
+}
+
+#[test]
+fn random_rewrites_agree_on_both_engines() {
+    for_random_cases(rewrites::case, |rules, input| Ok(compare(rules, input, STEPS)? == STEPS));
 }
 
 /// Tests the rule files and inputs that `case` writes. `test` says whether one ran every step, as most must.

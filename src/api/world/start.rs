@@ -186,7 +186,13 @@ impl World {
                     } else {
                         Box::new(planes)
                     };
-                Box::new(Cells::around(inner, program.clone(), grid, budget.clone(), tuning))
+                let cells = Box::new(Cells::around(inner, program.clone(), grid, budget.clone(), tuning));
+                match program.rewrites {
+                    0 => cells,
+                    _ => {
+                        Box::new(crate::engine::Matcher::around(cells, program.clone(), grid, budget.clone()))
+                    }
+                }
             }
             Some(Engine::Reference) => Box::new(Reference::new(program.clone(), grid, budget.clone())),
         };

@@ -7,6 +7,7 @@
 mod assembly;
 pub mod cells;
 pub mod hashlife;
+pub mod matcher;
 #[cfg(target_arch = "x86_64")]
 mod native;
 mod relay;

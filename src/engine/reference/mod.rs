@@ -6,6 +6,7 @@ mod field;
 mod graph;
 mod layer;
 pub mod movement;
+pub mod rewrite;
 
 use std::sync::Arc;
 

@@ -18,6 +18,9 @@ pub struct Effects {
     rules: FxHashSet<RuleId>,
     /// Whether the block reports, shows or prints.
     pub prints: bool,
+    /// Whether it has a rewrite, and whether it has another statement that may write a slot.
+    pub rewrites: bool,
+    pub writes: bool,
 }
 
 impl Effects {
@@ -107,6 +110,7 @@ impl Effects {
     }
 
     fn statement(&mut self, program: &Program, statement: &Stmt) {
+        self.writes |= matches!(statement, Stmt::Act(_) | Stmt::Write { .. } | Stmt::Fill { .. });
         match statement {
             Stmt::Act(batch) => {
                 for action in &program.batches[batch.index()] {
@@ -153,6 +157,11 @@ impl Effects {
             }
             Stmt::Break(_) => {}
             Stmt::Write { cell, value, .. } => self.decisive.extend(cell.iter().chain([value])),
+            Stmt::Rewrite(rewrite) => {
+                self.decisive.extend(rewrite.ways.iter().flat_map(|way| [way.matches, way.scale]));
+                self.decisive.push(rewrite.key);
+                self.rewrites = true;
+            }
             Stmt::Edit(edit) => self.sources.entry(edit.list).or_default().extend(&edit.inputs),
             Stmt::Locate { mask: node, .. } | Stmt::Fill { start: node, .. } => self.decisive.push(*node),
             Stmt::Note(_) | Stmt::Say { .. } => self.prints = true,

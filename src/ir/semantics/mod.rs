@@ -4,4 +4,5 @@ pub mod cell;
 pub mod horizon;
 pub mod pointwise;
 pub mod ray;
+pub mod rewrite;
 pub mod scalar;

@@ -76,6 +76,7 @@ impl<'a> Checker<'a> {
             vars: self.out.vars,
             batches: self.out.batches,
             rules: self.out.rules,
+            rewrites: self.out.rewrites,
             steppable,
             shape: self.grid.shape,
             size,

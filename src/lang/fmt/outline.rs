@@ -65,6 +65,13 @@ impl<'a> Visitor<'a> for Outline<'_> {
                 .entries
                 .iter()
                 .for_each(|(word, value)| self.add(Construct::Symbol, word.span.to(value.span))),
+            StmtKind::Rewrite(rewrite) => {
+                for alternative in &rewrite.alternatives {
+                    let entries = alternative.replacements.iter().filter(|_| alternative.shared.is_some());
+                    self.items(entries.map(|entry| entry.span).chain([alternative.span]));
+                }
+                self.items(rewrite.otherwise.iter().map(|otherwise| otherwise.1));
+            }
             StmtKind::Draw(entries) => self.items(entries.iter().map(|entry| entry.span)),
             StmtKind::Input(picture) => self.picture(picture),
             StmtKind::Example(example) => {

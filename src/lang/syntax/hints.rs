@@ -5,10 +5,10 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::wording::{nearest, quote};
 
 const STATEMENTS: &str = "grid layer legend draw input example param order let var def rule graph edge where if \
-                          for settle move rotate run report show require trial while read words measure";
+                          for settle move rotate run report show require trial while read words measure rewrite";
 const MOVE_CLAUSES: &str = "where by with into wrapping carrying swapping leaving on";
-const OTHER_CLAUSES: &str =
-    "around along until through per where for then else times cost collision shifting flipping and";
+const OTHER_CLAUSES: &str = "around along until through per where for then else times cost collision shifting flipping and \
+     facing ignoring weight";
 const CLAUSE_ORDER: &str = "a move's clauses come in this order: where, by, into, wrapping in, carrying, swapping, \
                             leaving, on collision";
 const BITS: &str =
@@ -20,7 +20,7 @@ pub fn keywords<'a>() -> impl Iterator<Item = &'a str> {
         STATEMENTS,
         MOVE_CLAUSES,
         OTHER_CLAUSES,
-        "first random to seed set shifted lines grids skipping gaining",
+        "first random to seed set shifted lines grids skipping gaining one",
     ];
     lists.into_iter().flat_map(|words| words.split(' ')).chain(super::mistake::RESERVED)
 }
@@ -89,10 +89,14 @@ impl Slip<'_> {
                 "a comment starts with `#`, and `/` already rounds down"
             }
             (Rule::want_value, ">") if before.ends_with('<') => "write `!=`",
+            (Rule::want_value, ">") if before.ends_with("\" -") || before.ends_with("\"-") => "write `=>`",
             (Rule::want_value, ">") if before.ends_with('-') => "a case reads `pattern => value`",
             (Rule::want_value, "<" | ">") if before.ends_with(self.found) => BITS,
             (Rule::want_value, "+") if before.ends_with('+') => "write `+= 1`",
             (Rule::want_arrow, _) => "a case reads `pattern => value`, and `[a, b]` matches either",
+            (Rule::want_becomes | Rule::want_how_many, _) => {
+                "a rewrite reads `rewrite one \"ab\" => \"ba\"`, and may end with `else one …`, `else all …` or `else { … }`"
+            }
             (Rule::want_else, _) => "an `if` that gives a value needs both branches: `if c then a else b`",
             (Rule::want_then, "{") => "an `if` that gives a value reads `if c then a else b`",
             (Rule::want_times, _) => {
@@ -147,7 +151,9 @@ pub fn stray_word(word: &str, span: Span, next: &str) -> Option<Diagnostic> {
     let error = Diagnostic::error(format!("a statement cannot start with {}", quote(word)));
     let hint = match (word, nearest(word, STATEMENTS.split(' ')).filter(|&keyword| keyword != word)) {
         ("print", _) => "write `print(a, b)`",
-        ("else", _) => "`else` follows the block of an `if` or a `where`, a `require`, or a `run … until`",
+        ("else", _) => {
+            "`else` follows the block of an `if` or a `where`, a `require`, a `rewrite`, or a `run … until`"
+        }
         _ if MOVE_CLAUSES.split(' ').any(|clause| clause == word) => CLAUSE_ORDER,
         _ if !next.starts_with(|c: char| c.is_alphanumeric() || c == '{' || c == '"') => return None,
         ("fn" | "func" | "function", _) => "`def` names a formula or a block, and `rule` names a step",

@@ -10,7 +10,7 @@ pub const RESERVED: [&str; 12] =
 
 fn wanted(rule: Rule) -> Option<&'static str> {
     Some(match rule {
-        Rule::want_arrow => "`=>`",
+        Rule::want_arrow | Rule::want_becomes => "`=>`",
         Rule::want_body => "`=` and a formula, or a block in `{ }`",
         Rule::want_brace => "`{`",
         Rule::want_bracket => "`,` or `]`",
@@ -22,6 +22,7 @@ fn wanted(rule: Rule) -> Option<&'static str> {
         Rule::want_else => "`else`",
         Rule::want_equals => "`=`",
         Rule::want_example => "`set`, `seed`, `input`, `report` or `step`",
+        Rule::want_how_many => "`one` or `all`",
         Rule::want_in => "`in`",
         Rule::want_name => "a name",
         Rule::want_next => "`,`, a new line or `}`",

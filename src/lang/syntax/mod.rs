@@ -6,6 +6,7 @@
 mod expression;
 mod hints;
 mod mistake;
+mod rewrite;
 mod scan;
 mod statement;
 pub mod token;

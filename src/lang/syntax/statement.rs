@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
         parts.optional(Rule::string).map(|pair| self.text(pair))
     }
 
-    fn names(&mut self, pair: Pair) -> Vec<Name> {
+    pub(super) fn names(&mut self, pair: Pair) -> Vec<Name> {
         pair.into_inner().map(|name| self.name(name)).collect()
     }
 
@@ -84,6 +84,7 @@ impl Builder<'_, '_> {
             })),
             Rule::run => self.run(parts)?,
             Rule::move_ => self.movement(parts)?,
+            Rule::rewrite => StmtKind::Rewrite(Box::new(self.rewrite(parts)?)),
             Rule::graph => StmtKind::Graph(Box::new(Graph {
                 name: self.name(parts.take()),
                 index: std::iter::from_fn(|| parts.optional(Rule::binder))

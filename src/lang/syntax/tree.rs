@@ -89,6 +89,7 @@ pub enum StmtKind {
     While(Expr, Block),
     Settle(Block),
     Move(Box<Move>),
+    Rewrite(Box<Rewrite>),
     Rotate(Expr),
     Run(Box<Run>),
     Report(Box<Report>),
@@ -239,6 +240,46 @@ pub enum Direction {
         binder: Binder,
         with: Option<Expr>,
     },
+}
+
+pub struct Rewrite {
+    /// Each is tried only if nothing before it has matched.
+    pub alternatives: Vec<Alternative>,
+    /// The block after the last `else`, with its place from that word on.
+    pub otherwise: Option<(Block, Span)>,
+}
+
+pub struct Alternative {
+    /// `all`, as against `one`.
+    pub is_all: bool,
+    pub replacements: Vec<Replacement>,
+    /// The clauses after its braces, if it has braces.
+    pub shared: Option<Terms>,
+    /// From its `rewrite` or its `else`.
+    pub span: Span,
+}
+
+pub struct Replacement {
+    pub from: Expr,
+    pub to: Expr,
+    pub terms: Terms,
+    pub span: Span,
+}
+
+/// The clauses of a rewrite.
+#[derive(Default)]
+pub struct Terms {
+    pub facing: Option<Expr>,
+    pub flipping: Vec<Name>,
+    pub ignoring: Vec<Expr>,
+    pub filter: Option<Expr>,
+    pub weight: Option<Expr>,
+}
+
+impl Terms {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.facing.iter().chain(&self.ignoring).chain(&self.filter).chain(&self.weight)
+    }
 }
 
 pub struct Run {

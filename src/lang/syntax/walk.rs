@@ -105,6 +105,15 @@ pub trait Visitor<'a>: Sized {
                     }
                 }
             }
+            StmtKind::Rewrite(rewrite) => {
+                for alternative in &rewrite.alternatives {
+                    for Replacement { from, to, terms, .. } in &alternative.replacements {
+                        self.exprs([from, to].into_iter().chain(terms.expressions()));
+                    }
+                    self.exprs(alternative.shared.iter().flat_map(Terms::expressions));
+                }
+                rewrite.otherwise.iter().for_each(|(block, _)| self.block(block));
+            }
             StmtKind::Run(run) => match &run.until {
                 Until::Once => {}
                 Until::Times(value) | Until::Goal(value) => self.expr(value),

@@ -11,6 +11,7 @@ mod movement;
 mod path;
 mod picture;
 mod probe;
+mod rewrite;
 mod statement;
 
 use std::fmt;

@@ -22,6 +22,7 @@ impl Probe<'_> {
         let at = At::from(self.cell);
         let (reasons, has_effect) = match &note.event {
             Event::Move(movement, clauses) => self.movement(note, movement, clauses),
+            Event::Rewrite(rewrite, terms) => self.rewrite(note, rewrite, terms),
             _ if !self.holds(note.mask, at) => return None,
             Event::Require(failing) if !self.holds(*failing, at) => return None,
             Event::Require(_) => (self.reasons(&note.parts, at), true),

@@ -246,7 +246,9 @@ impl FieldEngine for Cells {
     }
 
     fn cell(&self, slot: SlotId, cell: Point) -> i64 {
-        self.borrowed(slot).and_then(|slate| slate.look(cell)).unwrap_or_else(|| self.inner.cell(slot, cell))
+        self.borrowed(slot)
+            .and_then(|slate| slate.get(cell).or_else(|| slate.look(cell)))
+            .unwrap_or_else(|| self.inner.cell(slot, cell))
     }
 
     fn store(&mut self, slot: SlotId, sheet: &Sheet) -> Outcome {

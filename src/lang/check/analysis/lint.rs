@@ -3,7 +3,7 @@
 //! A branch may be expanded many times. It earns a warning only if it is dead every time, and if no param had a
 //! part in that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::Code;
 use crate::lang::check::prelude::*;
@@ -12,7 +12,7 @@ use crate::lang::resolve::names::Kind;
 use crate::lang::syntax::{Expr, ExprKind};
 
 /// The most evaluations of nodes that one condition may cost.
-const EFFORT: u64 = 1 << 18;
+pub const EFFORT: u64 = 1 << 18;
 const NEVER: &str = "this can never hold";
 
 #[derive(Clone, Default)]
@@ -41,32 +41,44 @@ impl Checker<'_> {
         }
     }
 
-    fn note(&mut self, span: Span, when: NodeId, rest: NodeId, hidden: &'static str) {
+    /// Notes why something is dead in this expansion, if it is. `reason` is asked only if that matters.
+    pub fn observe_dead(&mut self, span: Span, reason: impl FnOnce(&mut Self) -> Option<&'static str>) {
         if self.lints.as_ref().is_none_or(|lints| lints.branches.get(&span) == Some(&None)) {
             return;
         }
-        let reason = if self.bindings.is_tunable {
-            None
-        } else if !self.can_hold(when, EFFORT) {
-            Some(NEVER)
-        } else {
-            let taken = self.nodes.and(when, rest);
-            (taken != when && !self.can_hold(taken, EFFORT)).then_some(hidden)
-        };
+        let reason = if self.bindings.is_tunable { None } else { reason(self) };
         if let Some(lints) = &mut self.lints {
             lints.branches.insert(span, reason);
         }
+    }
+
+    fn note(&mut self, span: Span, when: NodeId, rest: NodeId, hidden: &'static str) {
+        self.observe_dead(span, |this| {
+            if !this.can_hold(when, EFFORT) {
+                return Some(NEVER);
+            }
+            let taken = this.nodes.and(when, rest);
+            (taken != when && !this.can_hold(taken, EFFORT)).then_some(hidden)
+        });
     }
 
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let Some(lints) = &self.lints else { return Vec::new() };
         // Any rule can be stepped by name, a loop may only count, and an enum's first value is its blank.
         let is_idle = |kind| !matches!(kind, Kind::Rule(_) | Kind::Measure(_) | Kind::Loop | Kind::Variant);
+        // A rewrite uses the legend's layers without naming them.
+        let drawn =
+            self.declared.legend.iter().flat_map(|entry| &entry.values).filter(|_| self.out.rewrites > 0);
+        let rewritten: BTreeSet<&str> =
+            drawn.filter_map(|pair| self.out.slots[pair.0.index()].name.split('[').next()).collect();
         let unused = self
             .names
             .declarations
             .iter()
-            .filter(|name| !name.is_used && is_idle(name.kind) && !name.name.text.starts_with('_'));
+            .filter(|name| !name.is_used && is_idle(name.kind) && !name.name.text.starts_with('_'))
+            .filter(|name| {
+                !(matches!(name.kind, Kind::Layer(_)) && rewritten.contains(name.name.text.as_str()))
+            });
         let mut found: Vec<(Span, String, Code)> = unused
             .map(|unused| {
                 (unused.name.span, format!("{} is never used", quote(&unused.name.text)), Code::Unused)

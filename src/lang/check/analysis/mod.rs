@@ -5,3 +5,4 @@ pub mod hazard;
 pub mod lint;
 mod satisfy;
 pub mod trace;
+mod unmatched;

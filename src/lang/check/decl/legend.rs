@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Where the layers have all these values.
-    fn holding(&mut self, values: impl Iterator<Item = (SlotId, i64)>) -> NodeId {
+    pub fn holding(&mut self, values: impl Iterator<Item = (SlotId, i64)>) -> NodeId {
         let test = |(slot, value)| {
             let load = self.load(slot);
             self.nodes.with_constant(Op::Eq, load, value)

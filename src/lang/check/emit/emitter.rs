@@ -12,6 +12,7 @@ pub struct Emitter {
     pub vars: Vec<Storage>,
     pub batches: Vec<Vec<Action>>,
     pub rules: Vec<Rule>,
+    pub rewrites: usize,
     /// The block being written.
     pub block: Block,
     /// The scratch slots that enclosing scopes have yet to drop.

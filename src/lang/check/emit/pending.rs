@@ -185,7 +185,7 @@ impl Checker<'_> {
     }
 
     /// Whether a field check cannot fail, as in `age = if age < 3 then age + 1 else 0`, which ranges do not show.
-    fn is_needless(&mut self, check: &Check) -> bool {
+    pub fn is_needless(&mut self, check: &Check) -> bool {
         self.nodes.is_field(check.failing)
             && !check.problem.is_requirement
             && !self.can_hold(check.failing, EFFORT)

@@ -4,6 +4,7 @@ pub mod assign;
 mod movement;
 mod part;
 pub mod repeat;
+mod rewrite;
 mod run;
 pub mod script;
 
@@ -55,6 +56,7 @@ impl<'a> Checker<'a> {
             StmtKind::For(binders, body) => self.for_block(binders, body, span),
             StmtKind::While(test, body) => self.while_block(test, body, span),
             StmtKind::Settle(body) => self.settle(body, span),
+            StmtKind::Rewrite(rewrite) => self.rewrite(rewrite),
             StmtKind::Rotate(order) => self.rotate(order, span),
             StmtKind::Run(run) => self.run(run, span),
             StmtKind::Report(report) => self.report(report, span),

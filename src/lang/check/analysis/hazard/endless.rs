@@ -65,6 +65,14 @@ impl Walk<'_> {
             }
             Stmt::Settle { body, .. } => self.block(body, is_sure),
             Stmt::Loop(each) => self.block(&each.body, false),
+            Stmt::Rewrite(rewrite) if self.shape.is_endless() => {
+                for way in rewrite.ways.iter().filter(|way| !way.writes.is_empty()) {
+                    let is_sure = is_sure && program.nodes.range(way.scale).low > 0;
+                    if self.background(way.matches, way.span, is_sure).is_some_and(|weight| weight != 0) {
+                        self.warn(way.span, semantics::rewrite::EVERYWHERE, is_sure);
+                    }
+                }
+            }
             Stmt::Fill { .. } => self.backgrounds.clear(),
             Stmt::Trial(trial) => {
                 let shape = self.shape;
