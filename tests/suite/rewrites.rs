@@ -311,6 +311,14 @@ fn the_new_words_are_still_free_as_names() {
 }
 
 #[test]
+fn a_comma_continues_a_clause_unless_a_named_picture_follows() {
+    let axes = r#"rewrite all "a." => "?b" flipping x, y"#;
+    gives(&format!(r#"{axes} else all "a" => "c""#), ".a.", &["bab"]);
+    gives(&format!("{axes} where match x {{ 0 => true, _ => false }}"), ".a.", &["ba."]);
+    gives("def dot = \".\"\nrewrite all { \"a\" => \"b\" flipping x, dot => \"c\" }", ".a", &["cb"]);
+}
+
+#[test]
 fn fmt_lines_alternatives_up() {
     let tidy = "rule r {\n  rewrite one [\"a\", \"b\"] => [\"b\", \"a\"]\n    where x > 0\n  else all {\n    \"a\" => \"b\" flipping x, y, \"b\" => \"c\"\n    \
                 \"c\" => \"a\"\n      weight 2\n  } facing E\n    where y > 0\n  else {\n    s = a\n  }\n}\n";
