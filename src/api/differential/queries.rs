@@ -121,3 +121,16 @@ fn trials_that_return_to_a_grid_agree() {
         report total = total";
     agree("box", [9, 4], script);
 }
+
+/// Two soups so far apart that the plane is tiles. `m` changes after all else has settled.
+#[test]
+fn leaps_on_tiles_agree() {
+    let script = "layer m: 0..7
+        a = a or b or a@(-700, -120)
+        rule tick { let c = count(a around moore); a = c == 3 or (a and c == 2); m = (m + a) % 8 where b@S }
+        run tick 43 times
+        b = b@E
+        run tick 26 times
+        report sums = sum((3 * x + y) * (a + 2 * m) where a or m > 0)";
+    agree("plane", [24, 9], script);
+}

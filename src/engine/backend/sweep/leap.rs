@@ -68,6 +68,18 @@ impl Leap<'_> {
         workers.run(self.job(&self.supplies(from, 0), false), &mut [self.span.clone()], to).map(drop)
     }
 
+    /// As `take_one`, for some strips of tiles in place of the span, and returns what changed.
+    #[inline]
+    pub fn take_strips<'w>(
+        &self,
+        workers: &'w mut Workers,
+        work: &mut [Range<usize>],
+        from: &[&mut [u64]],
+        to: &mut [&mut [u64]],
+    ) -> Result<&'w [Patch], OutOfMemory> {
+        workers.run(self.job(&self.supplies(from, 0), true), work, to)
+    }
+
     /// Takes every step. The first set holds the world before and after. If it `is_tracked`, returns where the last
     /// step differs from two steps before. It fails only before it has changed anything.
     pub fn take_all(

@@ -1,6 +1,6 @@
 //! Several steps at once, back and forth between the outputs of a kernel's two records.
 //!
-//! On a small world that spares the bookkeeping between the steps, which costs more than they do. On a large one
+//! On a small world, or on [`tiles`], that spares the bookkeeping between the steps, which costs more than they do. On a large one
 //! that is mostly active it spares memory traffic. Either leaves the same records as single runs would, so skipping
 //! takes over again when the world calms down.
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::plans::Link;
-use super::{Argument, Kernel, Record, own};
+use super::{Argument, Kernel, Record, own, tiles};
 use crate::engine::LEAP_STEPS;
 use crate::engine::backend::sweep::leap::{Leap, Sets, Stream};
 use crate::engine::circuit::gates::Source;
@@ -34,10 +34,18 @@ pub enum Until<'a> {
     Goal { kernel: &'a mut Kernel, arguments: &'a [Argument], is_wanted: bool },
 }
 
+/// The kinds of world that leap.
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    Small,
+    Large,
+    Tiled,
+}
+
 impl Kernel {
     /// Takes up to `most` steps, and says how many and whether the world is stable. It takes none where single steps
-    /// would be as quick. The kernel must be closed, and a goal's too. Only a small world leaps until anything, and a
-    /// large one takes [`LEAP_STEPS`].
+    /// would be as quick. The kernel must be closed, and a goal's too. Only a small world leaps until anything, and
+    /// any other takes [`LEAP_STEPS`].
     pub fn leap(
         &mut self,
         board: &mut Board,
@@ -47,14 +55,14 @@ impl Kernel {
     ) -> Attempt<(u64, bool)> {
         let (plan, link) = self.plans.choose(board, (&self.task, &self.inputs), arguments)?.link(board)?;
         let can_fail = plan.can_fail();
-        let Some((area, is_small)) = area(board, (plan, link), &self.records, arguments) else {
+        let Some((area, size)) = area(board, (plan, link), &self.records, arguments) else {
             return Ok((0, false));
         };
         // Whether each plane is one that must stay the same for the world to be stable.
         let (mut compared, mut is_stable) = (SmallVec::<[bool; 16]>::new(), false);
         let test = match until {
-            Until::Done if is_small || !can_fail => None,
-            _ if !is_small => return Ok((0, false)),
+            Until::Done if size == Size::Small || !can_fail => None,
+            _ if size != Size::Small => return Ok((0, false)),
             Until::Done | Until::Stable => {
                 for output in &plan.outputs {
                     let is_layer =
@@ -74,7 +82,7 @@ impl Kernel {
         // The written slots are out of the world meanwhile, so that the records have their fields to themselves.
         let written = || plan.outputs.iter().filter_map(PlannedField::slot);
         written().for_each(|slot| board.state.slots[slot.index()] = None);
-        let Board { state, workers, budget, stamps, .. } = board;
+        let Board { state, workers, budget, stamps, marks, .. } = board;
         let [older, last] = &mut self.records;
         let outcome = (|| {
             let mut stale = area;
@@ -82,12 +90,23 @@ impl Kernel {
                 stale = stale.hull(&field.rect);
                 Field::unshare(field, budget).ok()?;
             }
+            let mut patches = last
+                .outputs
+                .first()
+                .filter(|_| size == Size::Tiled)
+                .map_or(Vec::new(), |field| field.patches.clone());
             let mut sets: Sets = [&mut *last, &mut *older]
                 .map(|record| record.outputs.iter_mut().map(own).flat_map(Field::planes_mut).collect());
-            let (form, span) = (&state.space.form, state.space.span(&stale));
             let own_streams = streams(link, arguments, &state.slots, plan);
+            if size == Size::Tiled {
+                let board = (&mut state.space.form, &mut *marks, &mut *workers);
+                let steps =
+                    tiles::take((plan, link), board, (&own_streams, &mut sets), &mut patches, LEAP_STEPS);
+                return Some((steps, Some(patches), steps == 1));
+            }
+            let (form, span) = (&state.space.form, state.space.span(&stale));
             let step = Leap { linked: &link.linked, form, streams: &own_streams, span: span.clone() };
-            if !is_small {
+            if size == Size::Large {
                 self.leaps += 1;
                 let is_tracked = self.leaps % LEAPS_PER_LOOK == 1;
                 let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
@@ -154,13 +173,13 @@ impl Kernel {
     }
 }
 
-/// The cells that a leap would compute, if one is possible and worthwhile, and whether the world is small.
+/// The cells that a leap would compute, if one is possible and worthwhile, and the kind of world.
 fn area(
     Board { state, workers, .. }: &Board,
     (plan, link): (&Plan, &Link),
-    [older, last]: &[Record; 2],
+    records @ [older, last]: &[Record; 2],
     arguments: &[Argument],
-) -> Option<(Rect, bool)> {
+) -> Option<(Rect, Size)> {
     // The last two runs had this plan and the world is as they left it, so the plan fits its own outputs.
     let is_left = |(output, left): (&PlannedField, &Arc<Field>)| match output.slot() {
         Some(slot) => {
@@ -170,27 +189,30 @@ fn area(
     };
     let is_steady =
         [older.link, last.link] == [link.id; 2] && plan.outputs.iter().zip(&last.outputs).all(is_left);
-    let layout = state
-        .space
-        .layout()
-        .filter(|_| is_steady && plan.dropped.iter().all(|slot| state.slots[slot.index()].is_none()))?;
-    let mut area = layout.window;
-    if layout.grid.shape.is_endless() {
-        area = layout
-            .grid
-            .frame(&state.occupied.grown(plan.netlist.reach.map(|reach| reach * LEAP_STEPS as i64)));
-        let has_leaf = arguments.iter().any(|argument| matches!(argument, Argument::Leaf(_)));
-        if has_leaf || plan.netlist.has_masks || !plan.rect.is_empty() || !layout.window.covers(&area) {
+    if !is_steady || plan.dropped.iter().any(|slot| state.slots[slot.index()].is_some()) {
+        return None;
+    }
+    let (grid, layout) = (state.space.grid, state.space.layout());
+    let area = grid.frame(&state.occupied.grown(plan.netlist.reach.map(|reach| reach * LEAP_STEPS as i64)));
+    let has_leaf = || arguments.iter().any(|argument| matches!(argument, Argument::Leaf(_)));
+    let layout = match layout {
+        Some(layout) if !grid.shape.is_endless() && layout.body.len() <= workers.tuning.small_words => {
+            return Some((area, Size::Small));
+        }
+        _ if grid.shape.is_endless() && (has_leaf() || plan.netlist.has_masks || !plan.rect.is_empty()) => {
             return None;
         }
-    } else if layout.body.len() <= workers.tuning.small_words {
-        return Some((area, true));
-    }
+        Some(layout) => Some(layout).filter(|layout| layout.window.covers(&area))?,
+        None => {
+            return tiles::is_tracked(plan, records, arguments, &state.slots).then_some((area, Size::Tiled));
+        }
+    };
     let (words, first) = (layout.span(&area).len(), last.outputs.first()?);
     let changed: usize = first.patches.iter().map(|patch| patch.words.len()).sum();
     let is_active = first.since.is_none() || 2 * changed > words;
     let is_large = words > workers.tuning.leap_words && link.linked.most_stretches(layout, words) > 0;
-    (is_active && is_large && !plan.netlist.is_global && dirty::can_skip(layout)).then_some((area, false))
+    (is_active && is_large && !plan.netlist.is_global && dirty::can_skip(layout))
+        .then_some((area, Size::Large))
 }
 
 /// What a link's sources read while the slots that `step` writes are out of the world.

@@ -6,6 +6,7 @@
 
 mod leap;
 mod plans;
+mod tiles;
 mod work;
 
 use std::sync::Arc;
