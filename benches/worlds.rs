@@ -134,9 +134,6 @@ fn start_up(criterion: &mut Criterion) {
     for (name, text, input, population) in samples {
         criterion
             .bench_function(&format!("parse/{name}"), |bencher| bencher.iter(|| Rules::parse(text).unwrap()));
-        criterion.bench_function(&format!("diagnose/{name}"), |bencher| {
-            bencher.iter(|| assert_eq!(cellrule::tools::check(text), r#"{"diagnostics":[]}"#));
-        });
         let rules = Rules::parse(text).unwrap();
         criterion.bench_function(&format!("lower/{name}"), |bencher| {
             bencher.iter(|| {
@@ -148,9 +145,19 @@ fn start_up(criterion: &mut Criterion) {
     }
 }
 
+/// All that an editor is told of the longest shipped file.
+fn diagnostics(criterion: &mut Criterion) {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap();
+    let texts = files.map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
+    let text = texts.max_by_key(String::len).unwrap();
+    criterion.bench_function("diagnose/largest", |bencher| {
+        bencher.iter(|| assert_eq!(cellrule::tools::check(&text), r#"{"diagnostics":[]}"#));
+    });
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
-    targets = puzzles, classics, walker, mazes, scale, start_up
+    targets = puzzles, classics, walker, mazes, scale, start_up, diagnostics
 }
 criterion_main!(benches);

@@ -45,7 +45,11 @@ fn copy_folder(from: &Path, to: &Path) {
         let (name, kind) = (entry.file_name(), entry.file_type().unwrap());
         if kind.is_file() {
             std::fs::copy(entry.path(), to.join(name)).unwrap();
-        } else if kind.is_dir() && name != "target" && !name.as_encoded_bytes().starts_with(b".") {
+        } else if kind.is_dir()
+            && name != "target"
+            && name != "node_modules"
+            && !name.as_encoded_bytes().starts_with(b".")
+        {
             copy_folder(&entry.path(), &to.join(name));
         }
     }

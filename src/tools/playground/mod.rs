@@ -25,9 +25,9 @@ use crate::tools::lsp::Document;
 use crate::tools::lsp::protocol::Question;
 
 #[derive(Deserialize)]
-#[serde(tag = "ask", rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 enum Request {
-    Gallery,
+    Gallery {},
     Shipped { name: String },
     Thumbnail { name: String },
     Recognise { name: String },
@@ -76,7 +76,7 @@ impl Session {
     fn answer(&mut self, request: Request, bytes: &[u8], listener: Listener) -> Result<Reply, Error> {
         let with_input = |project: Project| Project { input: Arc::from(bytes), ..project };
         Ok(match request {
-            Request::Gallery => opening::gallery().into(),
+            Request::Gallery {} => opening::gallery().into(),
             Request::Shipped { name } => opening::shipped(&name)?.to_json().into(),
             Request::Thumbnail { name } => Reply { json: json!({}), bytes: opening::thumbnail(&name)? },
             Request::Recognise { name } => opening::recognise(&name, bytes)?.into(),

@@ -29,7 +29,7 @@ const LAST_STEP: u64 = (1 << 53) - 1;
 const SAMPLES: u64 = 256;
 
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 pub enum Export {
     Png,
     Gif { steps: u64, every: u64 },

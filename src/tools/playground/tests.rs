@@ -12,12 +12,12 @@ fn ask(session: &mut Session, request: Value, bytes: &str) -> Result<Reply, Stri
 }
 
 fn open(session: &mut Session, project: Value, input: &str) -> Result<Value, String> {
-    ask(session, json!({ "ask": "open", "project": project }), input).map(|reply| reply.json)
+    ask(session, json!({ "open": { "project": project } }), input).map(|reply| reply.json)
 }
 
 fn scene(session: &mut Session, step: u64, pixels: i64) -> Reply {
     let view = json!({ "cells": null, "pixels": [pixels, pixels], "slice": [0, 0] });
-    ask(session, json!({ "ask": "seek", "step": step, "patience": 1 << 30, "view": view }), "").unwrap()
+    ask(session, json!({ "seek": { "step": step, "patience": 1 << 30, "view": view } }), "").unwrap()
 }
 
 /// The raster's glyphs, as characters.
@@ -111,12 +111,12 @@ fn measures_are_sampled_on_the_way() {
 #[test]
 fn every_shipped_rule_opens_from_the_gallery() {
     let session = &mut Session::default();
-    let groups = ask(session, json!({ "ask": "gallery" }), "").unwrap().json;
+    let groups = ask(session, json!({ "gallery": {} }), "").unwrap().json;
     let rules: Vec<_> =
         groups.as_array().unwrap().iter().flat_map(|group| group["rules"].as_array().unwrap()).collect();
     assert_eq!(rules.len(), shipped::ALL.len());
     for rule in rules {
-        let project = ask(session, json!({ "ask": "shipped", "name": rule["name"] }), "").unwrap().json;
+        let project = ask(session, json!({ "shipped": { "name": rule["name"] } }), "").unwrap().json;
         assert_eq!(open(session, project.clone(), project["input"].as_str().unwrap()).err(), None);
     }
 }
