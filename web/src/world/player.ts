@@ -44,6 +44,7 @@ export class Player {
   #isPumping = false;
   #askedAt = 0;
   #wantedAt = 0;
+  #stoppedAt = 0;
   /** The steps that are due in play, and when that was worked out. */
   #due = 0;
   #time = 0;
@@ -97,7 +98,7 @@ export class Player {
 
   /** Ends whatever is in progress, and goes back to the last world that was shown. */
   stop() {
-    if (this.#engine.isBusy && performance.now() - this.#askedAt > LONG_WAIT) this.#engine.stop();
+    this.#stoppedAt = performance.now();
     this.isPlaying = false;
     this.goTo(this.#reached);
   }
@@ -132,7 +133,8 @@ export class Player {
       this.isSlow = !this.isSlow;
       this.onChange();
     }
-    if (this.#next && isStuck) this.#engine.stop();
+    // A request that ends by itself is spared, since a new worker must take every step again.
+    if (isStuck && (this.#next || this.#askedAt < this.#stoppedAt)) this.#engine.stop();
     // Lost time is not made up.
     this.#due = Math.min(this.#due + ((time - this.#time) / 1000) * this.speed, Math.max(1, this.speed / 20));
     this.#time = time;
