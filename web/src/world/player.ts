@@ -42,9 +42,9 @@ export class Player {
   #isFrame = false;
   #needsScene = false;
   #isPumping = false;
+  #isStopping = false;
   #askedAt = 0;
   #wantedAt = 0;
-  #stoppedAt = 0;
   /** The steps that are due in play, and when that was worked out. */
   #due = 0;
   #time = 0;
@@ -67,6 +67,7 @@ export class Player {
   /** Takes up a project at the same step. If it has no world, the last good one stays. */
   open(project: Project) {
     this.#next = project;
+    this.#isStopping = false;
     this.#pump();
   }
 
@@ -98,7 +99,7 @@ export class Player {
 
   /** Ends whatever is in progress, and goes back to the last world that was shown. */
   stop() {
-    this.#stoppedAt = performance.now();
+    this.#isStopping = true;
     this.isPlaying = false;
     this.goTo(this.#reached);
   }
@@ -134,7 +135,10 @@ export class Player {
       this.onChange();
     }
     // A request that ends by itself is spared, since a new worker must take every step again.
-    if (isStuck && (this.#next || this.#askedAt < this.#stoppedAt)) this.#engine.stop();
+    if (isStuck && (this.#next || this.#isStopping)) {
+      this.#isStopping = false;
+      this.#engine.stop();
+    }
     // Lost time is not made up.
     this.#due = Math.min(this.#due + ((time - this.#time) / 1000) * this.speed, Math.max(1, this.speed / 20));
     this.#time = time;
@@ -149,6 +153,7 @@ export class Player {
   async #pump() {
     if (this.#isPumping) return;
     this.#isPumping = true;
+    this.#wantedAt = performance.now();
     // What called this may have more to change.
     await Promise.resolve();
     while (this.#next || (this.#good && (this.#needsScene || !this.#isOpen))) {
@@ -157,7 +162,7 @@ export class Player {
       await (project ? this.#open(project) : this.#seek());
       this.onChange();
     }
-    this.#isPumping = false;
+    this.#isPumping = this.#isStopping = false;
   }
 
   async #open(project: Project) {
