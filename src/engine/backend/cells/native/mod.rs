@@ -9,6 +9,8 @@
 #![allow(unsafe_code)]
 
 mod cell;
+mod flow;
+mod list;
 mod x86;
 
 use memmap2::Mmap;

@@ -1,35 +1,22 @@
 //! Encodes register code for x86-64, an instruction at a time. Values stay in the registers' memory, so the code can be
 //! left and entered at any instruction. It leaves before it has changed anything that the instruction would.
 
-use std::mem::offset_of;
-
 use asmkit::x86::{self, Assembler, Gpq, InstId as X, Mem, imm};
 use asmkit::x86::{AL, EAX, R8, R9, R10, RAX, RCX, RDI, RDX, RSI};
 use asmkit::{Arch, CodeBuffer, Environment, Label, Operand, OperandCast};
 use memmap2::Mmap;
 
-use super::super::code::{
-    Bitwise, Code, IS_IN_STEP, Instruction as I, PASS_FUEL, Register, STEP_FUEL, STEPS_LEFT,
-};
-use super::ListView;
+use super::super::code::{Bitwise, Code, Instruction as I, Register};
 use crate::engine::backend::assembly::{emit, executable};
 use crate::engine::circuit::formula::Logic;
-use crate::grid::geometry::AXES;
-use crate::ir::{Change, Fold, Interval, List, Node, Op, Program, VarId};
+use crate::ir::{Fold, Interval, List, Node, Op, Program};
 
 const REGISTERS: Gpq = RDI;
-const LISTS: Gpq = RSI;
+pub const LISTS: Gpq = RSI;
 pub const SLOTS: Gpq = R8;
 pub const EXTENT: Gpq = R9;
 /// A set of more intervals is searched by the interpreter.
 const MOST_INTERVALS: usize = 8;
-
-/// A field of a list's view.
-macro_rules! list {
-    ($list:expr, $field:ident) => {
-        x86::ptr64(LISTS, ($list.index() * size_of::<ListView>() + offset_of!(ListView, $field)) as i32)
-    };
-}
 
 /// The code, and where each instruction starts.
 pub fn encode(code: &Code, program: &Program) -> Option<(Mmap, Vec<usize>)> {
@@ -56,9 +43,9 @@ pub fn encode(code: &Code, program: &Program) -> Option<(Mmap, Vec<usize>)> {
 
 pub struct Encoder<'a> {
     pub assembler: Assembler<'a>,
-    code: &'a Code,
+    pub code: &'a Code,
     pub program: &'a Program,
-    starts: Vec<Label>,
+    pub starts: Vec<Label>,
     /// The present instruction.
     at: usize,
     /// Where each instruction that has a rare case leaves.
@@ -99,7 +86,7 @@ impl Encoder<'_> {
     }
 
     /// Loads `a` into `rax`, and applies an instruction to that and `b`.
-    fn pair(&mut self, id: X, a: Register, b: Register) {
+    pub fn pair(&mut self, id: X, a: Register, b: Register) {
         self.load(RAX, a);
         match id {
             X::Imul => emit!(self, id, RAX, memory(b)),
@@ -128,6 +115,7 @@ impl Encoder<'_> {
                 self.load(RAX, word);
                 emit!(self, X::Mov, to, RAX);
             }
+            I::NextCell(first, _) => self.next_cell(first),
             I::Step(first, from, offset) => self.step(first, from, offset),
             I::Edit(index, a, b) => self.edit(index as usize, a, b)?,
             I::Join(total, fold, value) => self.join(total, fold, value)?,
@@ -199,13 +187,11 @@ impl Encoder<'_> {
             }
             I::Pointwise(to, id, a) => self.pointwise(&self.program.nodes[id], a).map(|()| to),
             I::Item(to, list, index, beyond) => {
-                self.load(RAX, beyond);
-                emit!(self, X::Mov, RDX, list!(list, first));
-                self.item(index, *list!(list, length).as_operand());
+                self.held_item(list, index, beyond);
                 Some(to)
             }
             I::Length(to, list) => {
-                emit!(self, X::Mov, RAX, list!(list, length));
+                self.length(list);
                 Some(to)
             }
             I::Read(to, slot, place) => {
@@ -300,16 +286,6 @@ impl Encoder<'_> {
         self.assembler.bind_label(done);
     }
 
-    /// Replaces `rax` by an item of those that start at `rdx`, if there is one.
-    fn item(&mut self, index: Register, length: Operand) {
-        let done = self.assembler.get_label();
-        self.load(RCX, index);
-        emit!(self, X::Cmp, RCX, length);
-        emit!(self, X::Jnb, done);
-        emit!(self, X::Mov, RAX, x86::ptr_index(RDX, RCX, 3, 0, 8));
-        self.assembler.bind_label(done);
-    }
-
     fn pointwise(&mut self, node: &Node, a: Register) -> Option<()> {
         match node {
             Node::Item { list: List::Fixed(items), range, .. } => {
@@ -345,110 +321,6 @@ impl Encoder<'_> {
         emit!(self, X::Cqo, RDX, RAX);
         emit!(self, low, memory(total), RAX);
         emit!(self, high, memory(total + 1), RDX);
-        Some(())
-    }
-
-    fn edit(&mut self, index: usize, a: Register, b: Register) -> Option<()> {
-        let (list, item) = (self.code.edits[index].list, x86::ptr_index(RCX, RAX, 3, 0, 8));
-        match self.code.edits[index].change {
-            Change::Push => {
-                emit!(self, X::Mov, RAX, list!(list, length));
-                emit!(self, X::Cmp, RAX, list!(list, room));
-                self.leave_if(X::Jnb);
-                emit!(self, X::Inc, list!(list, length));
-                self.load(RDX, a);
-            }
-            Change::Put => {
-                self.position(list, a, X::Jnb);
-                self.load(RDX, b);
-            }
-            Change::Keep => {
-                self.position(list, a, X::Jnbe);
-                emit!(self, X::Sub, list!(list, room), RAX);
-                emit!(self, X::Mov, RCX, list!(list, length));
-                emit!(self, X::Sub, RCX, RAX);
-                emit!(self, X::Cmp, RCX, memory(b));
-                emit!(self, X::Cmovnbe, RCX, memory(b));
-                emit!(self, X::Mov, list!(list, length), RCX);
-                emit!(self, X::Shl, RAX, imm(3));
-                emit!(self, X::Add, list!(list, first), RAX);
-                return Some(());
-            }
-            _ => return None,
-        }
-        emit!(self, X::Mov, RCX, list!(list, first));
-        emit!(self, X::Mov, item, RDX);
-        Some(())
-    }
-
-    /// Loads a position in an open list into `rax`, and leaves if it is `beyond` the length.
-    fn position(&mut self, list: VarId, position: Register, beyond: X) {
-        emit!(self, X::Cmp, list!(list, opened_at), imm(0));
-        self.leave_if(X::Jz);
-        self.load(RAX, position);
-        emit!(self, X::Cmp, RAX, list!(list, length));
-        self.leave_if(beyond);
-    }
-
-    /// Counts a round towards the next question to the pace, and leaves if that is due.
-    fn burn(&mut self, fuel: Register) {
-        emit!(self, X::Cmp, memory(fuel), imm(1));
-        self.leave_if(X::Jle);
-        emit!(self, X::Dec, memory(fuel));
-    }
-
-    fn flow(&mut self, instruction: I) -> Option<()> {
-        let either = |when: bool, yes: X, no: X| if when { yes } else { no };
-        let (jump, to) = match instruction {
-            I::Jump(to) => (X::Jmp, to),
-            I::If(test, when, to) => {
-                emit!(self, X::Cmp, memory(test), imm(0));
-                (either(when, X::Jnz, X::Jz), to)
-            }
-            I::IfEq(a, b, when, to) => {
-                self.pair(X::Cmp, a, b);
-                (either(when, X::Jz, X::Jnz), to)
-            }
-            I::IfLt(a, b, when, to) => {
-                self.pair(X::Cmp, a, b);
-                (either(when, X::Jl, X::Jnl), to)
-            }
-            I::Next(pass, count, to) => {
-                self.burn(PASS_FUEL);
-                self.load(RAX, pass);
-                emit!(self, X::Inc, RAX);
-                emit!(self, X::Mov, memory(pass), RAX);
-                emit!(self, X::Cmp, RAX, memory(count));
-                (X::Jl, to)
-            }
-            I::BeginStep(_) => {
-                self.burn(STEP_FUEL);
-                emit!(self, X::Mov, memory(IS_IN_STEP), imm(1));
-                return Some(());
-            }
-            I::EndStep(step, to) => {
-                emit!(self, X::Inc, memory(step));
-                emit!(self, X::Mov, memory(IS_IN_STEP), imm(0));
-                emit!(self, X::Dec, memory(STEPS_LEFT));
-                (X::Jnz, to)
-            }
-            I::NextCell(first, _) => {
-                let visited = VarId(self.program.vars.len() as u32);
-                emit!(self, X::Mov, RAX, list!(visited, length));
-                emit!(self, X::Sub, RAX, imm(1));
-                self.leave_if(X::Jb);
-                emit!(self, X::Mov, list!(visited, length), RAX);
-                emit!(self, X::Shl, RAX, imm((8 * AXES).ilog2()));
-                emit!(self, X::Add, RAX, list!(visited, first));
-                for axis in 0..AXES as Register {
-                    emit!(self, X::Mov, RCX, x86::ptr64(RAX, 8 * i32::from(axis)));
-                    emit!(self, X::Mov, memory(first + axis), RCX);
-                }
-                return Some(());
-            }
-            _ => return None,
-        };
-        emit!(self, jump, self.starts[to as usize]);
         Some(())
     }
 }
