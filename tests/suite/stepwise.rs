@@ -137,6 +137,8 @@ fn strings_go_in_any_list_of_texts_and_texts_sort() {
     gives("var l = []\nlet all = [[1], [2, 3]]\nl += all\nreport n = length(l[1])", "2");
     let words = "read w = lines \"{w: word}\"\ninput { \"b\", \"ab\", \"a\" }\nvar l = []\nfor v in w { l += [v] }\nreport s = sorted(l)";
     assert_eq!(reports(words).unwrap(), "a ab b");
+    gives("var l = []\nl = sorted(l + [\"b\", \"a\"])\nreport l = l", "a b");
+    gives("var l = []\nl = [(1, 2)] + l\nreport l = l", "1,2");
     fails("var l = []\nl += [text(1)]", "must all be strings");
 }
 

@@ -19,8 +19,8 @@ pub struct Guesses {
 
     /// What the items are of each `var` that starts as `[]`, by its declaration. At first they are taken for numbers.
     pub forms: FxHashMap<usize, Form>,
-    /// Those that no assignment has settled yet.
-    pub open: FxHashSet<usize>,
+    /// Those that no assignment has settled yet, each with its first column.
+    pub open: FxHashMap<usize, crate::ir::List>,
 
     /// The strings that are items of lists, each with its start and its length when they lie end to end.
     pub strings: IndexMap<Rc<str>, [i64; 2], FxBuildHasher>,
@@ -39,6 +39,7 @@ impl Guesses {
     /// Ends an attempt, and says whether another is needed.
     pub fn are_revised(&mut self) -> bool {
         self.attempts += 1;
+        self.open.clear();
         self.earlier_strings.extend(self.table.take());
         let known = std::mem::replace(&mut self.known_strings, self.strings.len());
         std::mem::take(&mut self.is_wrong) || known < self.strings.len()

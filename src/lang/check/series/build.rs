@@ -131,10 +131,37 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// The declaration of a `var` that started as `[]`, if nothing has yet shown what its items are.
+    fn open_list(&self, list: &Value) -> Option<usize> {
+        let Value::Series(series) = list else { return None };
+        let first = &series.table.columns.first()?.list;
+        self.guesses.open.iter().find(|(_, column)| *column == first).map(|(&id, _)| id)
+    }
+
+    /// Takes the items of such a `var` to be like those of another list.
+    pub fn settle_form(&mut self, id: usize, series: &Series, (like, span): Operand) -> Lowered<()> {
+        if let Some(form) = self.item_form(like, span)?
+            && self.guesses.open.remove(&id).is_some()
+            && form != series.table.form
+        {
+            self.guesses.is_wrong |= self.guesses.forms.insert(id, form).is_none();
+        }
+        Ok(())
+    }
+
     /// A new list with the items of some others.
     pub fn copy_of(&mut self, name: &str, role: Role, lists: &[Operand]) -> Lowered<Series> {
         let (span, mut form) = (lists[0].1, None);
         self.in_run("a list or a text that the run builds", span)?;
+        if let [a, b] = *lists {
+            for (own, other) in [(a.0, b), (b.0, a)] {
+                if let (Value::Series(series), Some(id), None) =
+                    (own, self.open_list(own), self.open_list(other.0))
+                {
+                    self.settle_form(id, series, other)?;
+                }
+            }
+        }
         for &(list, span) in lists {
             form = form.or(self.item_form(list, span)?);
         }

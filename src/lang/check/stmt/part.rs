@@ -58,12 +58,15 @@ impl<'a> Checker<'a> {
             return Ok((value, home));
         }
         let id = self.names.declaration(name).unwrap_or_default();
-        let form = self.item_form(first, span)?.unwrap_or_else(|| {
-            self.guesses.open.insert(id);
+        let stated = self.item_form(first, span)?;
+        let form = stated.clone().unwrap_or_else(|| {
             self.guesses.forms.get(&id).cloned().map_or(Form::Term(Ty::Int), |form| self.renewed(&form))
         });
         let mut series = self.series(&text, role, form, span);
         std::rc::Rc::get_mut(&mut series.table).expect("the table is new").life = Life::Var;
+        if stated.is_none() {
+            self.guesses.open.extend(series.table.columns.first().map(|column| (id, column.list.clone())));
+        }
         self.append(&series, first, span)?;
         self.flush(false);
         Ok((Value::Series(series), home))
@@ -298,12 +301,7 @@ impl<'a> Checker<'a> {
                 hint,
             ));
         }
-        if let Some(form) = self.item_form(&value, span)?
-            && self.guesses.open.remove(&id)
-            && form != series.table.form
-        {
-            self.guesses.is_wrong |= self.guesses.forms.insert(id, form).is_none();
-        }
+        self.settle_form(id, series, (&value, span))?;
         self.trace_edit((series, place), &value, appends);
         let reads_own = value.any_node(&|node| {
             self.nodes.reads([node]).1.iter().any(|var| series.table.lists().any(|own| own == *var))
