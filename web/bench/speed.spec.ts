@@ -56,7 +56,7 @@ test("wasm beside native", async ({ page, playground }) => {
       best.native = Math.min(best.native, whole);
     }
     const idle = Math.min(
-      ...Array.from({ length: RUNS }, () => timed(() => native({ rules: "report n = 1" }))),
+      ...Array.from({ length: RUNS }, () => timed(() => native({ rules: "grid plane" }))),
     );
     const figures = {
       "wasm ms": best.wasm,
