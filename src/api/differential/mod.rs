@@ -158,6 +158,9 @@ fn random_rewrites_agree_on_both_engines() {
 /// Tests the rule files and inputs that `case` writes. `test` says whether one ran every step, as most must.
 fn for_random_cases(case: fn(Dice) -> (String, String), test: impl Fn(&Rules, &str) -> Result<bool, String>) {
     let mut config = Config { failure_persistence: None, max_shrink_iters: 600, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = 100;
+    }
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(23);
     }

@@ -126,7 +126,7 @@ fn trials_that_return_to_a_grid_agree() {
 #[test]
 fn leaps_on_tiles_agree() {
     let script = "layer m: 0..7
-        a = a or b or a@(-700, -120)
+        a = a or b or a@(-480, -170)
         rule tick { let c = count(a around moore); a = c == 3 or (a and c == 2); m = (m + a) % 8 where b@S }
         run tick 43 times
         b = b@E
