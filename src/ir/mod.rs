@@ -29,6 +29,8 @@ pub use shorthand::balanced;
 pub use statement::*;
 pub use vars::Vars;
 
+use std::sync::Arc;
+
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::grid::geometry::{AXES, Point, Shape};
 
@@ -117,6 +119,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// For a copy of a world. One that has no threads of its own is on a thread beside others, and gets a copy of a
+    /// small program, so that they do not fight over the count of its owners.
+    pub fn for_fork(this: &Arc<Self>, threaded: bool) -> Arc<Self> {
+        if threaded || this.nodes.count() > 4096 { this.clone() } else { Arc::new(Self::clone(this)) }
+    }
+
     pub fn slot(&self, slot: SlotId) -> &Storage {
         &self.slots[slot.index()]
     }

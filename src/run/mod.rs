@@ -44,6 +44,13 @@ pub struct Discard;
 
 impl Output for Discard {}
 
+impl Output for Vec<(String, Value)> {
+    fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
+        self.push((name.to_owned(), value));
+        Ok(())
+    }
+}
+
 /// Looks in on a run, from any of its threads, and may end it with an error.
 pub trait Observer: Send + Sync {
     /// Called before each step, when `step` steps are complete and the world is whole.
@@ -170,7 +177,7 @@ impl Machine {
     /// The same world, to go on by itself. It starts threads of its own only if `threaded`.
     pub fn fork(&self, threaded: bool) -> Self {
         Self {
-            program: self.program.clone(),
+            program: Program::for_fork(&self.program, threaded),
             engine: self.engine.fork(threaded),
             vars: self.vars.clone(),
             observer: self.observer.clone(),

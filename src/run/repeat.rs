@@ -140,7 +140,8 @@ impl Machine {
             return 0;
         }
         let allowed = self.observer.as_ref().map_or(most, |observer| observer.allowance(self.step()));
-        let most = most.min(allowed).min(self.headroom());
+        // Where only a repeat can let the run finish, every engine has its states compared at the same steps.
+        let most = if allowed < most { allowed.min(COMPARE_EVERY) } else { most }.min(self.headroom());
         let steps = if most > 0 { self.engine.advance(rule, most, goal, &mut self.vars) } else { 0 };
         self.observer.iter().for_each(|observer| observer.after_leap(steps));
         self.vars[VarId::STEP.index()] += steps as i64;

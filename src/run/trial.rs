@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use smallvec::SmallVec;
 use web_time::Instant;
 
 use super::{Discard, Machine, Output, Stop};
@@ -12,7 +13,12 @@ use crate::ir::{Loop, Stmt, Trial, VarId};
 
 /// Starting threads and warming their engines takes about half a millisecond.
 const WORTH_SHARING: Duration = Duration::from_millis(2);
+/// So many jobs tell how long all will take.
+const TELLING_JOBS: usize = 32;
 const MOST_JOBS: usize = 1 << 16;
+
+/// The results of one job.
+type Values = SmallVec<[i64; 2]>;
 
 impl Machine {
     /// Carries out a trial and those that directly follow it, and returns the statements after them.
@@ -25,7 +31,7 @@ impl Machine {
         let following = later
             .iter()
             .map_while(|statement| if let Stmt::Trial(trial) = statement { Some(trial) } else { None });
-        let trials: Vec<&Trial> = [first].into_iter().chain(following).collect();
+        let trials: SmallVec<[&Trial; 4]> = [first].into_iter().chain(following).collect();
         let program = self.program.clone();
         let independent = || {
             let bodies: Vec<&[Stmt]> = trials.iter().map(|trial| trial.body.as_slice()).collect();
@@ -52,7 +58,7 @@ impl Machine {
     }
 
     /// Returns the values of the trial's result variables, and leaves its result slots and lists set.
-    fn trial(&mut self, trial: &Trial, output: &mut dyn Output) -> Result<Vec<i64>, Stop> {
+    fn trial(&mut self, trial: &Trial, output: &mut dyn Output) -> Result<Values, Stop> {
         let (snapshot, vars, grid) = (self.engine.snapshot(), self.vars.share(), self.grid);
         let results = self.execute(&trial.body, output).and_then(|()| {
             let sheets =
@@ -115,13 +121,17 @@ impl Machine {
         &mut self,
         count: usize,
         independent: impl Fn() -> bool,
-        job: impl Fn(&mut Self, usize, &mut dyn Output) -> Result<Vec<i64>, Stop> + Sync,
+        job: impl Fn(&mut Self, usize, &mut dyn Output) -> Result<Values, Stop> + Sync,
         output: &mut dyn Output,
-        mut finish: impl FnMut(&mut Self, usize, Vec<i64>),
+        mut finish: impl FnMut(&mut Self, usize, Values),
     ) -> Result<(), Stop> {
         let mut started = (count > 2).then(Instant::now);
         for index in 0..count {
-            let slow = started.take_if(|started| started.elapsed() > WORTH_SHARING).is_some();
+            let is_slow = |spent: Duration| {
+                spent > WORTH_SHARING
+                    || (index >= TELLING_JOBS && spent * (count / index) as u32 > 8 * WORTH_SHARING)
+            };
+            let slow = started.take_if(|started| is_slow(started.elapsed())).is_some();
             if slow && count - index > 1 && self.threads.count() > 1 && independent() {
                 for (index, result) in self.share(index..count, &job) {
                     finish(self, index, result?);
@@ -141,8 +151,8 @@ impl Machine {
         job: &(impl Fn(&mut Self, usize, &mut dyn Output) -> Result<T, Stop> + Sync),
     ) -> Vec<(usize, Result<T, Stop>)> {
         let (next, results) = (AtomicUsize::new(jobs.start), Mutex::new(Vec::new()));
-        let workers = (0..self.threads.count().min(jobs.len())).map(|_| self.fork(false));
-        self.threads.each(workers.collect(), |mut machine| {
+        self.threads.each(vec![(); self.threads.count().min(jobs.len())], |()| {
+            let (mut machine, mut own) = (self.fork(false), Vec::new());
             while let index = next.fetch_add(1, Ordering::Relaxed)
                 && index < jobs.end
             {
@@ -150,8 +160,9 @@ impl Machine {
                 if result.is_err() {
                     next.fetch_max(jobs.end, Ordering::Relaxed);
                 }
-                results.lock().expect("no job panics").push((index, result));
+                own.push((index, result));
             }
+            results.lock().expect("no job panics").append(&mut own);
         });
         let mut results = results.into_inner().expect("no job panics");
         results.sort_by_key(|&(index, _)| index);

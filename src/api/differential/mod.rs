@@ -98,7 +98,7 @@ fn variations() -> Vec<Options> {
         },
     );
     let tapes = levels().take(1).map(|tuning| (tuning, 1)).chain(shrunk);
-    let compiled = tapes.clone().filter(|(tuning, _)| tuning.level.x86_vectors().is_some());
+    let compiled = tapes.clone().filter(|(tuning, _)| tuning.level.native_vectors().is_some());
     let all =
         tapes.chain(compiled.map(|(tuning, threads)| (Tuning { tier: Tier::Native, ..tuning }, threads)));
     all.map(|(tuning, threads)| Options { tuning: Some(tuning), ..Options::default().threads(threads) })

@@ -259,13 +259,6 @@ impl World {
     }
 }
 
-impl Output for Vec<(String, Value)> {
-    fn report(&mut self, name: &str, value: Value) -> Result<(), Error> {
-        self.push((name.to_owned(), value));
-        Ok(())
-    }
-}
-
 /// The rows, or the error that says why there are none to print.
 impl fmt::Display for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

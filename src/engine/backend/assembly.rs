@@ -1,4 +1,4 @@
-//! What both compilers to x86-64 share: writing instructions, and the pages that hold them.
+//! What the compilers to machine code share: writing instructions, and the pages that hold them.
 
 use memmap2::{Mmap, MmapMut};
 
@@ -16,5 +16,8 @@ pub(super) use emit;
 pub fn executable(code: &[u8]) -> Option<Mmap> {
     let mut pages = MmapMut::map_anon(code.len()).ok()?;
     pages.copy_from_slice(code);
-    pages.make_exec().ok()
+    let pages = pages.make_exec().ok()?;
+    #[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos")))]
+    super::native::clear_cache(&pages)?;
+    Some(pages)
 }

@@ -3,12 +3,12 @@
 //! A back end links a netlist to the shape of a space, which gives a [`Routine`] that computes any run of words.
 //! [`sweep`] takes a routine over the rows that need it, on any number of threads, and returns what changed.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod assembly;
 pub mod cells;
 pub mod hashlife;
 pub mod matcher;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod native;
 mod relay;
 pub mod sweep;
@@ -25,7 +25,6 @@ pub use self::tape::simd::{CHUNK_WORDS, Level};
 pub use self::tuning::{Tier, Tuning};
 use super::circuit::gates::Source;
 use super::circuit::netlist::Netlist;
-use super::store::atlas::TILE_WORDS;
 use super::store::space::Form;
 
 /// Compiling takes as long as a tape does for so many words times instructions, and then for so many more words.
@@ -71,6 +70,7 @@ pub struct Linked {
     netlist: Arc<Netlist>,
     /// How many cells to the side, and up or down, it reads.
     reach: [usize; 2],
+    tier: Tier,
     /// The words that the tape has yet to cover first.
     patience: AtomicUsize,
     native: OnceLock<Option<Box<dyn Routine>>>,
@@ -78,10 +78,9 @@ pub struct Linked {
 
 impl Linked {
     pub fn new(netlist: &Arc<Netlist>, form: &Form, tuning: &Tuning) -> Self {
-        let column_words = (6 * (TILE_WORDS + 2 * netlist.reach[1] as usize)).next_multiple_of(16) + 8;
         let tape = match form {
             Form::Dense(layout) => Tape::dense(netlist, layout, tuning),
-            Form::Tiled(_) => Tape::strips(netlist, column_words, tuning),
+            Form::Tiled(_) => sweep::tiled::tape(netlist, tuning),
         };
         Self::over(netlist, tape, tuning)
     }
@@ -94,12 +93,26 @@ impl Linked {
             Tier::Either => COMPILING_WORK.0 / (tape.instruction_count + 1) + COMPILING_WORK.1,
         };
         let (reach, native) = ([netlist.reach[0] as usize, netlist.reach[1] as usize], OnceLock::new());
-        Self { tape: Arc::new(tape), netlist: netlist.clone(), reach, patience: patience.into(), native }
+        Self {
+            tape: Arc::new(tape),
+            netlist: netlist.clone(),
+            reach,
+            tier: tuning.tier,
+            patience: patience.into(),
+            native,
+        }
     }
 
     /// What each supply must be.
     pub fn sources(&self) -> &[Source] {
         &self.tape.sources
+    }
+
+    /// Notes that about so many more words are to be computed, so that there is no waiting if they will repay compiling.
+    pub fn expect(&self, words: u64) {
+        if self.tier == Tier::Either && words / 4 > self.patience.load(Relaxed) as u64 {
+            self.patience.store(0, Relaxed);
+        }
     }
 
     /// The routine with which to compute so many more words.
@@ -116,7 +129,7 @@ impl Linked {
     #[cold]
     fn compile(&self) -> Option<Box<dyn Routine>> {
         cfg_select! {
-            target_arch = "x86_64" => Some(Box::new(native::Native::new(&self.netlist, &self.tape)?)),
+            any(target_arch = "x86_64", target_arch = "aarch64") => Some(Box::new(native::Native::new(&self.netlist, &self.tape)?)),
             _ => {
                 let _ = &self.netlist;
                 None

@@ -68,12 +68,12 @@ impl Tuning {
         }
     }
 
-    /// Whether hot code becomes native.
-    pub fn is_compiled(&self) -> bool {
-        is_compiled(self.level, self.tier)
+    /// Whether hot register code becomes native, as kernels do.
+    pub fn compiles_registers(&self) -> bool {
+        cfg!(target_arch = "x86_64") && is_compiled(self.level, self.tier)
     }
 }
 
 fn is_compiled(level: Level, tier: Tier) -> bool {
-    tier != Tier::Tape && level.x86_vectors().is_some()
+    tier != Tier::Tape && level.native_vectors().is_some()
 }

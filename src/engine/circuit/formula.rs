@@ -42,3 +42,10 @@ static FORMULAS: LazyLock<[Option<Formula>; 256]> = LazyLock::new(|| {
 pub fn formula(table: u8) -> Option<Formula> {
     FORMULAS[usize::from(table)]
 }
+
+/// The sum and the carry of three values, from gates that `make` gives. With `borrows`, `c` is inverted for the carry.
+pub fn adder<V: Copy>([a, b, c]: [V; 3], borrows: bool, mut make: impl FnMut(Logic, V, V) -> V) -> [V; 2] {
+    let (odd, both) = (make(Logic::Xor, a, b), make(Logic::And, a, b));
+    let third = make(if borrows { Logic::AndNot } else { Logic::And }, c, odd);
+    [make(Logic::Xor, odd, c), make(Logic::Or, both, third)]
+}

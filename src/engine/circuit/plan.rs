@@ -10,11 +10,11 @@ use super::gates::{Source, Wire};
 use super::lower::Lowering;
 use super::netlist::Netlist;
 use super::number::{Bits, Number};
-use super::task::{Input, Task};
+use super::task::{Input, Root, Task};
 use crate::base::diagnostic::Span;
 use crate::engine::store::depth::{depth_of, stored_range};
 use crate::engine::{Fault, Outcome};
-use crate::grid::geometry::{Edge, Grid, Rect};
+use crate::grid::geometry::{Edge, Grid, ORIGIN, Rect, negate};
 use crate::ir::semantics::horizon::Formula;
 use crate::ir::{Action, Interval, Node, NodeId, Program, SlotId};
 
@@ -118,9 +118,15 @@ impl Plan {
 
         let (mut results, mut dropped) = (Vec::<(PlannedField, Number)>::new(), Vec::new());
         if let Task::Fields { roots, is_raw, span } = task {
-            for &root in roots {
-                let (background, number) =
-                    (if *is_raw { 0 } else { backgrounds.of(root, *span)? }, lowering.number(root));
+            for &Root { node, step } in roots {
+                let (background, mut number) =
+                    (if *is_raw { 0 } else { backgrounds.of(node, *span)? }, lowering.number(node));
+                if step != ORIGIN {
+                    let staying = grid.extent().intersection(&grid.extent().moved(negate(step)));
+                    let (holds, stays) =
+                        (lowering.truth(node), lowering.circuit.source(Source::Mask(staying)));
+                    number = Number::bit(lowering.circuit.and(holds, stays));
+                }
                 let range = number.range().hull(Interval::exactly(background));
                 // A bool always has its plane, which spares its readers a case.
                 let range = if Interval::BOOL.covers(range) { Interval::BOOL } else { range };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::Span;
+use crate::grid::geometry::{ORIGIN, Point};
 use crate::ir::semantics::horizon::is_local;
 use crate::ir::{
     Action, BatchId, Finding, Interval, Node, NodeId, Nodes, Op, Program, Reduction, Role, SlotId,
@@ -20,7 +21,20 @@ pub enum Task {
     /// An assignment of nothing but what searches have found, which needs no circuit.
     Findings(Vec<(SlotId, NodeId)>),
     /// Some fields, which on an endless grid must be uniform unless the task `is_raw`.
-    Fields { roots: Vec<NodeId>, is_raw: bool, span: Span },
+    Fields { roots: Vec<Root>, is_raw: bool, span: Span },
+}
+
+/// A field to compute. With a step, it is a bool that is made false wherever that step would leave a finite grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Root {
+    pub node: NodeId,
+    pub step: Point,
+}
+
+impl From<NodeId> for Root {
+    fn from(node: NodeId) -> Self {
+        Self { node, step: ORIGIN }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -151,9 +165,13 @@ impl Task {
         (Self::Actions(batch, index..index + 1), inputs.list)
     }
 
-    pub fn fields(nodes: &Nodes, roots: Vec<NodeId>, is_raw: bool, span: Span) -> (Self, Vec<Input>) {
-        let inputs = inputs_of(nodes, roots.iter().copied()).collect();
+    pub fn fields(nodes: &Nodes, roots: Vec<Root>, is_raw: bool, span: Span) -> (Self, Vec<Input>) {
+        let inputs = inputs_of(nodes, roots.iter().map(|root| root.node)).collect();
         (Self::Fields { roots, is_raw, span }, inputs)
+    }
+
+    pub fn roots(&self) -> &[Root] {
+        if let Self::Fields { roots, .. } = self { roots } else { &[] }
     }
 
     pub fn actions<'a>(&self, program: &'a Program) -> &'a [Action] {

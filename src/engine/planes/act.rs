@@ -45,11 +45,17 @@ impl Planes {
     }
 
     /// As [`FieldEngine::advance`], for a batch that is one kernel, and a goal that a bool hold somewhere or nowhere.
-    pub(super) fn leap(&mut self, batch: BatchId, goal: Option<NodeId>, vars: &Vars) -> Attempt<u64> {
+    pub(super) fn leap(
+        &mut self,
+        batch: BatchId,
+        most: u64,
+        goal: Option<NodeId>,
+        vars: &Vars,
+    ) -> Attempt<u64> {
         let Some(step) = self.closed_kernel(batch, VarId::STEP) else { return Ok(0) };
         let goal = match goal.map(|goal| presence(&self.board.program.nodes, goal)) {
             None => None,
-            Some(Some((value, span, is_wanted))) => Some((self.kernel_for(&[value], false, span), is_wanted)),
+            Some(Some((value, span, is_wanted))) => Some((self.kernel_for(value, false, span), is_wanted)),
             Some(None) => return Ok(0),
         };
         let is_plain = |(test, _): (usize, bool)| {
@@ -61,7 +67,7 @@ impl Planes {
         let arguments = self.arguments(step, vars)?;
         let Some((test, is_wanted)) = goal else {
             return self.kernels.all[step]
-                .leap(&mut self.board, &arguments, LEAP_STEPS, Until::Done)
+                .leap(&mut self.board, &arguments, most, Until::Done)
                 .map(|leap| leap.0);
         };
         let tested = self.arguments(test, vars)?;

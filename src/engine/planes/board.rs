@@ -120,6 +120,22 @@ impl Board {
         Ok(true)
     }
 
+    /// Sets a cell of a finite grid in place, if the slot's field has room for the value.
+    pub fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome<bool> {
+        let State { space, slots, .. } = &mut self.state;
+        let field = slots[slot.index()].as_mut().filter(|field| field.range.contains(value));
+        let Some((field, at)) = field.zip(space.index(cell)).filter(|_| !space.grid.shape.is_endless())
+        else {
+            return Ok(false);
+        };
+        Field::unshare(field, &self.budget)?;
+        let field = Arc::get_mut(field).expect("it is not shared");
+        field.set(at, value);
+        field.planes_mut().for_each(|plane| space.join(plane));
+        (field.since, field.stamp) = (None, self.stamps.fresh());
+        Ok(true)
+    }
+
     /// Readies a query's field, which on an endless grid has this slack or else is uniform within its `rect`.
     pub fn finished(&mut self, mut field: Field, slack: Option<Point>) -> Arc<Field> {
         let space = &self.state.space;

@@ -8,7 +8,7 @@ use super::kernel::{Argument, Arguments, Fields, Kernel};
 use super::memo::Memo;
 use super::query::ray::Ray;
 use super::query::{gather, generate, group, reduce};
-use super::{Planes, Results};
+use super::{Kernels, Planes, Results};
 use crate::base::diagnostic::Span;
 use crate::base::recursion::deeper;
 use crate::engine::circuit::task::{Input, Shortcut, Task, is_wired, shortcut};
@@ -52,20 +52,19 @@ impl Planes {
         self.kernels.all[kernel].run(&mut self.board, &arguments, within)
     }
 
-    /// The kernel that computes some fields, which need not be uniform if it `is_raw`.
+    /// The kernel that computes a field, which need not be uniform if it `is_raw`.
     #[inline]
-    pub(super) fn kernel_for(&mut self, roots: &[NodeId], is_raw: bool, span: Span) -> usize {
-        let (all, known) = (&mut self.kernels.all, &mut self.kernels.of_fields[usize::from(is_raw)]);
-        known.get(roots).copied().unwrap_or_else(|| {
-            known.insert(roots.to_vec(), all.len());
-            all.push(Kernel::new(Task::fields(&self.board.program.nodes, roots.to_vec(), is_raw, span)));
+    pub(super) fn kernel_for(&mut self, root: NodeId, is_raw: bool, span: Span) -> usize {
+        let Kernels { all, of_fields, .. } = &mut self.kernels;
+        *of_fields.entry((root, is_raw)).or_insert_with(|| {
+            all.push(Kernel::new(Task::fields(&self.board.program.nodes, vec![root.into()], is_raw, span)));
             all.len() - 1
         })
     }
 
     /// The result for a key, computed again only if something that the roots read has changed.
     #[inline]
-    pub(super) fn kept<K: Clone + Eq + Hash, V: Clone>(
+    pub(super) fn kept<K: Copy + Eq + Hash, V: Clone>(
         &mut self,
         memo: impl Fn(&mut Results) -> &mut Memo<K, V>,
         (key, roots): (&K, impl IntoIterator<Item = NodeId>),
@@ -153,7 +152,7 @@ impl Planes {
                 self.leaf(id, vars)
             }
             _ => {
-                let kernel = self.kernel_for(&[id], false, span);
+                let kernel = self.kernel_for(id, false, span);
                 Ok(self.run_kernel(kernel, &Rect::EMPTY, vars)?.swap_remove(0))
             }
         }
@@ -164,7 +163,7 @@ impl Planes {
         if !self.board.state.space.grid.shape.is_endless() {
             return self.uniform(id, Span::default(), vars);
         }
-        let kernel = self.kernel_for(&[id], true, Span::default());
+        let kernel = self.kernel_for(id, true, Span::default());
         Ok(self.run_kernel(kernel, within, vars)?.swap_remove(0))
     }
 

@@ -58,8 +58,10 @@ struct Kernels {
     of_batches: Vec<Option<Range<usize>>>,
     /// For one action by itself.
     of_actions: FxHashMap<(BatchId, usize), usize>,
-    /// By their roots: those of uniform fields, then the raw ones.
-    of_fields: [FxHashMap<Vec<NodeId>, usize>; 2],
+    /// By its root, and whether that is raw.
+    of_fields: FxHashMap<(NodeId, bool), usize>,
+    /// For all the fields of a graph, by its key.
+    of_graphs: FxHashMap<usize, usize>,
 }
 
 /// What queries have given.
@@ -89,11 +91,16 @@ impl Planes {
 
     pub fn forked(&self, threaded: bool) -> Self {
         let Board { program, state, budget, workers, standing, .. } = &self.board;
-        let threads = workers.threads.clone().filter(|_| threaded);
+        let (threads, mut state) = (workers.threads.clone().filter(|_| threaded), state.clone().detached());
+        if !threaded {
+            state.set_apart(&workers.tuning, budget);
+        }
         let mut board =
-            Board::new(program.clone(), state.clone().detached(), budget.clone(), workers.tuning, threads);
+            Board::new(Program::for_fork(program, threaded), state, budget.clone(), workers.tuning, threads);
         board.standing = *standing;
-        Self::on(board)
+        let mut fork = Self::on(board);
+        fork.results.searches = self.results.searches.inherited(threaded);
+        fork
     }
 
     pub fn grid(&self) -> Grid {
@@ -205,7 +212,7 @@ impl FieldEngine for Planes {
         match self.board.program.rules[rule.index()].body[..] {
             // A single step meets the same trouble, and knows what to make of it.
             [Stmt::Act(batch)] if most >= LEAP_STEPS && !self.is_near_edge() => {
-                self.leap(batch, goal, vars).unwrap_or(0)
+                self.leap(batch, most, goal, vars).unwrap_or(0)
             }
             _ => 0,
         }
@@ -265,6 +272,14 @@ impl FieldEngine for Planes {
             Ok(())
         } else {
             rewrite(self, slot, |sheet| sheet.overlay(tiles))
+        }
+    }
+
+    fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        if self.board.write(slot, cell, value)? {
+            Ok(())
+        } else {
+            rewrite(self, slot, |sheet| sheet.set(cell, value))
         }
     }
 

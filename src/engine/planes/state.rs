@@ -7,7 +7,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::engine::backend::Tuning;
 use crate::engine::store::depth::{range_of, stored_range};
 use crate::engine::store::field::Field;
-use crate::engine::store::space::{Needs, Space, fresh_id};
+use crate::engine::store::space::{Form, Needs, Space, fresh_id};
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::Sheet;
 use crate::ir::{Interval, Program, SlotId, Storage};
@@ -52,6 +52,17 @@ impl State {
             self.space.id = fresh_id();
         }
         self
+    }
+
+    /// Takes copies of what is small, so that two threads do not fight over counts of owners.
+    pub fn set_apart(&mut self, tuning: &Tuning, budget: &Budget) {
+        if let Form::Dense(layout) = &mut self.space.form
+            && layout.body.len() <= tuning.small_words
+        {
+            Arc::make_mut(layout);
+            // A field that there is no room to copy stays shared.
+            self.slots.iter_mut().flatten().for_each(|field| _ = Field::unshare(field, budget));
+        }
     }
 
     /// Notes that any cell of `rect` may now differ from its background.

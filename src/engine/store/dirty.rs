@@ -8,8 +8,8 @@ use super::field::{Field, Patch};
 use super::layout::Layout;
 use crate::grid::geometry::{Edge, Point, Rect, Seam};
 
-/// Strips start and end on multiples of this many rows, so that they are copied as whole vectors.
-pub const BAND_ROWS: usize = 8;
+/// A strip has a multiple of this many rows, so that it is copied as whole vectors.
+const BAND_ROWS: usize = 8;
 
 /// Whether cells that are near each other are near in memory too, or at its two ends.
 pub fn can_skip(layout: &Layout) -> bool {
@@ -69,11 +69,12 @@ pub fn contents(atlas: &Atlas, field: &Field, patches: &mut Vec<Patch>) {
     }
 }
 
-/// Collects the rows of each tile that must be computed, adding tiles as they are reached.
+/// Collects the rows and columns of each tile that must be computed, adding tiles as they are reached.
 #[derive(Default)]
 pub struct Marks {
-    /// For each tile, a bit for each band that is wanted.
-    bands: Vec<u8>,
+    /// For each tile, a bit for each row that is wanted, and for each column. The columns outlast the collecting.
+    rows: Vec<u64>,
+    columns: Vec<u64>,
     /// The tiles that have any, in the first `count` places.
     tiles: Vec<u32>,
     count: usize,
@@ -92,15 +93,28 @@ impl Marks {
         filled: impl IntoIterator<Item = Rect>,
         work: &mut Vec<Range<usize>>,
     ) -> Result<(), Full> {
-        self.bands.resize(atlas.capacity, 0);
+        self.rows.resize(atlas.capacity, 0);
+        self.columns.resize(atlas.capacity, 0);
         self.tiles.resize(atlas.capacity, 0);
         let outcome = self.collect(atlas, patches, [reach[0] as i32, reach[1] as i32], filled);
         work.extend(self.tiles[..std::mem::take(&mut self.count)].iter().map(|&tile| {
-            let (start, bands) = (tile as usize * TILE_WORDS, std::mem::take(&mut self.bands[tile as usize]));
-            start + BAND_ROWS * bands.trailing_zeros() as usize
-                ..start + TILE_WORDS - BAND_ROWS * bands.leading_zeros() as usize
+            let rows = std::mem::take(&mut self.rows[tile as usize]);
+            let (first, end) = (rows.trailing_zeros() as usize, 64 - rows.leading_zeros() as usize);
+            let count = (end - first).next_multiple_of(BAND_ROWS);
+            let start = tile as usize * TILE_WORDS + first.min(TILE_WORDS - count);
+            start..start + count
         }));
         outcome
+    }
+
+    /// For each tile that has one of the latest strips, the columns that are wanted.
+    pub fn columns(&self) -> &[u64] {
+        &self.columns
+    }
+
+    /// Wants every column of those strips.
+    pub fn widen(&mut self, work: &[Range<usize>]) {
+        work.iter().for_each(|strip| self.columns[strip.start / TILE_WORDS] = u64::MAX);
     }
 
     fn collect<'a>(
@@ -116,7 +130,7 @@ impl Marks {
             let (west, east) =
                 (columns.trailing_zeros() as i32 - across, 63 - columns.leading_zeros() as i32 + across);
             if (top | (bottom - 1) | west | east) >> 6 == 0 {
-                self.mark(tile, top as usize..bottom as usize);
+                self.mark(tile, span(top, bottom - 1), span(west, east));
                 continue;
             }
             for row in top >> 6..(bottom + 63) >> 6 {
@@ -128,20 +142,29 @@ impl Marks {
                         }
                         other => other,
                     };
-                    self.mark(other, (top - 64 * row).max(0) as usize..(bottom - 64 * row).min(64) as usize);
+                    let rows = span((top - 64 * row).max(0), (bottom - 1 - 64 * row).min(63));
+                    self.mark(other, rows, span((west - 64 * column).max(0), (east - 64 * column).min(63)));
                 }
             }
         }
         for place in filled.into_iter().filter(|rect| !rect.is_empty()).flat_map(|rect| places_in(&rect)) {
-            self.mark(Atlas::tile_at(atlas, place).ok_or(Full)?, 0..TILE_WORDS);
+            self.mark(Atlas::tile_at(atlas, place).ok_or(Full)?, u64::MAX, u64::MAX);
         }
         Ok(())
     }
 
     #[inline]
-    fn mark(&mut self, tile: usize, rows: Range<usize>) {
+    fn mark(&mut self, tile: usize, rows: u64, columns: u64) {
+        let is_first = self.rows[tile] == 0;
         self.tiles[self.count] = tile as u32;
-        self.count += usize::from(self.bands[tile] == 0);
-        self.bands[tile] |= ((1u32 << rows.end.div_ceil(BAND_ROWS)) - (1 << (rows.start / BAND_ROWS))) as u8;
+        self.count += usize::from(is_first);
+        self.rows[tile] |= rows;
+        self.columns[tile] = columns | self.columns[tile] & u64::from(!is_first).wrapping_neg();
     }
+}
+
+/// The bits of a word from `first` to `last`, both included.
+#[inline(always)]
+fn span(first: i32, last: i32) -> u64 {
+    u64::MAX << first & u64::MAX >> (63 - last)
 }

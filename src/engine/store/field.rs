@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::atlas::{TILE_WORDS, place_of, places_in};
 use super::depth::{depth_of, range_of, rounded};
-use super::layout::{bit, flip_word_at, word_at};
+use super::layout::{bit, flip_word_at, set_bit, word_at};
 use super::space::{Form, Space};
 use crate::base::memory::{Budget, Claim, OutOfMemory};
 use crate::grid::geometry::{Point, Rect};
@@ -22,13 +22,33 @@ pub struct Buffer {
     _claim: Option<Claim>,
 }
 
+/// A buffer of up to this many words claims nothing, since threads that take many would fight over the count.
+const SMALL_WORDS: usize = 2048;
+
 impl Buffer {
+    #[inline]
     pub fn new(words: usize, budget: &Budget) -> Result<Self, OutOfMemory> {
-        let claim = budget.claim((words as u64).saturating_mul(8))?;
-        let mut all = vec![0; words + 7];
+        let (_claim, mut all) = (Self::claim(words, budget)?, vec![0; words + 7]);
         let start = all.as_ptr().align_offset(64).min(7);
         all.truncate(start + words);
-        Ok(Self { words: all, start, _claim: Some(claim) })
+        Ok(Self { words: all, start, _claim })
+    }
+
+    #[inline]
+    pub fn copied(words: &[u64], budget: &Budget) -> Result<Self, OutOfMemory> {
+        let (_claim, mut all) =
+            (Self::claim(words.len(), budget)?, Vec::<u64>::with_capacity(words.len() + 7));
+        let start = all.as_ptr().align_offset(64).min(7);
+        all.extend([0; 7]);
+        all.truncate(start);
+        all.extend_from_slice(words);
+        Ok(Self { words: all, start, _claim })
+    }
+
+    #[inline]
+    fn claim(words: usize, budget: &Budget) -> Result<Option<Claim>, OutOfMemory> {
+        let bytes = (words as u64).saturating_mul(8);
+        if words <= SMALL_WORDS { budget.allows(bytes).map(|()| None) } else { budget.claim(bytes).map(Some) }
     }
 
     /// Makes it at least so long, and keeps nothing that it held.
@@ -98,17 +118,21 @@ impl Field {
         background: i64,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
+        let words = Buffer::new(space.plane_words().saturating_mul(depth_of(range)), budget)?;
+        Ok(Self { background, ..Self::of_planes(space, range, words) })
+    }
+
+    /// A field on a background of 0, from all its planes. Its maker must set its stamp, and on an endless grid its `rect`.
+    #[inline]
+    pub fn of_planes(space: &Space, range: Interval, words: Buffer) -> Self {
         let (plane_words, rect, capacity) =
             (space.plane_words(), space.grid.frame(&Rect::EMPTY), depth_of(range));
-        let words = Buffer::new(plane_words.saturating_mul(capacity), budget)?;
-        let (slack, stamp, since, patches) = Default::default();
-        Ok(Self { range, background, rect, slack, stamp, since, patches, capacity, words, plane_words })
+        let (background, slack, stamp, since, patches) = Default::default();
+        Self { range, background, rect, slack, stamp, since, patches, capacity, words, plane_words }
     }
 
     pub fn copy(&self, budget: &Budget) -> Result<Self, OutOfMemory> {
-        let mut words = Buffer::new(self.words.len(), budget)?;
-        words.copy_from_slice(&self.words);
-        Ok(Self { words, patches: self.patches.clone(), ..*self })
+        Ok(Self { words: Buffer::copied(&self.words, budget)?, patches: self.patches.clone(), ..*self })
     }
 
     /// Replaces a field that has another owner by a copy.
@@ -285,6 +309,12 @@ impl Field {
         self.planes().enumerate().fold(self.background, |value, (index, plane)| {
             value ^ if bit(plane, at) { self.worth(index) } else { 0 }
         })
+    }
+
+    /// Sets the value at a bit, which is one of the field's range.
+    pub fn set(&mut self, at: usize, value: i64) {
+        let bits = value ^ self.background;
+        (0..self.depth()).for_each(|index| set_bit(self.plane_mut(index), at, bits >> index & 1 == 1));
     }
 
     /// Narrows a wide range to the planes that the words in `span` need.

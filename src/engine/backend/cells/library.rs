@@ -73,7 +73,7 @@ impl Library {
             }
             Some(Err(offers)) => {
                 *offers += 1;
-                let is_due = *offers == due && steps > 0 && cells.tuning.is_compiled();
+                let is_due = *offers == due && steps > 0 && cells.tuning.compiles_registers();
                 Some(is_due.then(|| SmallGrid::of(cells.grid, cells.tuning.word_instructions))??)
             }
             None => None,

@@ -27,6 +27,9 @@ use crate::grid::tree::Tree;
 use crate::ir::semantics::{cell, scalar};
 use crate::ir::{BatchId, Node, NodeId, Program, RuleId, SlotId, VarId};
 
+/// On a small grid, so many cells after each use of whole fields go straight to the engine within.
+const DIRECT_CELLS: u32 = 6;
+
 type Slates = Vec<Option<Box<Slate>>>;
 
 pub struct Cells {
@@ -38,6 +41,8 @@ pub struct Cells {
     extent: Rect,
     /// By slot. It is empty if none is borrowed.
     slates: Slates,
+    /// How many cells have been wanted of slots with no slate, since whole fields were last used.
+    strays: u32,
     library: Option<Box<Library>>,
 }
 
@@ -61,6 +66,7 @@ impl Cells {
             grid,
             extent: grid.extent(),
             slates: Vec::new(),
+            strays: 0,
             library: None,
         }
     }
@@ -74,6 +80,16 @@ impl Cells {
 
     fn borrowed(&self, slot: SlotId) -> Option<&Slate> {
         self.slates.get(slot.index())?.as_deref()
+    }
+
+    /// Whether a cell is cheaper to reach by itself than with its tile.
+    #[inline(never)]
+    fn is_stray(&mut self, slot: SlotId) -> bool {
+        let is_small =
+            || !self.grid.shape.is_endless() && self.extent.volume() <= 64 * self.tuning.small_words as u64;
+        let is_stray = self.strays < DIRECT_CELLS && self.borrowed(slot).is_none() && is_small();
+        self.strays += u32::from(is_stray);
+        is_stray
     }
 
     /// A slot's slate, with a cell's tile close at hand.
@@ -101,6 +117,7 @@ impl Cells {
         loop {
             match self.borrowed(slot).and_then(|slate| slate.get(cell)) {
                 Some(value) => return Ok(value),
+                None if self.is_stray(slot) => return Ok(self.inner.cell(slot, cell)),
                 None => self.borrow(slot, cell)?,
             };
         }
@@ -109,6 +126,9 @@ impl Cells {
     #[inline(always)]
     fn set(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
         while self.slates.get_mut(slot.index()).and_then(|slate| slate.as_mut()?.set(cell, value)).is_none() {
+            if self.is_stray(slot) {
+                return self.inner.write(slot, cell, value);
+            }
             let budget = self.budget.clone();
             self.borrow(slot, cell)?.ready(cell, value, &budget)?;
         }
@@ -129,6 +149,7 @@ impl Cells {
     /// The engine within, once it has all that has been written.
     #[inline]
     fn settled(&mut self) -> Outcome<&mut dyn FieldEngine> {
+        self.strays = 0;
         hand_back(&mut self.slates, &mut *self.inner)?;
         Ok(&mut *self.inner)
     }
@@ -301,7 +322,7 @@ impl FieldEngine for Cells {
     fn fork(&self, threaded: bool) -> Box<dyn FieldEngine> {
         let fork = Self::around(
             self.inner.fork(threaded),
-            self.program.clone(),
+            Program::for_fork(&self.program, threaded),
             self.grid,
             self.budget.clone(),
             self.tuning,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::code::{Bitwise, Instruction as I, Place, Register};
 use super::compile::Compiler;
 use crate::base::recursion::deeper;
-use crate::engine::circuit::formula::{Logic, formula};
+use crate::engine::circuit::formula::{Logic, adder, formula};
 use crate::engine::circuit::gates::{Source, Wire};
 use crate::engine::circuit::netlist::{Netlist, Operation, Operator};
 use crate::engine::circuit::plan::{Given, Plan};
@@ -85,7 +85,7 @@ impl Compiler<'_> {
             return None;
         }
         let (plan, planes) =
-            self.planes(small, Task::fields(nodes, vec![field], false, nodes.facts(field).span))?;
+            self.planes(small, Task::fields(nodes, vec![field.into()], false, nodes.facts(field).span))?;
         is_narrow(plan.outputs[0].range).then_some(())?;
         let (zero, mut total) = (self.constant(0), None);
         for words in planes.into_iter().rev() {
@@ -211,7 +211,7 @@ impl Writer<'_, '_> {
             Some(&wire) => self.wire(wire, geometry::add(first, [across, 0, 0, 0])),
             None => Some(zero),
         };
-        let inputs @ [a, b, c] = match *operator {
+        let inputs = match *operator {
             Operator::Source(source) => return Some([self.source(source, first); 2]),
             Operator::Slide(by) => return Some([read(0, by)?; 2]),
             Operator::AddRow(by) => [read(0, -by)?, read(0, by)?, read(0, 0)?],
@@ -221,10 +221,7 @@ impl Writer<'_, '_> {
         if let Operator::Gate(table) = *operator {
             return Some([self.gate(table, inputs); 2]);
         }
-        let (odd, both) = (self.logic(Logic::Xor, a, b), self.logic(Logic::And, a, b));
-        let third =
-            self.logic(if *operator == Operator::Borrow { Logic::AndNot } else { Logic::And }, c, odd);
-        Some([self.logic(Logic::Xor, odd, c), self.logic(Logic::Or, both, third)])
+        Some(adder(inputs, *operator == Operator::Borrow, |logic, a, b| self.logic(logic, a, b)))
     }
 
     fn gate(&mut self, table: u8, inputs: [Register; 3]) -> Register {

@@ -249,6 +249,10 @@ impl FieldEngine for Hybrid {
         }
     }
 
+    fn write(&mut self, slot: SlotId, cell: Point, value: i64) -> Outcome {
+        self.planes()?.write(slot, cell, value)
+    }
+
     fn load_tree(&self, slot: SlotId) -> Option<Tree> {
         self.tree(slot).cloned()
     }

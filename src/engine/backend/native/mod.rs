@@ -1,33 +1,35 @@
-//! The compiling back end: a netlist as loops of x86-64 vector code, with its values in registers.
+//! The compiling back end: a netlist as loops of vector code, with its values in registers.
 //!
-//! A [`schedule`] decides what each loop computes, as [`vector`] operations, and [`x86`] gives those registers and
-//! encodes them.
+//! A [`schedule`] decides what each loop computes, as [`vector`] operations, [`registers`] finds room for their values, and
+//! the [`machine`] encodes them: x86-64 or 64-bit Arm.
 //!
 //! Two facts make running it sound. A [`Level`] exists only if the CPU has its instructions. And every address is
 //! a [`Place`], whose offsets are recorded here, and checked against each buffer before the code touches any.
 #![allow(unsafe_code)]
 
+#[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "arm.rs")]
+mod machine;
+mod registers;
 mod relay;
 mod schedule;
 #[cfg(test)]
 mod tests;
 mod vector;
-mod x86;
 
 use std::sync::Arc;
 
 use memmap2::Mmap;
 use smallvec::SmallVec;
 
+use self::machine::Entry;
+use self::registers::VECTOR_BYTES;
 use self::schedule::{Columns, Schedule};
 use self::vector::{FIRST_SOURCE, Place, SCRATCH, Target};
 use super::tape::link::Tape;
 use super::{CHUNK_WORDS, Level, Relay, Routine, Stretch, Supply};
 use crate::engine::circuit::gates::Source;
 use crate::engine::circuit::netlist::Netlist;
-
-/// Takes the start of each buffer, the bytes in a block, and memory for spilt registers.
-type Entry = unsafe extern "sysv64" fn(*const *const u64, usize, *mut u64);
 
 #[repr(align(64))]
 struct Constants([[u64; CHUNK_WORDS]; 2]);
@@ -69,7 +71,8 @@ impl Native {
                 }
             }
         }
-        let (code, spill_words) = x86::encode(schedule, target)?;
+        let (code, spills) = machine::encode(schedule, target)?;
+        let spill_words = (schedule.rings.0 * schedule.rings.1 + spills) * VECTOR_BYTES / 8;
         let is_blocked = schedule.passes.len() > 1;
         let (before, after) = margins[SCRATCH];
         Some(Self {
@@ -86,9 +89,17 @@ impl Native {
     }
 }
 
+/// An Arm CPU may still hold instructions that were once at these addresses.
+#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos")))]
+pub(super) fn clear_cache(code: &[u8]) -> Option<()> {
+    let range = code.as_ptr_range();
+    // SAFETY: the range is mapped, and clearing a cache changes no memory.
+    unsafe { clear_cache::clear_cache(range.start, range.end) }.then_some(())
+}
+
 impl Target {
     fn of(level: Level) -> Option<Self> {
-        let (words, has_funnel) = level.x86_vectors()?;
+        let (words, has_funnel) = level.native_vectors()?;
         Some(Self { words, has_funnel })
     }
 }

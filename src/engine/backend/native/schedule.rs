@@ -69,6 +69,24 @@ impl Pass {
     pub fn places(&self) -> impl Iterator<Item = Place> {
         self.prologue.iter().chain(&self.body).filter_map(Op::place)
     }
+
+    /// So many of the buffers that it touches most. `None` if an offset is too long for an instruction.
+    pub fn busiest_buffers(&self, most: usize) -> Option<Vec<usize>> {
+        let mut counts = FxHashMap::<usize, usize>::default();
+        for place in self.places() {
+            match place {
+                Place::Plane { offset, .. } if i32::try_from(8 * offset).is_err() => return None,
+                Place::Plane { buffer, .. } | Place::Constant { buffer } => {
+                    *counts.entry(buffer).or_default() += 1
+                }
+                _ => {}
+            }
+        }
+        let mut buffers: Vec<usize> = counts.keys().copied().collect();
+        buffers.sort_unstable_by_key(|buffer| (std::cmp::Reverse(counts[buffer]), *buffer));
+        buffers.truncate(most);
+        Some(buffers)
+    }
 }
 
 impl Schedule {
@@ -93,17 +111,6 @@ impl Schedule {
         };
         self.passes.iter().map(of).sum()
     }
-}
-
-/// What an operation reads, from its own position.
-fn reads(operation: &Operation) -> SmallVec<[Instance; 3]> {
-    let columns = match operation.operator {
-        Operator::Slide(distance) => distance >> 6..=(distance + 63) >> 6,
-        Operator::AddRow(_) => -1..=1,
-        _ => 0..=0,
-    };
-    let at = |wire: &Wire, column: i64| (wire.gate, geometry::add(wire.rows.offset(), [column, 0, 0, 0]));
-    operation.operands.iter().flat_map(|wire| columns.clone().map(move |column| at(wire, column))).collect()
 }
 
 struct Planner<'a> {
@@ -136,6 +143,27 @@ impl<'a> Planner<'a> {
 
     fn writer<'b>(&'b self, kept: &'b dyn Fn(Instance) -> Option<Place>, start: Option<isize>) -> Writer<'b> {
         Writer { planner: self, code: Code::new(self.target), known: FxHashMap::default(), kept, start }
+    }
+
+    /// Whether rows are one word each, beyond which nothing that is read matters.
+    fn is_one_column(&self) -> bool {
+        self.tape.steps[0] == 0
+    }
+
+    /// What an operation reads, from its own position.
+    fn reads(&self, operation: &Operation) -> SmallVec<[Instance; 3]> {
+        let columns = match operation.operator {
+            _ if self.is_one_column() => 0..=0,
+            Operator::Slide(distance) => distance >> 6..=(distance + 63) >> 6,
+            Operator::AddRow(_) => -1..=1,
+            _ => 0..=0,
+        };
+        let at = |wire: &Wire, column: i64| (wire.gate, geometry::add(wire.rows.offset(), [column, 0, 0, 0]));
+        operation
+            .operands
+            .iter()
+            .flat_map(|wire| columns.clone().map(move |column| at(wire, column)))
+            .collect()
     }
 
     fn words(&self, at: Point) -> isize {
@@ -187,7 +215,7 @@ impl<'a> Planner<'a> {
                 (pass, at) = ((readers.clone().max()?.0 + 1, words), ORIGIN);
                 stored.entry(pass).or_default().push((index, readers.min()?));
             }
-            for (value, offset) in reads(operation) {
+            for (value, offset) in self.reads(operation) {
                 uses[self.makers[value as usize]].push((pass, geometry::add(at, offset)));
             }
         }
@@ -241,7 +269,7 @@ impl<'a> Planner<'a> {
                     let at = [x, last, z, w];
                     if self.source(value).is_some() || self.matters((value, at)) {
                         histories.extend((first < last).then_some(((value, at), (last - first) as usize)));
-                        reads(operation)
+                        self.reads(operation)
                             .into_iter()
                             .for_each(|(value, by)| need(&mut rows, (value, geometry::add(at, by))));
                         count = Some(count + 1).filter(|&count| count < MOST_OPS)?;
@@ -348,7 +376,9 @@ impl Writer<'_> {
     fn value(&mut self, instance @ (value, at): Instance) -> Option<Value> {
         let planner = self.planner;
         let place = match planner.source(value) {
-            None if self.start.is_none() && !planner.matters(instance) => Some(ZEROS),
+            None if self.start.is_none() && !planner.is_one_column() && !planner.matters(instance) => {
+                Some(ZEROS)
+            }
             _ if let Some(place) = (self.kept)(instance) => Some(place),
             Some(source) => {
                 let buffer = FIRST_SOURCE + planner.tape.sources.iter().position(|&other| other == source)?;
@@ -376,7 +406,7 @@ impl Writer<'_> {
 
     fn compute(&mut self, operation: &Operation, at: Point) -> Option<[Value; 2]> {
         let mut operands = SmallVec::<[Value; 3]>::new();
-        for (value, by) in reads(operation) {
+        for (value, by) in self.planner.reads(operation) {
             operands.push(self.value((value, geometry::add(at, by)))?);
         }
         let code = &mut self.code;
@@ -385,6 +415,13 @@ impl Writer<'_> {
         Some(match operation.operator {
             Operator::Gate(table) => [code.gate(table, all); 2],
             Operator::Slide(distance) if distance & 63 == 0 => [a; 2],
+            Operator::Slide(distance) if self.planner.is_one_column() => {
+                [code.add(Op::Shift(-distance as i8, a)); 2]
+            }
+            Operator::AddRow(by) if self.planner.is_one_column() => {
+                let [west, east] = [by, -by].map(|by| code.add(Op::Shift(by as i8, a)));
+                code.adder([west, east, a], false)
+            }
             Operator::Slide(distance) => [code.slide((distance & 63) as u8, [a, b]); 2],
             Operator::Add | Operator::Borrow => code.adder(all, operation.operator == Operator::Borrow),
             Operator::AddRow(by) => {

@@ -5,7 +5,7 @@ use std::hash::BuildHasherDefault;
 use indexmap::IndexSet;
 use rustc_hash::FxHasher;
 
-use crate::engine::circuit::formula::{Logic, formula};
+use crate::engine::circuit::formula::{Logic, adder, formula};
 use crate::engine::circuit::truth::{A, B, C, MAJORITY, PARITY};
 
 /// The buffers that code is given: these three, then the sources, then the outputs.
@@ -16,15 +16,16 @@ pub const FIRST_SOURCE: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    /// In a vector. With 8 there are 32 registers and gates of three inputs; with 4, 16 and gates of two.
+    /// In a vector: 8 for AVX-512, which alone has gates of three inputs, 4 for AVX2 and 2 for NEON.
     pub words: usize,
-    /// Whether one instruction shifts across two words.
+    /// Whether a shift across two words takes fewer instructions than two shifts and a gate.
     pub has_funnel: bool,
 }
 
 impl Target {
+    /// How many the code may use.
     pub fn registers(self) -> usize {
-        4 * self.words
+        if self.words == 2 { 24 } else { 4 * self.words }
     }
 
     fn has_ternary(self) -> bool {
@@ -129,10 +130,7 @@ impl Code {
                 if borrows { (MAJORITY, [a, b, sum]) } else { (A & B | (A ^ B) & !C, [b, c, sum]) };
             return [sum, self.gate(table as u8, inputs)];
         }
-        let mut binary = |logic, a, b| self.add(Op::Binary(logic, [a, b]));
-        let (odd, both) = (binary(Logic::Xor, a, b), binary(Logic::And, a, b));
-        let third = binary(if borrows { Logic::AndNot } else { Logic::And }, c, odd);
-        [binary(Logic::Xor, odd, c), binary(Logic::Or, both, third)]
+        adder([a, b, c], borrows, |logic, a, b| self.add(Op::Binary(logic, [a, b])))
     }
 
     /// As [`Op::Funnel`], by 1 to 63 bits.

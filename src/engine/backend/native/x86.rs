@@ -1,7 +1,6 @@
-//! Encodes a schedule as one function for AVX2 or AVX-512, and gives its values registers.
+//! Encodes a schedule as one function for AVX2 or AVX-512.
 //!
 //! The function takes a table of buffers in `rdi`, a block's bytes in `rsi`, and memory for rings and spills in `rdx`.
-//! When registers run out, the value that is next read furthest on gives its up.
 
 use std::collections::BTreeSet;
 
@@ -9,12 +8,15 @@ use asmkit::x86::{self, Assembler, Gpq, InstId as I, imm};
 use asmkit::x86::{R8, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI};
 use asmkit::{Arch, CodeBuffer, Environment, Operand, OperandCast};
 use memmap2::Mmap;
-use rustc_hash::FxHashMap;
 
+use super::registers::{Registers, VECTOR_BYTES, straight};
 use super::schedule::{Pass, Schedule};
 use super::vector::{Op, Place, Target, Value};
 use crate::engine::backend::assembly::{emit, executable};
 use crate::engine::circuit::formula::Logic;
+
+/// Takes the start of each buffer, the bytes in a block, and memory for rings and spills.
+pub type Entry = unsafe extern "sysv64" fn(*const *const u64, usize, *mut u64);
 
 /// The bytes from each buffer's start to the present vector, to the top of its column, and to that of the last column.
 const POSITION: Gpq = RCX;
@@ -24,9 +26,8 @@ const LAST_COLUMN: Gpq = R8;
 const TURN: Gpq = R10;
 /// These hold the buffers that a loop reads most. All but the first belong to the caller.
 const BASES: [Gpq; 7] = [R11, RBX, RBP, R12, R13, R14, R15];
-const VECTOR_BYTES: usize = 64;
 
-/// The code, and the words of memory that it needs for rings and spills.
+/// The code, and the most values that it spills at once.
 pub fn encode(schedule: &Schedule, target: Target) -> Option<(Mmap, usize)> {
     let mut buffer = CodeBuffer::new(Environment::new(Arch::X64));
     let (assembler, bases) = (Assembler::new(&mut buffer), Vec::new());
@@ -36,37 +37,25 @@ pub fn encode(schedule: &Schedule, target: Target) -> Option<(Mmap, usize)> {
     BASES[1..].iter().rev().for_each(|base| emit!(encoder, I::Pop, base));
     encoder.assembler.emit_n(I::Vzeroupper as u32, &[]);
     encoder.assembler.emit_n(I::Ret as u32, &[]);
-    let words = (schedule.rings.0 * schedule.rings.1 + encoder.spills) * VECTOR_BYTES / 8;
-    Some((executable(buffer.finish().ok()?.data())?, words))
+    let spills = encoder.spills;
+    Some((executable(buffer.finish().ok()?.data())?, spills))
 }
 
-struct Encoder<'a> {
+pub struct Encoder<'a> {
     assembler: Assembler<'a>,
-    schedule: &'a Schedule,
-    target: Target,
+    pub schedule: &'a Schedule,
+    pub target: Target,
     /// The buffer in each of [`BASES`].
     bases: Vec<usize>,
     /// The most values that are spilt at once.
-    spills: usize,
+    pub spills: usize,
 }
 
 impl Encoder<'_> {
     /// `None` if an offset is too long for an instruction.
     fn pass(&mut self, pass: &Pass) -> Option<()> {
         let bytes = |words: isize| i32::try_from(8 * words).ok();
-        let mut counts = FxHashMap::<usize, usize>::default();
-        for place in pass.places() {
-            match place {
-                Place::Plane { offset, .. } if bytes(offset).is_none() => return None,
-                Place::Plane { buffer, .. } | Place::Constant { buffer } => {
-                    *counts.entry(buffer).or_default() += 1
-                }
-                _ => {}
-            }
-        }
-        self.bases = counts.keys().copied().collect();
-        self.bases.sort_unstable_by_key(|buffer| (std::cmp::Reverse(counts[buffer]), *buffer));
-        self.bases.truncate(BASES.len());
+        self.bases = pass.busiest_buffers(BASES.len())?;
         for (base, buffer) in BASES.into_iter().zip(self.bases.clone()) {
             emit!(self, I::Mov, base, x86::ptr64(RDI, 8 * buffer as i32));
         }
@@ -85,9 +74,9 @@ impl Encoder<'_> {
         if let Some(columns) = columns {
             emit!(self, I::Mov, POSITION, COLUMN);
             emit!(self, I::Xor, TURN, TURN);
-            self.straight(&pass.prologue);
+            straight(self, &pass.prologue);
             self.assembler.bind_label(next_row);
-            self.straight(&pass.body);
+            straight(self, &pass.body);
             // The CPU does not foresee the next block from loads that go down columns.
             let planes = pass.body.iter().filter_map(Op::place).filter(|_| columns.prefetches);
             let planes =
@@ -106,7 +95,7 @@ impl Encoder<'_> {
             emit!(self, I::Jb, next_row);
         } else {
             self.assembler.bind_label(next_row);
-            self.straight(&pass.body);
+            straight(self, &pass.body);
         }
         emit!(self, I::Add, counter, imm(bytes(words)?));
         emit!(self, I::Cmp, counter, LAST_COLUMN);
@@ -119,7 +108,7 @@ impl Encoder<'_> {
         Some(())
     }
 
-    fn register(&self, index: usize) -> Operand {
+    pub fn register(&self, index: usize) -> Operand {
         if self.target.words == 8 {
             *x86::zmm(index as u32).as_operand()
         } else {
@@ -136,7 +125,7 @@ impl Encoder<'_> {
     }
 
     /// An operand for a place. It may use `rax`, so it serves only until the next is asked for.
-    fn address(&mut self, place: Place) -> Operand {
+    pub fn address(&mut self, place: Place) -> Operand {
         let (size, (rings, length)) = (8 * self.target.words as u32, self.schedule.rings);
         let memory = match place {
             Place::Carried(index) => return self.register(self.target.registers() - 1 - index),
@@ -154,99 +143,14 @@ impl Encoder<'_> {
         *memory.as_operand()
     }
 
-    fn copy(&mut self, to: Operand, from: Operand) {
+    pub fn copy(&mut self, to: Operand, from: Operand) {
         emit!(self, if self.target.words == 8 { I::Vmovdqu64 } else { I::Vmovdqu }, to, from);
     }
-
-    /// Code with no branches, which starts with no value in a register but the carried ones.
-    fn straight(&mut self, ops: &[Op]) {
-        let mut readers = vec![Vec::new(); ops.len()];
-        for (index, op) in ops.iter().enumerate().rev() {
-            op.operands().iter().for_each(|&value| readers[value].push(index));
-        }
-        let homes = ops.iter().map(|op| if let Op::Load(place) = *op { Some(place) } else { None }).collect();
-        let held = vec![None; self.target.registers() - self.schedule.carried];
-        let mut registers =
-            Registers { encoder: self, readers, homes, held, spilt: Vec::new(), operands: &[] };
-        ops.iter().enumerate().for_each(|(value, op)| registers.emit(value, op));
-    }
 }
 
-struct Registers<'a, 'b> {
-    encoder: &'a mut Encoder<'b>,
-    /// For each value, the operations that have yet to read it, the next one last.
-    readers: Vec<Vec<usize>>,
-    /// Where each value can be found if no register holds it.
-    homes: Vec<Option<Place>>,
-    /// The value in each register, and in each place for spills.
-    held: Vec<Option<Value>>,
-    spilt: Vec<Option<Value>>,
-    /// Of the present operation, which keep their registers.
-    operands: &'a [Value],
-}
-
-impl<'a> Registers<'a, '_> {
-    fn holder(&self, value: Value) -> Option<usize> {
-        self.held.iter().position(|&held| held == Some(value))
-    }
-
-    fn is_in_memory(&self, value: Value) -> bool {
-        self.holder(value).is_none() && !matches!(self.homes[value], Some(Place::Carried(_)))
-    }
-
-    /// Empties a register.
-    fn vacate(&mut self) -> usize {
-        let wait = |index: &usize| match self.held[*index] {
-            None => usize::MAX,
-            Some(value) if self.operands.contains(&value) => 0,
-            Some(value) => self.readers[value].last().copied().unwrap_or(usize::MAX),
-        };
-        let index = (0..self.held.len()).rev().max_by_key(wait).expect("some registers are not carried");
-        if let Some(value) = self.held[index].take().filter(|&value| self.homes[value].is_none()) {
-            let spill = self.spilt.iter().position(Option::is_none).unwrap_or(self.spilt.len());
-            self.spilt.resize(self.spilt.len().max(spill + 1), None);
-            (self.spilt[spill], self.homes[value]) = (Some(value), Some(Place::Spill(spill)));
-            self.encoder.spills = self.encoder.spills.max(spill + 1);
-            let to = self.encoder.address(Place::Spill(spill));
-            self.encoder.copy(to, self.encoder.register(index));
-        }
-        index
-    }
-
-    /// A value where it is now.
-    fn find(&mut self, value: Value) -> Operand {
-        match self.holder(value) {
-            Some(index) => self.encoder.register(index),
-            None => self.encoder.address(self.homes[value].expect("a value is in a register or at home")),
-        }
-    }
-
-    fn load(&mut self, value: Value) -> Operand {
-        if self.is_in_memory(value) {
-            let (index, from) = (self.vacate(), self.find(value));
-            self.encoder.copy(self.encoder.register(index), from);
-            self.held[index] = Some(value);
-        }
-        self.find(value)
-    }
-
-    /// The register of an operand that nothing reads again.
-    fn spent(&self, value: Value) -> Option<usize> {
-        self.holder(value).filter(|_| self.readers[value].is_empty())
-    }
-
-    fn result(&mut self) -> usize {
-        self.operands.iter().find_map(|&value| self.spent(value)).unwrap_or_else(|| self.vacate())
-    }
-
-    fn emit(&mut self, value: Value, op: &'a Op) {
-        self.operands = op.operands();
-        self.operands.iter().for_each(|&operand| _ = self.readers[operand].pop());
-        for &operand in self.operands {
-            if !self.readers[operand].is_empty() && matches!(self.homes[operand], Some(Place::Plane { .. })) {
-                self.load(operand);
-            }
-        }
+impl Registers<'_, '_> {
+    /// Encodes an operation that has a result, and gives that its register.
+    pub fn compute(&mut self, op: &Op) -> Option<usize> {
         let is_wide = self.encoder.target.words == 8;
         // Only the last operand of an instruction may be in memory.
         let mut binary = |id: I, [a, b]: [Value; 2], by: Option<u8>| {
@@ -257,8 +161,8 @@ impl<'a> Registers<'a, '_> {
             }
             Some(index)
         };
-        let result = match *op {
-            Op::Load(_) => None,
+        match *op {
+            Op::Load(_) | Op::Store(..) => None,
             Op::Binary(logic, values) => {
                 let ids = match logic {
                     Logic::And => [I::Vpand, I::Vpandq],
@@ -277,17 +181,6 @@ impl<'a> Registers<'a, '_> {
                 Some(index)
             }
             Op::Ternary(table, values) => Some(self.ternary(table, values)),
-            Op::Store(place, operand) => {
-                let (from, to) = (self.load(operand), self.encoder.address(place));
-                self.encoder.copy(to, from);
-                None
-            }
-        };
-        for place in self.held.iter_mut().chain(&mut self.spilt) {
-            place.take_if(|value| self.readers[*value].is_empty());
-        }
-        if let Some(index) = result {
-            self.held[index] = Some(value).filter(|_| !self.readers[value].is_empty());
         }
     }
 

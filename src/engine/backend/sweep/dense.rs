@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Scratch, Share, Sweep, blocks};
+use super::{Scratch, Share, Sweep, blocks, result_words};
 use crate::engine::backend::Stretch;
 use crate::engine::store::field::Patch;
 use crate::engine::store::layout::Layout;
@@ -11,7 +11,8 @@ use crate::grid::sheet::bit_span;
 #[inline]
 pub(super) fn sweep(sweep: &Sweep, layout: &Layout, Share { work, planes, start, scratch }: Share) {
     let (Sweep { job, routine, .. }, Scratch { routine: scratch, results, patches, .. }) = (sweep, scratch);
-    let most = if job.is_tracked { job.linked.tape.block_words } else { routine.block_words() };
+    let tape = &*job.linked.tape;
+    let most = if job.is_tracked { tape.block_words } else { routine.block_words() };
     for range in work {
         let mut from = range.start;
         while from < range.end {
@@ -20,7 +21,7 @@ pub(super) fn sweep(sweep: &Sweep, layout: &Layout, Share { work, planes, start,
                 routine.run(job.supplies, planes, Stretch { from, to, words }, scratch);
                 planes.iter_mut().for_each(|plane| layout.join_rows(plane, start, from..from + words));
             } else {
-                let mut results = blocks(&job.linked.tape, results);
+                let mut results = blocks(tape, &mut results.chunks_exact_mut(result_words(tape)));
                 routine.run(job.supplies, &mut results, Stretch { from, to: 0, words }, scratch);
                 let changes = planes.iter_mut().zip(&results).filter_map(|(plane, new)| {
                     let rows = differing(layout, &plane[to..][..words], &new[..words])?;

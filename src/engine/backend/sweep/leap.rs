@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use super::{Job, Scratch, Share, Sweep, Workers};
 use crate::base::memory::OutOfMemory;
 use crate::engine::LEAP_STEPS;
-use crate::engine::backend::{Linked, Supply};
+use crate::engine::backend::{Linked, Routine, Stretch, Supply};
 use crate::engine::store::field::Patch;
 use crate::engine::store::layout::Layout;
 use crate::engine::store::space::Form;
@@ -44,6 +44,25 @@ pub struct Leap<'a> {
     pub span: Range<usize>,
 }
 
+/// Takes the steps of a small world, each in one run.
+pub struct Stepper<'a> {
+    leap: &'a Leap<'a>,
+    routine: &'a dyn Routine,
+    /// The layout, if it wraps.
+    seams: Option<&'a Layout>,
+}
+
+impl Stepper<'_> {
+    /// Takes one step, from one set of planes to another.
+    #[inline]
+    pub fn step(&self, workers: &mut Workers, from: &[&mut [u64]], to: &mut [&mut [u64]]) {
+        let (span, supplies) = (&self.leap.span, self.leap.supplies(from, 0));
+        let stretch = Stretch { from: span.start, to: span.start, words: span.len() };
+        self.routine.run(&supplies, to, stretch, &mut workers.scratches[0].routine);
+        self.seams.inspect(|layout| to.iter_mut().for_each(|plane| layout.join(plane)));
+    }
+}
+
 impl Linked {
     /// How many words each step keeps behind the one before: whole rows, which cover all that a run touches.
     fn lag(&self, layout: &Layout) -> usize {
@@ -57,27 +76,35 @@ impl Linked {
 }
 
 impl Leap<'_> {
-    /// Takes one step, from one set of planes to another.
+    /// Readies it for about so many single steps of a small world.
     #[inline]
-    pub fn take_one(
-        &self,
-        workers: &mut Workers,
-        from: &[&mut [u64]],
-        to: &mut [&mut [u64]],
-    ) -> Result<(), OutOfMemory> {
-        workers.run(self.job(&self.supplies(from, 0), false), &mut [self.span.clone()], to).map(drop)
+    pub fn stepper(&self, workers: &mut Workers, steps: u64) -> Result<Stepper<'_>, OutOfMemory> {
+        let routine = workers.prepare(self.job(&[], false), steps as usize * self.span.len(), 1)?.routine;
+        Ok(Stepper {
+            leap: self,
+            routine,
+            seams: self.form.layout().map(|it| &**it).filter(|it| it.grid.shape.wraps()),
+        })
     }
 
-    /// As `take_one`, for some strips of tiles in place of the span, and returns what changed.
+    /// Takes [`Linked::visit_steps`] in some strips of tiles, from the first set of planes and leaving the step before the
+    /// last in the other set than the last. Returns where the last differs from two steps before.
     #[inline]
-    pub fn take_strips<'w>(
+    pub fn visit<'w>(
         &self,
         workers: &'w mut Workers,
-        work: &mut [Range<usize>],
-        from: &[&mut [u64]],
+        (work, columns): (&mut [Range<usize>], &[u64]),
+        from: &mut [&mut [u64]],
         to: &mut [&mut [u64]],
     ) -> Result<&'w [Patch], OutOfMemory> {
-        workers.run(self.job(&self.supplies(from, 0), true), work, to)
+        let (supplies, is_single) = (self.supplies(from, 0), self.linked.visit_steps() == 1);
+        let job = Job { columns, streams: (!is_single).then_some(self.streams), ..self.job(&supplies, true) };
+        if is_single {
+            return workers.run(job, work, to);
+        }
+        workers.run(job, work, to)?;
+        drop(supplies);
+        Ok(workers.finish_visit(self.linked, from))
     }
 
     /// Takes every step. The first set holds the world before and after. If it `is_tracked`, returns where the last
@@ -148,18 +175,20 @@ impl Leap<'_> {
 
     #[inline]
     fn job<'a>(&'a self, supplies: &'a [Supply<'a>], is_tracked: bool) -> Job<'a> {
-        Job { linked: self.linked, form: self.form, supplies, is_tracked }
+        Job { linked: self.linked, form: self.form, supplies, is_tracked, columns: &[], streams: None }
     }
 
     /// What a step reads, where `from` holds the words of the step before from `start` on.
-    #[inline]
+    #[inline(always)]
     fn supplies<'a>(&'a self, from: &'a [&mut [u64]], start: usize) -> SmallVec<[Supply<'a>; 16]> {
-        let supply = |&stream| match stream {
+        let supply = |&stream: &Stream<'a>| match stream {
             Stream::Fixed(Supply::Plane(plane)) => Supply::Plane(&plane[start..]),
             Stream::Fixed(constant) => constant,
             Stream::Output(index) => Supply::Plane(from[index]),
         };
-        self.streams.iter().map(supply).collect()
+        let mut supplies = SmallVec::new();
+        self.streams.iter().for_each(|stream| supplies.push(supply(stream)));
+        supplies
     }
 }
 

@@ -2,12 +2,13 @@
 
 mod dense;
 pub mod leap;
-mod tiled;
+pub(super) mod tiled;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use self::leap::Stream;
 use super::tape::link::Tape;
 use super::{CHUNK_WORDS, Level, Linked, Routine, Supply, Tuning};
 use crate::base::memory::{Budget, OutOfMemory};
@@ -29,8 +30,11 @@ struct Scratch {
     routine: Buffer,
     /// A block of each output, to compare with what its plane holds.
     results: Buffer,
-    /// Strips of tiles, for each source.
-    strips: Buffer,
+    /// A block of windows of tiles, for each source.
+    gathered: Buffer,
+    /// All the windows of the latest sweep, and if that was a visit, its last step for each output.
+    windows: Vec<tiled::Window>,
+    held: Vec<u64>,
     patches: Vec<Patch>,
 }
 
@@ -42,6 +46,10 @@ pub struct Job<'a> {
     pub supplies: &'a [Supply<'a>],
     /// Whether to compare with what the outputs hold, and list what changes. Tiles always do.
     pub is_tracked: bool,
+    /// For each tile, the columns that are wanted.
+    pub columns: &'a [u64],
+    /// Set for a visit to tiles: what the sources read after its first step.
+    pub streams: Option<&'a [Stream<'a>]>,
 }
 
 /// A job with the routine that has been picked for it.
@@ -75,8 +83,13 @@ impl Workers {
         planes: &mut [&mut [u64]],
     ) -> Result<&[Patch], OutOfMemory> {
         let words: usize = work.iter().map(Range::len).sum();
-        let count = self.thread_count(job.linked, words);
-        let sweep = self.prepare(job, words, count)?;
+        let steps = job.streams.map_or(1, |_| job.linked.visit_steps());
+        if steps > 1 {
+            self.budget.allows(8 * job.linked.held_words(work.len(), words) as u64)?;
+            self.scratches.iter_mut().for_each(|scratch| scratch.windows.clear());
+        }
+        let count = self.thread_count(job.linked, steps * words);
+        let sweep = self.prepare(job, steps * words, count)?;
         match self.threads.as_ref().filter(|_| count > 1) {
             None => sweep.take(Share { work, planes, start: 0, scratch: &mut self.scratches[0] }),
             Some(threads) => sweep.share(work, words.div_ceil(count), planes, &mut self.scratches, threads),
@@ -86,6 +99,19 @@ impl Workers {
             .filter(|layout| layout.grid.shape.wraps())
             .inspect(|layout| planes.iter_mut().for_each(|plane| layout.join_outer(plane)));
         Ok(&self.scratches[0].patches)
+    }
+
+    /// Ends a visit to tiles that [`Self::run`] began, and returns where its last step differs from two steps before.
+    fn finish_visit(&self, linked: &Linked, planes: &mut [&mut [u64]]) -> &[Patch] {
+        self.tuning.level.vectorise(
+            #[inline(always)]
+            || {
+                for scratch in &self.scratches {
+                    tiled::finish_visit(linked, scratch, planes);
+                }
+            },
+        );
+        &self.scratches[0].patches
     }
 
     /// How many threads are worth waking for so many words.
@@ -106,11 +132,12 @@ impl Workers {
         for scratch in &mut self.scratches[..count] {
             scratch.patches.clear();
             scratch.routine.ensure(routine.scratch_words(), &self.budget)?;
-            if job.is_tracked || is_tiled {
-                scratch.results.ensure(tape.outputs.len() * result_words(tape), &self.budget)?;
-            }
             if is_tiled {
-                scratch.strips.ensure(tape.sources.len() * tiled::strip_place(job.linked).1, &self.budget)?;
+                let room = job.linked.room().1;
+                scratch.results.ensure(2 * tape.outputs.len() * room, &self.budget)?;
+                scratch.gathered.ensure(tape.sources.len() * room, &self.budget)?;
+            } else if job.is_tracked {
+                scratch.results.ensure(tape.outputs.len() * result_words(tape), &self.budget)?;
             }
         }
         Ok(Sweep { job, routine, level: self.tuning.level })
@@ -123,8 +150,11 @@ fn result_words(tape: &Tape) -> usize {
 }
 
 /// A block for each output.
-fn blocks<'a>(tape: &Tape, mut results: &'a mut [u64]) -> SmallVec<[&'a mut [u64]; 8]> {
-    tape.outputs.iter().filter_map(|_| results.split_off_mut(..result_words(tape))).collect()
+#[inline(always)]
+fn blocks<'a>(tape: &Tape, all: &mut impl Iterator<Item = &'a mut [u64]>) -> SmallVec<[&'a mut [u64]; 8]> {
+    let mut blocks = SmallVec::new();
+    all.take(tape.outputs.len()).for_each(|block| blocks.push(block));
+    blocks
 }
 
 impl Sweep<'_> {

@@ -107,9 +107,11 @@ impl Tape {
         )
     }
 
-    /// For strips of tiles laid end to end in columns of `column_words`.
-    pub fn strips(netlist: &Netlist, column_words: usize, tuning: &Tuning) -> Self {
-        Self::link(netlist, [column_words as isize, 1, 0, 0], None, tuning.level, |_, _| column_words)
+    /// For windows of tiles, end to end in a column of at least `words`. Unless it `has_sides`, which are more such
+    /// columns, what is read from beyond a word means nothing.
+    pub fn columns(netlist: &Netlist, words: usize, has_sides: bool, tuning: &Tuning) -> Self {
+        let (across, cached) = if has_sides { (words as isize, 0) } else { (0, tuning.cache_words) };
+        Self::link(netlist, [across, 1, 0, 0], None, tuning.level, |buffers, _| words.max(cached / buffers))
     }
 
     /// For a square by itself, row after row. What is read from beyond its sides means nothing.

@@ -45,7 +45,7 @@ enum Size {
 impl Kernel {
     /// Takes up to `most` steps, and says how many and whether the world is stable. It takes none where single steps
     /// would be as quick. The kernel must be closed, and a goal's too. Only a small world leaps until anything, and
-    /// any other takes [`LEAP_STEPS`].
+    /// any other takes a multiple of [`LEAP_STEPS`].
     pub fn leap(
         &mut self,
         board: &mut Board,
@@ -54,7 +54,7 @@ impl Kernel {
         until: Until,
     ) -> Attempt<(u64, bool)> {
         let (plan, link) = self.plans.choose(board, (&self.task, &self.inputs), arguments)?.link(board)?;
-        let can_fail = plan.can_fail();
+        let (can_fail, is_settling) = (plan.can_fail(), matches!(until, Until::Stable));
         let Some((area, size)) = area(board, (plan, link), &self.records, arguments) else {
             return Ok((0, false));
         };
@@ -79,10 +79,14 @@ impl Kernel {
             }
         };
 
+        link.linked.expect(most.saturating_mul(
+            board.state.space.span(&area).len() as u64 / if size == Size::Tiled { 4 } else { 1 },
+        ));
+
         // The written slots are out of the world meanwhile, so that the records have their fields to themselves.
         let written = || plan.outputs.iter().filter_map(PlannedField::slot);
         written().for_each(|slot| board.state.slots[slot.index()] = None);
-        let Board { state, workers, budget, stamps, marks, .. } = board;
+        let Board { state, workers, budget, stamps, marks, work, .. } = board;
         let [older, last] = &mut self.records;
         let outcome = (|| {
             let mut stale = area;
@@ -99,9 +103,14 @@ impl Kernel {
                 .map(|record| record.outputs.iter_mut().map(own).flat_map(Field::planes_mut).collect());
             let own_streams = streams(link, arguments, &state.slots, plan);
             if size == Size::Tiled {
-                let board = (&mut state.space.form, &mut *marks, &mut *workers);
-                let steps =
-                    tiles::take((plan, link), board, (&own_streams, &mut sets), &mut patches, LEAP_STEPS);
+                let board = (&mut state.space.form, &mut *marks, &mut *work, &mut *workers);
+                let steps = tiles::take(
+                    (plan, link),
+                    board,
+                    (&own_streams, &mut sets),
+                    &mut patches,
+                    most.min(tiles::MOST_STEPS),
+                );
                 return Some((steps, Some(patches), steps == 1));
             }
             let (form, span) = (&state.space.form, state.space.span(&stale));
@@ -112,22 +121,29 @@ impl Kernel {
                 let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
                 return Some((LEAP_STEPS, is_tracked.then_some(patches), false));
             }
-            let mut test = test.map(|(link, arguments, is_wanted, field)| {
-                (&link.linked, streams(link, arguments, &state.slots, plan), is_wanted, field)
+            let (goal, mut field) =
+                test.map(|(link, arguments, is_wanted, field)| ((link, arguments, is_wanted), field)).unzip();
+            let goal = goal.map(|(link, arguments, is_wanted)| {
+                (link, streams(link, arguments, &state.slots, plan), is_wanted)
             });
-            let [mut from, mut to] = sets.each_mut();
+            let goal = goal.as_ref().map(|(link, streams, is_wanted)| {
+                (Leap { linked: &link.linked, form, streams, span: span.clone() }, *is_wanted)
+            });
+            let (expected, most) = (most.min(LEAP_STEPS), if is_settling { most } else { LEAP_STEPS });
+            let test = match &goal {
+                Some((test, is_wanted)) => Some((test.stepper(workers, expected).ok()?, *is_wanted)),
+                None => None,
+            };
+            let (step, [mut from, mut to]) = (step.stepper(workers, expected).ok()?, sets.each_mut());
             for steps in 0..most {
-                if let Some((linked, streams, is_wanted, field)) = &mut test {
-                    let (test, plane) =
-                        (Leap { linked, form, streams, span: span.clone() }, field.plane_mut(0));
-                    let is_untested = test.take_one(workers, from, &mut [plane]).is_err();
-                    if is_untested || is_zero(&plane[span.clone()]) != *is_wanted {
+                if let Some(((test, is_wanted), field)) = test.as_ref().zip(field.as_mut()) {
+                    test.step(workers, from, &mut [field.plane_mut(0)]);
+                    if is_zero(&field.plane(0)[span.clone()]) != *is_wanted {
                         return Some((steps, None, steps == 1));
                     }
                 }
-                if step.take_one(workers, from, to).is_err()
-                    || can_fail && !is_zero(&to[to.len() - 1][span.clone()])
-                {
+                step.step(workers, from, to);
+                if can_fail && !is_zero(&to[to.len() - 1][span.clone()]) {
                     return Some((steps, None, true));
                 }
                 let is_same =
@@ -193,7 +209,8 @@ fn area(
         return None;
     }
     let (grid, layout) = (state.space.grid, state.space.layout());
-    let area = grid.frame(&state.occupied.grown(plan.netlist.reach.map(|reach| reach * LEAP_STEPS as i64)));
+    let steps = if layout.is_some() { LEAP_STEPS } else { tiles::MOST_STEPS };
+    let area = grid.frame(&state.occupied.grown(plan.netlist.reach.map(|reach| reach * steps as i64)));
     let has_leaf = || arguments.iter().any(|argument| matches!(argument, Argument::Leaf(_)));
     let layout = match layout {
         Some(layout) if !grid.shape.is_endless() && layout.body.len() <= workers.tuning.small_words => {

@@ -120,6 +120,12 @@ impl Kernel {
         let age = self.records.iter().position(is_same).filter(|_| !is_raw);
         let [older, last] = &mut self.records;
         if age.is_none() {
+            // Where nothing is skipped, the planes that were written last are the likeliest to be in the cache.
+            let is_free = |field: &Arc<Field>| Arc::strong_count(field) == 1;
+            let is_spare = matches!(self.task, Task::Fields { .. }) && older.outputs.is_empty();
+            if is_spare && !extent.is_worth_tracking(board, plan) && last.outputs.iter().all(is_free) {
+                std::mem::swap(older, last);
+            }
             older.rerun(board, (plan, link), arguments, &extent)?;
         }
         if age != Some(1) {
@@ -145,14 +151,15 @@ impl Record {
         self.own_outputs(board, plan, is_tracked)?;
         extent.list_work(board, plan, arguments, self, is_tracked)?;
 
-        let Board { state, workers, work, stamps, .. } = board;
+        let Board { state, workers, work, marks, stamps, .. } = board;
         let (space, slots) = (&state.space, &state.slots);
         let (mut supplies, mut outputs) = (SmallVec::<[Supply; 16]>::new(), SmallVec::<[_; 4]>::new());
         link.supplies(arguments, slots).for_each(|supply| supplies.push(supply));
         self.outputs.iter_mut().for_each(|output| outputs.push(own(output)));
         let mut planes = SmallVec::<[&mut [u64]; 8]>::new();
         outputs.iter_mut().for_each(|output| output.planes_mut().for_each(|plane| planes.push(plane)));
-        let job = Job { linked: &link.linked, form: &space.form, supplies: &supplies, is_tracked };
+        let (linked, form, columns) = (&link.linked, &space.form, marks.columns());
+        let job = Job { linked, form, supplies: &supplies, is_tracked, columns, streams: None };
         let is_small = space.layout().is_some_and(|layout| layout.body.len() <= workers.tuning.small_words);
         let patches = workers.run(job, work, &mut planes)?;
         let rect = extent.finish(space, work, &mut planes, is_small);

@@ -65,7 +65,7 @@ impl Plans {
             _ => *assumed == argument.given(&board.state.slots),
         };
         let long_row = board.workers.tuning.long_row_words;
-        let has_long_rows = board.state.space.layout().is_some_and(|layout| layout.stride() >= long_row);
+        let has_long_rows = board.state.space.layout().is_none_or(|layout| layout.stride() >= long_row);
         let fits = |&index: &usize| {
             let variant = &self.variants[index];
             variant.has_long_rows == has_long_rows && variant.plan.given.iter().zip(arguments).all(admits)

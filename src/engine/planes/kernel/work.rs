@@ -130,7 +130,11 @@ impl Extent {
             }
             let filled =
                 plan.pieces.iter().chain([&self.within]).map(|piece| piece.grown(plan.netlist.reach));
-            marks.strips(atlas, contents.iter(), reach, filled, work)
+            let marked = marks.strips(atlas, contents.iter(), reach, filled, work);
+            if self.is_raw || self.slack.is_some() {
+                marks.widen(work);
+            }
+            marked
         };
         match marked {
             Err(dirty::Full) => {

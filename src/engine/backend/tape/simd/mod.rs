@@ -6,20 +6,20 @@
 //! much as a small world's whole step.
 #![allow(unsafe_code)]
 
-mod changes;
 mod code;
 mod gather;
 mod loops;
+mod strips;
 #[cfg(test)]
 mod tests;
 mod vector;
 
 use std::sync::OnceLock;
 
-pub use self::changes::Changes;
 pub use self::code::{Address, Code, Instruction, Margins, Opcode, Sinks};
 pub use self::gather::{TABLE_SLACK, equal_bytes};
 pub use self::loops::MOST_SINKS;
+pub use self::strips::{Changes, Stencil};
 #[cfg(target_arch = "x86_64")]
 use self::vector::x86;
 
@@ -93,8 +93,8 @@ impl Level {
         }
     }
 
-    /// The words in a vector, and whether there is a shift across two words; if this is AVX2 or AVX-512.
-    pub fn x86_vectors(self) -> Option<(usize, bool)> {
+    /// The words in a vector, and whether there is a shift across two words; if native code is made for this level.
+    pub fn native_vectors(self) -> Option<(usize, bool)> {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx512Funnel => Some((8, true)),
@@ -102,6 +102,8 @@ impl Level {
             InstructionSet::Avx512 => Some((8, false)),
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => Some((4, false)),
+            #[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos")))]
+            InstructionSet::Neon => Some((2, true)),
             _ => None,
         }
     }

@@ -80,11 +80,28 @@ fn code_refuses_a_sink_that_is_too_short() {
 fn a_copy_notes_the_rows_and_columns_that_change() {
     let new: [u64; 64] = std::array::from_fn(|row| if row % 3 == 1 { 0 } else { 1 << (row * 5 % 64) });
     let sides = [0xff, 0xff << 56];
-    let rows = |part: u64| (0..64).filter(|&row| new[row] & part != 0).map(|row| 1 << row).sum();
-    let expected = Changes { columns: new.iter().sum(), rows: [u64::MAX, sides[0], sides[1]].map(rows) };
+    for (turn, columns) in [(0, u64::MAX), (1, 0xffff_0000_ffff_ff0f), (63, 0xf0 << 56)] {
+        let copied = new.map(|row| row.rotate_left(turn) & columns);
+        let rows = |part: u64| (0..64).filter(|&row| copied[row] & part != 0).map(|row| 1 << row).sum();
+        let expected =
+            Changes { columns: copied.iter().sum(), rows: [u64::MAX, sides[0], sides[1]].map(rows) };
+        for (name, level) in Level::available() {
+            let (mut old, mut changes) = ([!columns; 64], Changes::default());
+            level.copy_noting(&new, &mut old, super::Stencil { turn, columns }, sides, &mut changes);
+            assert_eq!((old, changes), (copied.map(|row| row | !columns), expected), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_window_joins_the_words_of_two_tiles() {
+    let words: [u64; 40] = std::array::from_fn(|at| crate::ir::random_word(1, at as u32));
     for (name, level) in Level::available() {
-        let (mut old, mut changes) = ([0; 64], Changes::default());
-        level.copy_noting(&new, &mut old, sides, &mut changes);
-        assert_eq!((old, changes), (new, expected), "{name}");
+        for (length, by) in (0..20).flat_map(|length| [0, 1, 48, 63].map(|by| (length, by))) {
+            let (low, high, mut to) = (&words[..20], if by == 0 { &[0; 20] } else { &words[20..] }, [7; 20]);
+            level.copy_across(&mut to[..length], [low, high], by);
+            let joined = |at: usize| ((u128::from(high[at]) << 64 | u128::from(low[at])) >> by) as u64;
+            assert_eq!(to, std::array::from_fn(|at| if at < length { joined(at) } else { 7 }), "{name}");
+        }
     }
 }

@@ -10,7 +10,7 @@ pub trait Vector: Copy {
     unsafe fn and(self, other: Self) -> Self;
     unsafe fn xor(self, other: Self) -> Self;
     unsafe fn not(self) -> Self;
-    /// `low >> by | high << (64 - by)`, for `by` from 1 to 63.
+    /// `low >> by | high << (64 - by)`, for `by` from 1 to 63. For 0 it is `low`, if `high` is that or zeros.
     unsafe fn slide(low: Self, high: Self, by: u32) -> Self;
 
     #[inline(always)]
@@ -23,6 +23,12 @@ pub trait Vector: Copy {
     unsafe fn store(self, to: *mut u64) {
         // SAFETY: the caller's promise.
         unsafe { to.cast::<Self>().write_unaligned(self) }
+    }
+
+    #[inline(always)]
+    unsafe fn splat(word: u64) -> Self {
+        // SAFETY: the caller promises the features, and a chunk holds any vector.
+        unsafe { Self::load([word; CHUNK_WORDS].as_ptr()) }
     }
 
     /// A bit for each word that is not 0.
@@ -141,7 +147,7 @@ pub mod plain {
         and: |a: Two, b: Two| [a[0] & b[0], a[1] & b[1]],
         xor: |a: Two, b: Two| [a[0] ^ b[0], a[1] ^ b[1]],
         not: [u64::MAX; 2],
-        slide: |a: Two, b: Two, by: u32| [a[0] >> by | b[0] << (64 - by), a[1] >> by | b[1] << (64 - by)],
+        slide: |a: Two, b: Two, by: u32| [a[0] >> by | b[0].wrapping_shl(64 - by), a[1] >> by | b[1].wrapping_shl(64 - by)],
     );
 }
 

@@ -17,7 +17,7 @@ use crate::ir::semantics::ray::RayFormula;
 /// The most bits of the other cell, and of the asking one, whose every setting may be tabled.
 const MOST_TABLED_BITS: [usize; 2] = [12, 8];
 /// Totals are kept for so many kinds of asking cell at a time.
-const GROUP: usize = 8;
+const GROUP: usize = 16;
 
 impl Ray {
     /// What a ray gives from the cells beyond the window, where the value and the stop are these.
@@ -90,23 +90,35 @@ impl Ray {
             }
         }
         let (table, beyond) = table.values.split_at(other_cells.len() * groups);
-        let (mut result, mut totals) = (Lanes::new(layout.plane_words * 64, 0, &board.budget)?, Vec::new());
-        let mask = if self.is_parity { 1 } else { -1 };
+        let mut result = Lanes::new(layout.plane_words * 64, 0, &board.budget)?;
+        let (mask, level) = (if self.is_parity { 1 } else { -1 }, board.workers.tuning.level);
         each_line(&layout, self.step, |line, _| {
-            totals.splice(.., beyond.iter().map(|[values, _]| *values));
-            board.workers.tuning.level.vectorise(
-                #[inline(always)]
-                || {
-                    for &index in line.iter().rev() {
-                        result.values[index] =
-                            totals.as_flattened()[usize::from(askers.values[index])] & mask;
-                        let row = &table[usize::from(others.values[index]) * groups..];
-                        for (totals, row) in totals.iter_mut().zip(row) {
-                            extend(totals, row, fold);
+            for (group, [beyond, _]) in beyond.iter().enumerate() {
+                let (results, askers, others) =
+                    (&mut result.values[..], &askers.values[..], &others.values[..]);
+                let mut pass = std::convert::identity(
+                    #[inline(always)]
+                    |fold: Fold| {
+                        let mut totals = *beyond;
+                        for &index in line.iter().rev() {
+                            let asker = usize::from(askers[index]).wrapping_sub(group * GROUP);
+                            let own = totals[asker % GROUP] & mask;
+                            results[index] =
+                                std::hint::select_unpredictable(asker < GROUP, own, results[index]);
+                            totals =
+                                extended(totals, &table[usize::from(others[index]) * groups + group], fold);
                         }
-                    }
-                },
-            );
+                    },
+                );
+                level.vectorise(
+                    #[inline(always)]
+                    || match fold {
+                        Fold::Min => pass(Fold::Min),
+                        Fold::Max => pass(Fold::Max),
+                        _ => pass(Fold::Sum),
+                    },
+                );
+            }
         });
         packed_lanes(board, &result, slack_of(here))
     }
@@ -114,7 +126,7 @@ impl Ray {
 
 /// Puts one more cell at the near end of some rays.
 #[inline(always)]
-fn extend(totals: &mut [i64; GROUP], [values, goes]: &[[i64; GROUP]; 2], fold: Fold) {
+fn extended(mut totals: [i64; GROUP], [values, goes]: &[[i64; GROUP]; 2], fold: Fold) -> [i64; GROUP] {
     for ((total, &value), &goes) in totals.iter_mut().zip(values).zip(goes) {
         let onward = if goes != 0 { *total } else { value };
         *total = match fold {
@@ -123,6 +135,7 @@ fn extend(totals: &mut [i64; GROUP], [values, goes]: &[[i64; GROUP]; 2], fold: F
             _ => value.wrapping_add(*total & goes),
         };
     }
+    totals
 }
 
 /// A number at each bit for the values that the fields have there, and for each number, a bit that has it.

@@ -7,19 +7,20 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::flood::Hub;
+use super::hub::Hub;
 use crate::base::diagnostic::Span;
 use crate::base::memory::Claim;
 use crate::engine::Fault;
+use crate::engine::circuit::task::Root;
 use crate::engine::planes::board::{Attempt, Board, Halt};
 use crate::engine::planes::query::lanes::Values;
 use crate::engine::store::atlas::{Atlas, TILE_WORDS, place_of};
 use crate::engine::store::field::{Buffer, Field};
 use crate::engine::store::layout::{bit, set_bit};
 use crate::engine::store::space::{Form, Needs};
-use crate::grid::geometry::{self, AXES, Grid, Point, Rect};
+use crate::grid::geometry::{self, AXES, Grid, ORIGIN, Point, Rect};
 use crate::grid::sheet::{bit_span, set_bits};
-use crate::ir::{Link, Node, NodeId, Nodes, Search};
+use crate::ir::{Interval, Link, Node, NodeId, Nodes, Search};
 
 /// A state, and a cell's bit.
 pub type Vertex = (usize, usize);
@@ -55,7 +56,7 @@ pub struct Edge {
     pub to: usize,
     pub distance: isize,
     /// Where the edge is open and its target is `distance` away.
-    pub open: Arc<Buffer>,
+    open: Arc<Field>,
     pub cost: Cost,
 }
 
@@ -64,7 +65,7 @@ pub enum Cost {
     Varying { values: Arc<Values>, is_at_target: bool },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Crossing {
     pub from: Vertex,
     pub to: Vertex,
@@ -84,6 +85,11 @@ impl Cost {
 }
 
 impl Edge {
+    #[inline(always)]
+    pub fn open(&self) -> &[u64] {
+        self.open.plane(0)
+    }
+
     pub fn cost_from(&self, source: usize) -> u64 {
         self.cost.between(source, source.wrapping_add_signed(self.distance))
     }
@@ -106,17 +112,27 @@ fn cost_field(nodes: &Nodes, link: &Link, grid: &Grid) -> (NodeId, bool) {
     }
 }
 
+/// Whether every edge of a grid is a wall, so that a step either goes a fixed number of bits or leads nowhere.
+fn is_walled(grid: &Grid) -> bool {
+    !grid.shape.is_endless() && !grid.shape.wraps()
+}
+
+/// The field that says where a link is open. Within walls its kernel leaves out the cells whose step would meet one.
+fn opening(link: &Link, grid: &Grid) -> Root {
+    Root { node: link.open, step: if is_walled(grid) { link.step } else { ORIGIN } }
+}
+
 /// The fields that make a search's graph, in order.
-pub fn operands(nodes: &Nodes, search: &Search, grid: &Grid) -> Vec<NodeId> {
-    let mut ids = Vec::with_capacity(search.links.len());
+pub fn operands(nodes: &Nodes, search: &Search, grid: &Grid) -> Vec<Root> {
+    let mut roots = Vec::with_capacity(search.links.len());
     for link in &search.links {
-        ids.push(link.open);
-        ids.extend(nodes.value(link.cost).is_none().then(|| cost_field(nodes, link, grid).0));
-        link.jump.inspect(|jump| ids.extend(jump));
+        roots.push(opening(link, grid));
+        roots.extend(nodes.value(link.cost).is_none().then(|| Root::from(cost_field(nodes, link, grid).0)));
+        roots.extend(link.jump.into_iter().flatten().map(Root::from));
     }
-    ids.sort_unstable();
-    ids.dedup();
-    ids
+    roots.sort_unstable();
+    roots.dedup();
+    roots
 }
 
 /// A field's values, and a number that none of them exceeds.
@@ -129,36 +145,25 @@ fn with_greatest(board: &Board, field: &Field) -> Attempt<(Arc<Values>, u64)> {
     Ok((Arc::new(values), greatest))
 }
 
-/// Where a link is open and its target is a fixed number of bits away, and that number.
-fn plainly_open(board: &mut Board, link: &Link, field: &Field) -> Attempt<(Arc<Buffer>, isize)> {
-    let (mut open, step) = (Buffer::new(board.state.space.plane_words(), &board.budget)?, link.step);
-    let (flip, plane) = ((field.background as u64).wrapping_neg(), field.plane(0));
-    let distance = if link.jump.is_some() {
-        0
-    } else if let Some(layout) = board.state.space.layout().cloned() {
-        let plain =
-            board.mask(layout.window.intersection(&layout.window.moved(geometry::negate(step))), false)?;
-        let words = open.iter_mut().zip(plane.iter().zip(plain.plane(0)));
-        board.workers.tuning.level.vectorise(
-            #[inline(always)]
-            || {
-                for (word, (open, plain)) in words {
-                    *word = (open ^ flip) & plain
-                }
-            },
-        );
-        layout.distance(step)
-    } else {
-        let plain = |row: usize| {
-            if (0..64).contains(&(row as i64 + step[1])) { bit_span(-step[0], 64 - step[0]) } else { 0 }
-        };
-        open.iter_mut()
-            .zip(plane)
-            .enumerate()
-            .for_each(|(at, (word, open))| *word = open & plain(at % TILE_WORDS));
-        (64 * step[1] + step[0]) as isize
-    };
-    Ok((Arc::new(open), distance))
+/// Where a link is open and its target is a fixed number of bits away.
+fn plainly_open(board: &mut Board, link: &Link, field: &Field) -> Attempt<Arc<Field>> {
+    let (mut open, step) = (Field::new(&board.state.space, Interval::BOOL, 0, &board.budget)?, link.step);
+    let (flip, words) =
+        ((field.background as u64).wrapping_neg(), open.plane_mut(0).iter_mut().zip(field.plane(0)));
+    match board.state.space.layout().map(|layout| layout.window) {
+        _ if link.jump.is_some() => {}
+        Some(window) => {
+            let plain = board.mask(window.intersection(&window.moved(geometry::negate(step))), false)?;
+            words.zip(plain.plane(0)).for_each(|((word, open), plain)| *word = (open ^ flip) & plain);
+        }
+        None => {
+            let plain = |row: usize| {
+                if (0..64).contains(&(row as i64 + step[1])) { bit_span(-step[0], 64 - step[0]) } else { 0 }
+            };
+            words.enumerate().for_each(|(at, (word, open))| *word = open & plain(at % TILE_WORDS));
+        }
+    }
+    Ok(Arc::new(open))
 }
 
 impl Graph {
@@ -166,12 +171,13 @@ impl Graph {
     pub fn new(
         board: &mut Board,
         search: &Search,
-        ids: &[NodeId],
+        roots: &[Root],
         fields: &[Arc<Field>],
         span: Span,
     ) -> Attempt<Self> {
-        let (field, space) =
-            (|id: NodeId| &*fields[ids.partition_point(|&other| other < id)], &board.state.space);
+        let (space, grid) = (&board.state.space, board.state.space.grid);
+        let find = |root: Root| &fields[roots.partition_point(|&other| other < root)];
+        let (field, open_of) = (|id: NodeId| &**find(id.into()), |link: &Link| find(opening(link, &grid)));
         let endless = fields.iter().filter(|_| space.grid.shape.is_endless());
         let mut graph = Self {
             states: (0..search.states).map(|_| Exits::default()).collect(),
@@ -179,14 +185,15 @@ impl Graph {
             radius: search.radius(),
             dearest: 0,
             occupied: endless.fold(Rect::EMPTY, |rect, field| rect.hull(&field.bounds(space, &field.rect))),
-            is_finite: search.links.iter().all(|link| field(link.open).background == 0),
+            is_finite: !grid.shape.is_endless()
+                || search.links.iter().all(|link| open_of(link).background == 0),
             crossings: Vec::new(),
             arrivals: OnceLock::new(),
             hub: Mutex::default(),
             _claims: Vec::new(),
         };
         for (open, jump) in
-            search.links.iter().filter_map(|link| Some((field(link.open), link.jump?.map(field))))
+            search.links.iter().filter_map(|link| link.jump.map(|jump| (open_of(link), jump.map(field))))
         {
             if open.background != 0 {
                 return Err(Fault::endless(span).into());
@@ -200,7 +207,7 @@ impl Graph {
             });
         }
         graph.find_room(board, &graph.occupied)?;
-        let (program, grid) = (board.program.clone(), space.grid);
+        let program = board.program.clone();
         // Links often differ only in their states, and share what they are made of.
         let (mut costs, mut opens) = (FxHashMap::default(), FxHashMap::default());
         for link in &search.links {
@@ -216,12 +223,26 @@ impl Graph {
                     }
                 };
             graph.dearest = graph.dearest.max(dearest);
-            let plain = match opens.entry((link.open, link.step, link.jump.is_some())) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(room) => room.insert(plainly_open(board, link, field(link.open))?),
+            let (open, jump) = (open_of(link), link.jump.map(|jump| jump.map(field)));
+            let plain = if is_walled(&grid) && jump.is_none() {
+                open.clone()
+            } else {
+                let plain = match opens.entry((link.open, link.step, jump.is_some())) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(room) => room.insert(plainly_open(board, link, open)?),
+                };
+                graph.add_crossings(board, link, [open, plain], jump, &cost)?;
+                plain.clone()
             };
-            let jump = link.jump.map(|jump| jump.map(field));
-            graph.add(board, link, (field(link.open), plain.clone()), jump, cost)?;
+            let on_tiles = || (64 * link.step[1] + link.step[0]) as isize;
+            let distance =
+                board.state.space.layout().map_or_else(on_tiles, |layout| layout.distance(link.step));
+            graph.states[link.from].edges.extend(jump.is_none().then_some(Edge {
+                to: link.to,
+                distance,
+                open: plain,
+                cost,
+            }));
         }
         graph.crossings.sort_unstable_by_key(|crossing| crossing.from);
         Ok(graph)
@@ -230,6 +251,9 @@ impl Graph {
     /// Halts unless a search from the `occupied` cells can be followed until it is seen to have no end.
     pub fn find_room(&self, board: &Board, occupied: &Rect) -> Attempt {
         let space = &board.state.space;
+        if !space.grid.shape.is_endless() {
+            return Ok(());
+        }
         let window = space.grid.frame(&occupied.grown(geometry::add(self.radius, self.radius)));
         if space.layout().map_or(self.is_finite, |layout| layout.window.covers(&window)) {
             return Ok(());
@@ -237,17 +261,17 @@ impl Graph {
         Err(Halt::needs(Needs { window, is_dense: !self.is_finite, ..Needs::NONE }))
     }
 
-    /// `jump` is the step from each cell, if that varies.
-    fn add(
+    /// Lists where a link is open but not plainly so. `jump` is the step from each cell, if that varies.
+    fn add_crossings(
         &mut self,
         board: &mut Board,
         link: &Link,
-        (field, (open, distance)): (&Field, (Arc<Buffer>, isize)),
+        [field, plain]: [&Field; 2],
         jump: Option<[&Field; AXES]>,
-        cost: Cost,
+        cost: &Cost,
     ) -> Attempt {
         let (flip, plane, step) = ((field.background as u64).wrapping_neg(), field.plane(0), link.step);
-        let (grid, space) = (board.state.space.grid, &mut board.state.space);
+        let (grid, space, open) = (board.state.space.grid, &mut board.state.space, plain.plane(0));
         if jump.is_some() || grid.shape.wraps() || space.layout().is_none() {
             let mut words = Vec::new();
             space.each_word(&grid.extent(), |at, first, mask| {
@@ -285,12 +309,6 @@ impl Graph {
                 }
             }
         }
-        self.states[link.from].edges.extend(jump.is_none().then_some(Edge {
-            to: link.to,
-            distance,
-            open,
-            cost,
-        }));
         Ok(())
     }
 
@@ -335,7 +353,7 @@ impl Graph {
             };
             for &(state, edge) in &entries[state] {
                 let source = at.wrapping_add_signed(-edge.distance);
-                if source < 64 * self.words && bit(&edge.open, source) {
+                if source < 64 * self.words && bit(edge.open(), source) {
                     visit((state, source), edge.cost_from(source));
                 }
             }

@@ -2,11 +2,12 @@
 
 use super::Goal;
 use super::graph::{Cost, Crossing, Edge, Graph, Vertex, bits_of};
-use super::queue::{Bucket, Heap, MOST_BUCKETS, Queue, Ring};
+use super::queue::{Heap, MOST_BUCKETS, Queue, Ring};
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::engine::backend::Level;
 use crate::engine::planes::query::lanes::{Lanes, Values};
 use crate::engine::store::layout::bit;
+use crate::grid::sheet::set_bits;
 
 /// The distance of whatever is too far for an `i64`.
 pub const SATURATED: u64 = 1 << 63;
@@ -73,10 +74,8 @@ impl Measures {
 struct Exit<'a> {
     edge: &'a Edge,
     open: &'a [u64],
-    /// Its costs, if they vary and are narrow, and how far from its source they are read; and its cost if that is fixed.
-    bytes: &'a [u8],
+    /// How far from its source a cost that varies is read.
     ahead: usize,
-    fixed: Option<u64>,
     /// What it adds, wrapping, to a vertex's index and to its number in the queue.
     indices: usize,
     items: usize,
@@ -85,26 +84,51 @@ struct Exit<'a> {
 impl<'a> Exit<'a> {
     fn new(edge: &'a Edge, from: usize, bits: usize, shift: u32) -> Self {
         let (states, cells) = (edge.to.wrapping_sub(from), edge.distance as usize);
-        let (bytes, ahead, fixed) = match &edge.cost {
-            Cost::Fixed(cost) => (&[][..], 0, Some(*cost)),
-            Cost::Varying { values, is_at_target } => match &**values {
-                Values::Narrow(lanes) => (&lanes.values[..], if *is_at_target { cells } else { 0 }, None),
-                Values::Wide(_) => (&[][..], 0, None),
-            },
-        };
+        let ahead = if let Cost::Varying { is_at_target: true, .. } = edge.cost { cells } else { 0 };
         let (indices, items) =
             (states.wrapping_mul(bits).wrapping_add(cells), (cells << shift).wrapping_add(states));
-        Self { edge, open: &edge.open, bytes, ahead, fixed, indices, items }
+        Self { edge, open: edge.open(), ahead, indices, items }
     }
 
+    /// Takes this edge from some vertices, and queues the targets that it brings nearer.
+    ///
+    /// Which those are is hard to predict, so they are first found without a branch, and without a store for later loads to wait on.
     #[inline(always)]
-    fn cost(&self, at: usize) -> u64 {
-        match (self.bytes.get(at.wrapping_add(self.ahead)), self.fixed) {
-            (Some(&cost), _) => cost.into(),
-            (_, Some(cost)) => cost,
-            _ => self.edge.cost_from(at),
+    fn take<N: Nearness>(
+        &self,
+        from: &Rank,
+        nearness: &mut [N],
+        cost: impl Fn(usize) -> u64,
+        queue: &mut impl Queue,
+    ) {
+        let Self { open, ahead, indices, items, .. } = *self;
+        let mut nearer = 0u64;
+        for &item in from.items.iter().rev() {
+            // A closed edge leads back to its source.
+            let at = item >> from.shift;
+            let is_open = usize::from(bit(open, at)).wrapping_neg();
+            let distance = N::farther(from.distance, cost(at.wrapping_add(ahead & is_open)));
+            let known = nearness[(from.first + at).wrapping_add(indices & is_open)];
+            nearer = nearer << 1 | u64::from(N::of(distance) > known);
+        }
+        for item in set_bits(nearer & from.live).map(|position| from.items[position]) {
+            let at = item >> from.shift;
+            let distance = N::farther(from.distance, cost(at.wrapping_add(ahead)));
+            nearness[(from.first + at).wrapping_add(indices)] = N::of(distance);
+            queue.offer(distance, item.wrapping_add(items));
         }
     }
+}
+
+/// Up to 64 vertices of one state, as items that were queued at one distance.
+struct Rank<'a> {
+    items: &'a [usize],
+    /// A bit for each that has not been brought nearer since.
+    live: u64,
+    distance: u64,
+    /// An item is a bit shifted so far, and a state. The state's first vertex has this index.
+    shift: u32,
+    first: usize,
 }
 
 impl Graph {
@@ -150,7 +174,7 @@ impl Graph {
         for (state, plane) in reached.chunks_mut(self.words).enumerate() {
             for at in bits_of(plane) {
                 nearness[self.index((state, at))] = N::of(0);
-                queue.offer(0, at << shift | state, true);
+                queue.offer(0, at << shift | state);
             }
         }
         let exits = self.states.iter().enumerate().map(|(state, exits)| {
@@ -158,44 +182,53 @@ impl Graph {
             (edges.collect(), exits.crossing.as_deref().unwrap_or_default())
         });
         let (exits, bits): (Vec<(Vec<Exit>, &[u64])>, _) = (exits.collect(), 64 * self.words);
-        let (mut farthest, mut least, mut most, mut bucket) = (0, 0, u64::MAX, Bucket::default());
+        let (mut farthest, mut least, mut most, mut bucket) = (0, 0, u64::MAX, Vec::new());
+        let state_of = |item: usize| item & ((1 << shift) - 1);
         while let Some(distance) = queue.take(least, &mut bucket).filter(|&distance| distance <= most) {
             least = distance;
-            for &item in bucket.items() {
-                let vertex @ (state, at) = (item & ((1 << shift) - 1), item >> shift);
-                let (index, (exits, crossing)) = (state * bits + at, &exits[state]);
-                if nearness[index] != N::of(distance) {
+            let mut rest = &bucket[..];
+            while let Some(state) = rest.first().map(|&item| state_of(item)) {
+                let (first, (exits, crossing), items) =
+                    (state * bits, &exits[state], &rest[..rest.len().min(64)]);
+                let (mut count, mut live) = (0, 0);
+                while let Some(item) = items.get(count).filter(|&&item| state_of(item) == state) {
+                    live |= u64::from(nearness[first + (item >> shift)] == N::of(distance)) << count;
+                    count += 1;
+                }
+                let rank = Rank { items: &items[..count], live, distance, shift, first };
+                rest = &rest[count..];
+                if live == 0 {
                     continue;
                 }
-                reached[index / 64] |= 1 << (index % 64);
                 farthest = distance;
-                if goal.is_some_and(|goal| goal.has(vertex)) {
-                    most = distance;
-                }
-                let mut offer = |index: usize, item: usize, cost: u64| {
-                    let (known, distance) = (&mut nearness[index], N::farther(distance, cost));
-                    queue.offer(distance, item, N::of(distance) > *known);
-                    *known = N::of(distance).max(*known);
-                };
-                let mut rest = &exits[..];
-                while !rest.is_empty() {
-                    // Which edges are open is hard to predict too.
-                    let (exits, mut open) = (&rest[..rest.len().min(64)], 0u64);
-                    for exit in exits.iter().rev() {
-                        open = open << 1 | u64::from(bit(exit.open, at));
+                for at in set_bits(live).map(|position| items[position] >> shift) {
+                    reached[(rank.first + at) / 64] |= 1 << (at % 64);
+                    if goal.is_some_and(|goal| goal.has((state, at))) {
+                        most = distance;
                     }
-                    while open != 0 {
-                        let exit = &exits[open.trailing_zeros() as usize];
-                        offer(index.wrapping_add(exit.indices), item.wrapping_add(exit.items), exit.cost(at));
-                        open &= open - 1;
+                    if !crossing.is_empty() && bit(crossing, at) {
+                        for &Crossing { to, cost, .. } in self.crossings_from((state, at)) {
+                            let (known, distance) =
+                                (&mut nearness[self.index(to)], N::farther(distance, cost));
+                            if N::of(distance) > *known {
+                                *known = N::of(distance);
+                                queue.offer(distance, to.1 << shift | to.0);
+                            }
+                        }
                     }
-                    rest = &rest[exits.len()..];
                 }
-                if !crossing.is_empty() && bit(crossing, at) {
-                    for &Crossing { to, cost, .. } in self.crossings_from(vertex) {
-                        let (known, distance) = (&mut nearness[self.index(to)], N::farther(distance, cost));
-                        queue.offer(distance, to.1 << shift | to.0, N::of(distance) > *known);
-                        *known = N::of(distance).max(*known);
+                for exit in exits {
+                    match &exit.edge.cost {
+                        &Cost::Fixed(cost) => exit.take(&rank, nearness, |_| cost, &mut queue),
+                        Cost::Varying { values, .. } => match &**values {
+                            Values::Narrow(lanes) => {
+                                let costs = &lanes.values[..];
+                                exit.take(&rank, nearness, |at| costs[at].into(), &mut queue)
+                            }
+                            Values::Wide(lanes) => {
+                                exit.take(&rank, nearness, |at| lanes.values[at].max(0) as u64, &mut queue)
+                            }
+                        },
                     }
                 }
             }

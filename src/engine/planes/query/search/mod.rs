@@ -2,7 +2,9 @@
 
 mod flood;
 mod graph;
+mod hub;
 mod measure;
+mod precedent;
 mod queue;
 mod regions;
 
@@ -11,6 +13,7 @@ use std::sync::Arc;
 use self::graph::bits_of;
 pub use self::graph::{Graph, operands};
 use self::measure::{Distances, Measures, Nearness, SATURATED};
+pub use self::precedent::Precedent;
 use super::lanes::{packed, range_for};
 use crate::base::diagnostic::Span;
 use crate::engine::Fault;
@@ -69,9 +72,9 @@ pub fn regions(board: &mut Board, graph: &Graph, span: Span) -> Attempt<Findings
 /// `starts` has a field for each state that has any. With a goal, what lies further than that may be left out.
 pub fn explore(
     board: &mut Board,
-    (search, graph): (&Search, &Graph),
+    (search, graph): (&Search, &Arc<Graph>),
     starts: &[Option<Arc<Field>>],
-    goal: Option<Goal>,
+    (goal, precedent): (Option<Goal>, Option<&mut Precedent>),
     span: Span,
 ) -> Attempt<Explored> {
     let (space, given) = (&board.state.space, starts.iter().flatten().map(|field| &**field));
@@ -84,25 +87,43 @@ pub fn explore(
     let area = space.grid.frame(&occupied.grown(graph.radius));
     graph.find_room(board, &occupied)?;
 
-    let mut reached = Buffer::new(search.states * graph.words, &board.budget)?;
-    for (start, plane) in starts.iter().zip(reached.chunks_mut(graph.words)) {
-        match start.as_ref().map(|start| start.plane(0)) {
-            Some(start) if space.grid.shape.wraps() => {
-                space.each_word(&area, |at, _, mask| plane[at] = start[at] & mask)
+    let (level, budget) = (board.workers.tuning.level, &board.budget);
+    let planes = || {
+        let mut planes = Buffer::new(search.states * graph.words, budget)?;
+        for (start, plane) in starts.iter().zip(planes.chunks_mut(graph.words)) {
+            match start.as_ref().map(|start| start.plane(0)) {
+                Some(start) if space.grid.shape.wraps() => {
+                    space.each_word(&area, |at, _, mask| plane[at] = start[at] & mask)
+                }
+                Some(start) => plane.copy_from_slice(start),
+                None => {}
             }
-            Some(start) => plane.copy_from_slice(start),
-            None => {}
         }
-    }
-    let level = board.workers.tuning.level;
-    let measures = if search.measures {
-        Some(graph.measure(&mut reached, goal, level, &board.budget)?)
+        Ok(planes)
+    };
+    let (reached, measures) = if search.measures {
+        let mut reached = planes()?;
+        let measures = graph.measure(&mut reached, goal, level, budget)?;
+        (reached, Some(measures))
     } else {
-        level.vectorise(
+        let reached = level.vectorise(
             #[inline(always)]
-            || graph.flood(&mut reached, &board.budget),
-        )?;
-        None
+            || match precedent.and_then(
+                #[inline(always)]
+                |precedent| precedent.stage(graph, planes, budget),
+            ) {
+                Some(stage) => {
+                    let mut reached = Buffer::copied(&stage.reached, budget)?;
+                    graph.advance(&mut stage.fronts.clone(), &mut reached, usize::MAX);
+                    Ok(reached)
+                }
+                None => {
+                    let mut reached = planes()?;
+                    graph.flood(&mut reached, budget).map(|()| reached)
+                }
+            },
+        );
+        (reached?, None)
     };
     if !graph.is_finite {
         let within = board.mask(area, false)?;
@@ -203,8 +224,13 @@ fn scaled(board: &mut Board, planes: &[u64], value: i64, rect: Rect) -> Attempt<
     let field = |words: &[u64]| match (is_zero(words), &empty) {
         (true, Some(empty)) => Ok(empty.clone()),
         (is_empty, _) => {
-            let mut field = Field::new(&board.state.space, range, 0, &board.budget)?;
-            set_bits(value as u64).for_each(|bit| field.plane_mut(bit).copy_from_slice(words));
+            let field = if value == 1 {
+                Field::of_planes(&board.state.space, range, Buffer::copied(words, &board.budget)?)
+            } else {
+                let mut field = Field::new(&board.state.space, range, 0, &board.budget)?;
+                set_bits(value as u64).for_each(|bit| field.plane_mut(bit).copy_from_slice(words));
+                field
+            };
             let field = within(board, field, rect);
             empty = empty.take().or(is_empty.then(|| field.clone()));
             Ok(field)

@@ -38,7 +38,7 @@ pub fn regions(board: &mut Board, graph: &Graph) -> Attempt<Vec<Arc<Field>>> {
     let mut runs = Buffer::new(graph.states.len() * graph.words + 1, &board.budget)?;
     for (state, edge) in edges().filter(|&(state, edge)| edge.to == state && edge.distance.abs() == 1) {
         let mut carry = 0;
-        for (run, &open) in runs[state * graph.words..].iter_mut().zip(edge.open.iter()) {
+        for (run, &open) in runs[state * graph.words..].iter_mut().zip(edge.open().iter()) {
             *run |= if edge.distance < 0 { open } else { open << 1 | carry };
             carry = open >> 63;
         }
@@ -58,7 +58,7 @@ pub fn regions(board: &mut Board, graph: &Graph) -> Attempt<Vec<Arc<Field>>> {
         (a, b) => parents.values[a] = b + 1,
     };
     for (state, edge) in edges().filter(|&(state, edge)| edge.to != state || edge.distance.abs() != 1) {
-        for (at, &open) in edge.open.iter().enumerate().filter(|(_, open)| **open != 0) {
+        for (at, &open) in edge.open().iter().enumerate().filter(|(_, open)| **open != 0) {
             let (from, to) = (
                 graph.index((state, 64 * at)),
                 graph.index((edge.to, 64 * at)).wrapping_add_signed(edge.distance),
