@@ -12,6 +12,8 @@ use crate::ir::{BatchId, Check, Edit, Loop, NodeId, Nodes, RuleId, Stmt, VarId};
 pub enum Procedure<'a> {
     Batch(BatchId),
     Loop(&'a Loop),
+    /// The body of a trial, which is known by its first result.
+    Trial(VarId, &'a [Stmt]),
     /// Up to `most` steps, which it counts in `step`. It stops before one at which the goal holds.
     Steps {
         rule: RuleId,
@@ -40,9 +42,8 @@ pub enum Cut {
     Fault(Fault),
     /// Within a step that the procedure itself began.
     FaultInStep(Fault),
-    Told(Error),
-    /// The same, before a pass of this loop.
-    ToldInLoop(Error, Span),
+    /// The pace ended it, perhaps before a pass of this loop.
+    Told(Error, Option<Span>),
 }
 
 impl From<Fault> for Box<Cut> {
@@ -55,7 +56,7 @@ impl From<Fault> for Box<Cut> {
 impl From<Error> for Box<Cut> {
     #[cold]
     fn from(error: Error) -> Self {
-        Self::new(Cut::Told(error))
+        Self::new(Cut::Told(error, None))
     }
 }
 

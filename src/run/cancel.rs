@@ -33,7 +33,8 @@ impl Machine {
         let observer = self.observer.replace(canceller.clone());
         let outcome = work(self);
         self.observer = observer;
-        let is_cancelled = matches!(&outcome, Err(Stop::Told(error) | Stop::ToldInLoop(error, _)) if error.kind() == ErrorKind::Cancelled);
+        let is_cancelled =
+            matches!(&outcome, Err(Stop::Told(error, _)) if error.kind() == ErrorKind::Cancelled);
         if is_cancelled && (!keeps_steps || canceller.is_abrupt.load(Ordering::Relaxed)) {
             self.engine.restore(layers);
             (self.vars, self.grid, self.is_rehearsal) = (vars, grid, false);

@@ -98,10 +98,8 @@ pub enum Stop {
         fault: Fault,
         moment: Moment,
     },
-    /// The output or the observer ended it.
-    Told(Error),
-    /// The observer ended it before a pass of this loop.
-    ToldInLoop(Error, Span),
+    /// The output or the observer ended it, perhaps before a pass of this loop.
+    Told(Error, Option<Span>),
     /// A `break`, on its way to its loop.
     Break(VarId),
 }
@@ -117,7 +115,7 @@ pub enum Moment {
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
-        Self::Told(error)
+        Self::Told(error, None)
     }
 }
 
@@ -237,8 +235,7 @@ impl Machine {
         self.engine.perform(procedure, &mut self.vars, pace).transpose().map_err(|cut| match cut {
             Cut::Fault(fault) => self.stop(fault),
             Cut::FaultInStep(fault) => Stop::Fault { fault, moment: Moment::During(self.step() + 1) },
-            Cut::Told(error) => Stop::Told(error),
-            Cut::ToldInLoop(error, span) => Stop::ToldInLoop(error, span),
+            Cut::Told(error, span) => Stop::Told(error, span),
         })
     }
 

@@ -390,6 +390,6 @@ impl Machine {
 
     pub(super) fn before_pass(&self, span: Span) -> Result<(), Stop> {
         let outcome = self.observer.as_ref().map_or(Ok(()), |observer| observer.before_pass(self.step()));
-        outcome.map_err(|error| Stop::ToldInLoop(error, span))
+        outcome.map_err(|error| Stop::Told(error, Some(span)))
     }
 }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use web_time::Instant;
 
 use super::{Discard, Machine, Output, Stop};
+use crate::engine::Procedure;
 use crate::ir::analysis::effects::Effects;
 use crate::ir::{Loop, Stmt, Trial, VarId};
 
@@ -60,7 +61,7 @@ impl Machine {
     /// Returns the values of the trial's result variables, and leaves its result slots and lists set.
     fn trial(&mut self, trial: &Trial, output: &mut dyn Output) -> Result<Values, Stop> {
         let (snapshot, vars, grid) = (self.engine.snapshot(), self.vars.share(), self.grid);
-        let results = self.execute(&trial.body, output).and_then(|()| {
+        let results = self.trial_body(trial, output).and_then(|()| {
             let sheets =
                 trial.result_slots.iter().map(|&slot| self.engine.load(slot)).collect::<Result<Vec<_>, _>>();
             Ok((
@@ -79,6 +80,17 @@ impl Machine {
             self.engine.store(slot, sheet).map_err(|fault| self.stop(fault))?;
         }
         Ok(values)
+    }
+
+    fn trial_body(
+        &mut self,
+        Trial { body, result_vars, .. }: &Trial,
+        output: &mut dyn Output,
+    ) -> Result<(), Stop> {
+        match result_vars.first() {
+            Some(&result) if self.perform(Procedure::Trial(result, body))?.is_some() => Ok(()),
+            _ => self.execute(body, output),
+        }
     }
 
     pub(super) fn repeat(&mut self, each: &Loop, output: &mut dyn Output) -> Result<(), Stop> {

@@ -10,12 +10,12 @@ use crate::run::{Moment, Stop};
 impl World {
     pub(super) fn blame(&self, stop: Stop) -> Error {
         let (breach, moment) = match stop {
-            Stop::ToldInLoop(mut error, span) if error.remedy() == Some(&Remedy::RaisePasses) => {
+            Stop::Told(mut error, Some(span)) if error.remedy() == Some(&Remedy::RaisePasses) => {
                 let last = error.diagnostics.pop();
                 error.diagnostics.extend(last.map(|last| last.at(&self.rules.source, span, "in this loop")));
                 return error;
             }
-            Stop::Told(error) | Stop::ToldInLoop(error, _) => return error,
+            Stop::Told(error, _) => return error,
             Stop::Break(_) => unreachable!("the checker keeps each `break` within a loop"),
             Stop::Fault { fault: Fault::Memory(shortage), moment } => {
                 let message = when(moment).map_or(String::new(), |when| when + ", ") + &shortage.to_string();

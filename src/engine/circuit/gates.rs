@@ -250,16 +250,16 @@ impl Circuit {
     fn canonical(&mut self, table: Table, mut wires: Wires) -> Wire {
         let inverted = table & 1 == 1;
         let table = if inverted { !table } else { table };
-        let at_walls: SmallVec<[Table; MOST_VARIABLES]> = (wires.iter().zip(VARIABLES))
-            .map(|(&wire, unknown)| {
-                self.beyond_walls(wire).map_or(unknown, |value| Table::from(value).wrapping_neg())
-            })
-            .collect();
-        let mut offsets: SmallVec<[RowOffset; MOST_VARIABLES]> = wires.iter().map(|wire| wire.rows).collect();
-        offsets.sort_unstable();
-        let rows = offsets[offsets.len() / 2];
-        let walls =
-            Some(truth::apply(table, &at_walls)).filter(|&t| t == 0 || t == !0).map(|t| (rows, t != 0));
+        let (mut at_walls, mut offsets, count) = (VARIABLES, [RowOffset(0); MOST_VARIABLES], wires.len());
+        for ((wire, at_walls), offset) in wires.iter().zip(&mut at_walls).zip(&mut offsets) {
+            self.beyond_walls(*wire).inspect(|&value| *at_walls = Table::from(value).wrapping_neg());
+            *offset = wire.rows;
+        }
+        offsets[..count].sort_unstable();
+        let rows = offsets[count / 2];
+        let walls = Some(truth::apply(table, &at_walls[..count]))
+            .filter(|&t| t == 0 || t == !0)
+            .map(|t| (rows, t != 0));
         let needs_rejoin = wires.iter().any(|wire| self.gates[wire.gate as usize].needs_rejoin);
         wires.iter_mut().for_each(|wire| wire.rows.0 -= rows.0);
         self.add(Gate::Logic(table, wires), Beyond { walls, needs_rejoin }).offset_by(rows).flipped(inverted)
@@ -358,38 +358,48 @@ pub fn flatten<'a>(
     inside: impl Fn(&Wire) -> Option<(Table, &'a [Wire])>,
 ) -> Option<(Table, Wires)> {
     let plain = |wire: Wire| Wire { inverted: false, ..wire };
-    let mut distinct = SmallVec::<[Wire; 8]>::new();
-    for wire in wires.iter().filter(|wire| wire.gate != 0) {
-        match inside(wire) {
-            Some((_, inner)) => distinct.extend(inner.iter().map(|inner| inner.offset_by(wire.rows))),
-            None => distinct.push(plain(*wire)),
+    // Sorted, and built by hand, since this is most of the time that lowering takes.
+    let (mut distinct, mut count) = ([Wire::FALSE; MOST_VARIABLES], 0);
+    let mut add = |wire: Wire| {
+        let at = distinct[..count].iter().take_while(|&&other| other < wire).count();
+        if at == count || distinct[at] != wire {
+            count += 1;
+            *distinct.get_mut(count - 1)? = wire;
+            (at..count - 1).rev().for_each(|later| distinct.swap(later, later + 1));
+        }
+        Some(())
+    };
+    let mut insides = [None; MOST_VARIABLES];
+    for (wire, own) in wires.iter().zip(&mut insides).filter(|(wire, _)| wire.gate != 0) {
+        *own = inside(wire);
+        match *own {
+            Some((_, inner)) => inner.iter().try_for_each(|inner| add(inner.offset_by(wire.rows)))?,
+            None => add(plain(*wire))?,
         }
     }
-    distinct.sort_unstable();
-    distinct.dedup();
-    if distinct.len() > MOST_VARIABLES {
-        return None;
-    }
+    let distinct = &distinct[..count];
     let variable =
         |wire: Wire| distinct.iter().position(|&other| other == wire).map_or(0, |index| VARIABLES[index]);
     let mut operands = [0; MOST_VARIABLES];
-    for (operand, wire) in operands.iter_mut().zip(wires) {
+    for ((operand, wire), own) in operands.iter_mut().zip(wires).zip(insides) {
         *operand = Table::from(wire.inverted).wrapping_neg()
-            ^ match inside(wire) {
+            ^ match own {
                 Some((table, inner)) => {
-                    let inner: SmallVec<[Table; MOST_VARIABLES]> =
-                        inner.iter().map(|inner| variable(inner.offset_by(wire.rows))).collect();
-                    truth::apply(table, &inner)
+                    let mut tables = [0; MOST_VARIABLES];
+                    tables
+                        .iter_mut()
+                        .zip(inner)
+                        .for_each(|(table, inner)| *table = variable(inner.offset_by(wire.rows)));
+                    truth::apply(table, &tables[..inner.len()])
                 }
                 None => variable(plain(*wire)),
             };
     }
     let table = truth::apply(table, &operands[..wires.len()]);
-    let kept: Wires = truth::support(table).map(|index| distinct[index]).collect();
-    if kept.len() == distinct.len() {
-        return Some((table, kept));
+    let (mut kept, mut renumbered) = (Wires::new(), [0; MOST_VARIABLES]);
+    for old in (0..count).filter(|&variable| truth::depends(table, variable)) {
+        renumbered[old] = VARIABLES[kept.len()];
+        kept.push(distinct[old]);
     }
-    let mut renumbered = [0; MOST_VARIABLES];
-    truth::support(table).zip(VARIABLES).for_each(|(old, new)| renumbered[old] = new);
-    Some((truth::apply(table, &renumbered[..distinct.len()]), kept))
+    Some((if kept.len() == count { table } else { truth::apply(table, &renumbered[..count]) }, kept))
 }

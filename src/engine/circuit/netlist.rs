@@ -189,7 +189,7 @@ fn readers(gates: &[Gate], order: &[u32], outputs: &[Wire]) -> Vec<u32> {
 /// one other reader. A gate that adds no wires is always taken in.
 fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
     let order = live(gates.len(), |gate| gates[gate as usize].operands(), outputs);
-    let mut readers = readers(gates, &order, outputs);
+    let (mut readers, mut dropped) = (readers(gates, &order, outputs), Vec::<Wire>::new());
     for most_readers in [1, 2] {
         for &gate in &order {
             while let (1.., Gate::Logic(table, wires)) = (readers[gate as usize], &gates[gate as usize]) {
@@ -206,6 +206,11 @@ fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
                         let Gate::Logic(inner, inner_wires) = &gates[opened.gate as usize] else {
                             return None;
                         };
+                        // With no wire in common, every one of both would matter.
+                        let is_shared = |inner: &Wire| wires.contains(&inner.offset_by(opened.rows));
+                        if wires.len() + inner_wires.len() > 4 && !inner_wires.iter().any(is_shared) {
+                            return None;
+                        }
                         let merged = flatten(*table, wires, |wire| {
                             (wire == opened).then_some((*inner, inner_wires.as_slice()))
                         });
@@ -213,9 +218,9 @@ fn absorb(gates: &mut [Gate], outputs: &[Wire]) {
                     });
                 let Some((table, wires)) = merged else { break };
                 wires.iter().for_each(|wire| readers[wire.gate as usize] += 1);
-                let mut dropped = std::mem::replace(&mut gates[gate as usize], Gate::Logic(table, wires))
-                    .operands()
-                    .to_vec();
+                dropped.extend(
+                    std::mem::replace(&mut gates[gate as usize], Gate::Logic(table, wires)).operands(),
+                );
                 while let Some(wire) = dropped.pop() {
                     readers[wire.gate as usize] -= 1;
                     if readers[wire.gate as usize] == 0 {

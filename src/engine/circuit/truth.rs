@@ -44,6 +44,7 @@ pub fn apply(table: Table, operands: &[Table]) -> Table {
         [] => leaf(0),
         [a] => pair(0, a),
         [a, b] => choose(b, pair(2, a), pair(0, a)),
+        [a, b, c] => choose(c, choose(b, pair(6, a), pair(4, a)), choose(b, pair(2, a), pair(0, a))),
         [ref rest @ .., last] => choose(last, apply(table >> (1 << rest.len()), rest), apply(table, rest)),
     }
 }

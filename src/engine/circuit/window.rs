@@ -4,7 +4,8 @@
 //! three, which are one gate read at three offsets.
 //!
 //! Folding along `x` first takes the fewest slides, but its result is then needed for the rows around a block too.
-//! Where rows are long those would be most of the block, so there a small box is folded along `x` last.
+//! Where rows are long those would be most of the block, so there a small box is folded along `x` last. So is a tall
+//! one anywhere, and its columns take their longest strides first, so that few values are needed far from a block.
 
 use super::gates::Circuit;
 use super::number::Number;
@@ -13,6 +14,9 @@ use crate::ir::{Fold, Interval, Neighbourhood, Reduction};
 
 /// A count of more cells than this has too many wires for one table.
 const MOST_TABLED_CELLS: i64 = 14;
+
+/// A box with more rows is tall.
+const MOST_SHORT_ROWS: i64 = 64;
 
 impl Circuit {
     pub fn window(&mut self, reduction: Reduction, value: &Number, neighbourhood: &Neighbourhood) -> Number {
@@ -33,8 +37,11 @@ impl Circuit {
         let mut total = Number::constant(0);
         for (corner, size) in boxes(filled.as_ref().unwrap_or(neighbourhood)) {
             let is_reversed = self.has_long_rows && size.iter().all(|&side| side <= 3);
-            let axes = (0..AXES).map(|axis| if is_reversed { AXES - 1 - axis } else { axis });
-            let folded = axes.fold(each.clone(), |part, axis| self.line(is_sum, &part, axis, size[axis]));
+            let is_tall = size[1] > MOST_SHORT_ROWS;
+            let axes = (0..AXES).map(|axis| if is_reversed || is_tall { AXES - 1 - axis } else { axis });
+            let folded = axes.fold(each.clone(), |part, axis| {
+                self.line((is_sum, is_tall && axis > 0), &part, axis, size[axis])
+            });
             let middle = geometry::add(corner, size.map(|side| (side - 1) / 2));
             let placed = self.displaced(&folded, middle);
             total = self.join(is_sum, &total, &placed);
@@ -56,18 +63,29 @@ impl Circuit {
         }
     }
 
-    /// The fold of `length` cells along an axis, from `(length - 1) / 2` before the cell.
-    fn line(&mut self, is_sum: bool, value: &Number, axis: usize, length: i64) -> Number {
+    /// The fold of `length` cells along an axis, from `(length - 1) / 2` before the cell. Lines of several lengths share
+    /// their parts, unless they are `combed`: lines of a third of the length, of cells that are each three far apart.
+    fn line(
+        &mut self,
+        how @ (is_sum, is_combed): (bool, bool),
+        value: &Number,
+        axis: usize,
+        length: i64,
+    ) -> Number {
         if length == 1 {
             return value.clone();
         }
         let value = self.summed(value);
         let (third, spare, first) = (length / 3, length % 3, -((length - 1) / 2));
-        let mut parts = Vec::with_capacity(5);
-        if third > 0 {
-            let part = self.line(is_sum, &value, axis, third);
-            let (part, middle) = (self.summed(&part), first + spare / 2 + third + (third - 1) / 2);
-            parts.extend([-third, 0, third].map(|offset| (part.clone(), middle + offset)));
+        let (middle, thirds, mut parts) =
+            (first + spare / 2 + third + (third - 1) / 2, [-third, 0, third], Vec::with_capacity(5));
+        if third > 0 && is_combed {
+            let comb = self.placed(is_sum, axis, thirds.map(|offset| (value.clone(), offset)));
+            parts.push((self.line(how, &comb, axis, third), middle));
+        } else if third > 0 {
+            let part = self.line(how, &value, axis, third);
+            let part = self.summed(&part);
+            parts.extend(thirds.map(|offset| (part.clone(), middle + offset)));
         }
         parts.extend(
             [first + length - 1, first]
@@ -75,6 +93,16 @@ impl Circuit {
                 .take(spare as usize)
                 .map(|offset| (value.clone(), offset)),
         );
+        self.placed(is_sum, axis, parts)
+    }
+
+    /// The fold of some numbers, each read so far along an axis.
+    fn placed(
+        &mut self,
+        is_sum: bool,
+        axis: usize,
+        parts: impl IntoIterator<Item = (Number, i64)>,
+    ) -> Number {
         parts.into_iter().fold(Number::constant(0), |total, (part, offset)| {
             let placed = self.displaced(&part, std::array::from_fn(|a| if a == axis { offset } else { 0 }));
             self.join(is_sum, &total, &placed)

@@ -19,7 +19,7 @@ use crate::grid::geometry::{ORIGIN, Point, Rect};
 use crate::ir::semantics::horizon::{Formula, has_background};
 use crate::ir::semantics::ray::RayFormula;
 use crate::ir::semantics::{cell, scalar};
-use crate::ir::{Cell, Interval, List, Node, NodeId, Reduction};
+use crate::ir::{Cell, Fold, Interval, List, Node, NodeId, Reduction};
 
 impl Planes {
     /// The values of a kernel's inputs.
@@ -95,10 +95,7 @@ impl Planes {
                 |results| &mut results.totals,
                 (&id, [id]),
                 vars,
-                |engine| {
-                    let field = engine.uniform(value, span, vars)?;
-                    reduce::total(&mut engine.board, reduction, &field, span)
-                },
+                |engine| engine.total(reduction, value, span, vars),
             ),
             Node::Bound { mask, axis, high } => self
                 .bounds(mask, span, vars)
@@ -117,6 +114,26 @@ impl Planes {
             }
             _ => {
                 scalar::evaluate(&self.board.program.clone().nodes, id, vars, &mut |id| self.scalar(id, vars))
+            }
+        }
+    }
+
+    fn total(&mut self, reduction: Reduction, value: NodeId, span: Span, vars: &Vars) -> Attempt<i64> {
+        let (nodes, is_extreme) =
+            (&self.board.program.nodes, matches!(reduction.fold, Fold::Min | Fold::Max));
+        match nodes[value] {
+            // The start, which stands wherever a filter fails, may take far more planes than the values do.
+            Node::Select(filter, value, start)
+                if is_extreme
+                    && nodes.value(start) == Some(reduction.start)
+                    && !self.grid().shape.is_endless() =>
+            {
+                let (filter, field) = (self.uniform(filter, span, vars)?, self.uniform(value, span, vars)?);
+                reduce::extreme_where(&mut self.board, reduction, &field, &filter)
+            }
+            _ => {
+                let field = self.uniform(value, span, vars)?;
+                reduce::total(&mut self.board, reduction, &field, span)
             }
         }
     }

@@ -165,6 +165,6 @@ impl Code {
     #[cold]
     pub fn told_in_loop(&self, error: crate::base::Error, pass: Register) -> Box<crate::engine::Cut> {
         let span = self.loops.iter().find(|each| each.0 == pass).map(|each| each.1);
-        Box::new(crate::engine::Cut::ToldInLoop(error, span.unwrap_or_default()))
+        Box::new(crate::engine::Cut::Told(error, span))
     }
 }

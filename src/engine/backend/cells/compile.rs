@@ -56,6 +56,7 @@ impl<'a> Compiler<'a> {
             Procedure::Batch(batch) => self.statement(&Stmt::Act(batch)),
             // The script shares such passes among threads.
             Procedure::Loop(each) => self.repeat(each).filter(|()| each.totals.is_empty() || !self.is_heavy),
+            Procedure::Trial(_, body) => self.block(body).filter(|()| self.is_stepwise),
             Procedure::Steps { rule, goal, .. } => {
                 let (step, mut exits) = (self.settable(VarId::STEP), Vec::new());
                 if let Some(goal) = goal {

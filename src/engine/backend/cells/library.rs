@@ -20,14 +20,21 @@ const REGISTERS: usize = size_of::<Registers>() / size_of::<i64>();
 const COMPILING_WORK: (u64, u64) = (30_000, 500);
 /// A rule's steps are offered so many times before it is compiled for a small grid.
 const OFFERS_BEFORE_WORDS: u64 = 256;
+/// And a trial so many before it is compiled at all, since most are carried out once.
+const OFFERS_OF_A_TRIAL: u64 = 8;
 
 #[derive(Default)]
 pub struct Library {
-    /// Or for what is better left to the script and the engine within, how often that has been offered.
-    compiled: FxHashMap<Source, Result<Box<Routine>, u64>>,
+    entries: FxHashMap<Source, Entry>,
     /// Each piece of code has a stretch of its own, before `free`, where its constants stay.
     registers: Option<Box<Registers>>,
     free: usize,
+}
+
+enum Entry {
+    Compiled(Box<Routine>),
+    /// It is left to the script and the engine within, and has been offered so many times.
+    Declined(u64),
 }
 
 /// Code that is interpreted at first, and becomes machine code once it has done enough work.
@@ -46,6 +53,7 @@ enum Source {
     Batch(BatchId),
     /// By its pass.
     Loop(VarId),
+    Trial(VarId),
     Steps(RuleId, Option<(NodeId, Span)>),
 }
 
@@ -61,27 +69,32 @@ impl Library {
         let (source, steps) = match procedure {
             Procedure::Batch(batch) => (Source::Batch(batch), 0),
             Procedure::Loop(each) => (Source::Loop(each.pass), 0),
+            Procedure::Trial(result, _) => (Source::Trial(result), 0),
             Procedure::Steps { rule, goal, most } => {
                 (Source::Steps(rule, goal.map(|goal| (goal.test, goal.span))), most)
             }
         };
-        let due = if cells.tuning.tier == Tier::Native { 1 } else { OFFERS_BEFORE_WORDS };
-        let small = match self.compiled.get_mut(&source) {
-            Some(Ok(routine)) if routine.grid.is_some_and(|grid| grid != cells.grid) => return None,
-            Some(Ok(routine)) => {
+        let offers = match self.entries.entry(source).or_insert(Entry::Declined(0)) {
+            Entry::Compiled(routine) if routine.grid.is_some_and(|grid| grid != cells.grid) => return None,
+            Entry::Compiled(routine) => {
                 return Some(routine.run(self.registers.as_mut()?, steps, cells, vars, pace));
             }
-            Some(Err(offers)) => {
-                *offers += 1;
-                let is_due = *offers == due && steps > 0 && cells.tuning.compiles_registers();
-                Some(is_due.then(|| SmallGrid::of(cells.grid, cells.tuning.word_instructions))??)
-            }
-            None => None,
+            Entry::Declined(offers) => std::mem::replace(offers, *offers + 1),
         };
-        let code = self.compile(&cells.program, &procedure, small);
-        let routine =
-            code.map(|code| Box::new(Routine::new(code, small.map(|small| small.grid), cells.tuning.tier)));
-        self.compiled.insert(source, routine.ok_or(if small.is_some() { due } else { 0 }));
+        let is_due =
+            |usual: u64, eager: u64| offers == if cells.tuning.tier == Tier::Native { eager } else { usual };
+        let small = match source {
+            Source::Trial(_) if is_due(OFFERS_OF_A_TRIAL, 0) => None,
+            Source::Batch(_) | Source::Loop(_) | Source::Steps(..) if offers == 0 => None,
+            Source::Steps(..) if is_due(OFFERS_BEFORE_WORDS, 1) && cells.tuning.compiles_registers() => {
+                Some(SmallGrid::of(cells.grid, cells.tuning.word_instructions)?)
+            }
+            _ => return None,
+        };
+        if let Some(code) = self.compile(&cells.program, &procedure, small) {
+            let routine = Routine::new(code, small.map(|small| small.grid), cells.tuning.tier);
+            self.entries.insert(source, Entry::Compiled(Box::new(routine)));
+        }
         self.perform(cells, procedure, vars, pace)
     }
 

@@ -173,6 +173,9 @@ impl Cells {
     }
 
     fn scalar(&mut self, id: NodeId, vars: &Vars) -> Outcome<i64> {
+        if let Some(value) = self.program.nodes.value(id) {
+            return Ok(value);
+        }
         scalar::evaluate(&self.program.clone().nodes, id, vars, &mut |id| self.aggregate(id, vars))
     }
 }

@@ -80,7 +80,7 @@ impl Hybrid {
         let cells = automaton.pack(&trees, &self.budget)?;
         let converted = Instant::now();
         let stepper = Stepper::new(&self.program, grid, &mut automaton, &self.tuning, &self.budget)?;
-        let compiling = converted.elapsed().as_secs_f64();
+        let (compiling, is_long) = (converted.elapsed().as_secs_f64(), matches!(stepper, Stepper::Memo(_)));
         let universe = Universe::new(automaton, stepper, &cells, self.tuning.level, &self.budget)?;
         self.planes.release(slots.iter().copied())?;
         self.flight = Some(Box::new(Flight::new(universe, vars[VarId::STEP.index()], trees)));
@@ -88,12 +88,14 @@ impl Hybrid {
         let is_soup = 2 * cells.bytes() > squares.saturating_mul(size_of::<Square>() as u64)
             && cells.count() > u128::from(squares) * SOUP_CELLS;
         if let Some(pace) = &mut self.pace {
-            if had_trees || !(pace.is_timed() || is_soup) {
+            let was_timed = pace.is_timed();
+            if had_trees || !(was_timed || is_soup) {
                 pace.estimate(squares, steps)
             } else {
                 pace.measure(squares)
             }
-            if had_trees && !is_soup {
+            // A long rule costs far more on planes than the estimate, which is for Life.
+            if (had_trees || is_long && !was_timed) && !is_soup {
                 pace.trust(steps);
             }
             // A rule that is slow to compile is slow on planes too, and the time is spent by now.

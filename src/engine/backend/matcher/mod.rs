@@ -154,6 +154,7 @@ impl FieldEngine for Matcher {
             Procedure::Batch(batch) if self.is_open => return self.perform_noting(batch, vars, pace),
             Procedure::Batch(_) => true,
             Procedure::Loop(each) => self.may_offer(Body::Loop(each.pass), &each.body),
+            Procedure::Trial(..) => false,
             Procedure::Steps { rule, .. } => self.may_step(rule),
         };
         may_offer.then(|| self.inner.perform(procedure, vars, pace))?

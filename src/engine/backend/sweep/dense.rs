@@ -6,6 +6,7 @@ use super::{Scratch, Share, Sweep, blocks, result_words};
 use crate::engine::backend::Stretch;
 use crate::engine::store::field::Patch;
 use crate::engine::store::layout::Layout;
+use crate::grid::geometry::Edge;
 use crate::grid::sheet::bit_span;
 
 #[inline]
@@ -49,6 +50,13 @@ fn note(changed: Option<Range<usize>>, patches: &mut Vec<Patch>) {
 #[inline]
 fn differing(layout: &Layout, old: &[u64], new: &[u64]) -> Option<Range<usize>> {
     let (stride, width) = (layout.stride(), layout.window.size()[0]);
+    if layout.grid.shape.edges[0] != Edge::Wrap {
+        // No padding is out of date, so any word that differs has a cell that does.
+        let pairs = || old.iter().zip(new);
+        (old != new).then_some(())?;
+        let (first, last) = (pairs().position(|(a, b)| a != b)?, pairs().rposition(|(a, b)| a != b)?);
+        return Some(first - first % stride..last - last % stride + stride);
+    }
     let last = (width as usize - 1) / 64;
     let used = bit_span(0, width - 64 * last as i64);
     let differs = |&row: &usize| {

@@ -56,9 +56,9 @@ impl Stepper<'_> {
     /// Takes one step, from one set of planes to another.
     #[inline]
     pub fn step(&self, workers: &mut Workers, from: &[&mut [u64]], to: &mut [&mut [u64]]) {
-        let (span, supplies) = (&self.leap.span, self.leap.supplies(from, 0));
+        let (span, scratch) = (&self.leap.span, &mut workers.scratches[0].routine);
         let stretch = Stretch { from: span.start, to: span.start, words: span.len() };
-        self.routine.run(&supplies, to, stretch, &mut workers.scratches[0].routine);
+        self.leap.with_supplies(from, 0, |supplies| self.routine.run(supplies, to, stretch, scratch));
         self.seams.inspect(|layout| to.iter_mut().for_each(|plane| layout.join(plane)));
     }
 }
@@ -97,14 +97,12 @@ impl Leap<'_> {
         from: &mut [&mut [u64]],
         to: &mut [&mut [u64]],
     ) -> Result<&'w [Patch], OutOfMemory> {
-        let (supplies, is_single) = (self.supplies(from, 0), self.linked.visit_steps() == 1);
-        let job = Job { columns, streams: (!is_single).then_some(self.streams), ..self.job(&supplies, true) };
-        if is_single {
-            return workers.run(job, work, to);
-        }
-        workers.run(job, work, to)?;
-        drop(supplies);
-        Ok(workers.finish_visit(self.linked, from))
+        let streams = (self.linked.visit_steps() > 1).then_some(self.streams);
+        self.with_supplies(from, 0, |supplies| {
+            workers.run(Job { columns, streams, ..self.job(supplies, true) }, work, to).map(drop)
+        })?;
+        streams.inspect(|_| workers.finish_visit(self.linked, from));
+        Ok(&workers.scratches[0].patches)
     }
 
     /// Takes every step. The first set holds the world before and after. If it `is_tracked`, returns where the last
@@ -144,8 +142,7 @@ impl Leap<'_> {
             };
             let work: Vec<_> = ends.iter().map(wedge).collect();
             let share = Share { work: &work, planes: to, start: 0, scratch: &mut workers.scratches[0] };
-            Sweep { job: self.job(&self.supplies(from, 0), sweep.job.is_tracked && step == STEPS), ..sweep }
-                .take(share);
+            self.take_step(sweep, step, (from, 0), share);
             to.iter_mut().for_each(|plane| layout.join_outer(plane));
             (from, to) = (to, from);
         }
@@ -160,11 +157,7 @@ impl Leap<'_> {
                 let behind = |at: usize| at.min(words.len()).saturating_sub(step * lag).max(step * lag);
                 let rows = behind(front)..behind(front + block);
                 let share = Share { work: std::slice::from_ref(&rows), planes: to, start: 0, scratch };
-                Sweep {
-                    job: self.job(&self.supplies(from, words.start), sweep.job.is_tracked && step == STEPS),
-                    ..sweep
-                }
-                .take(share);
+                self.take_step(sweep, step, (from, words.start), share);
                 (from, to) = (to, from);
             }
         }
@@ -173,22 +166,33 @@ impl Leap<'_> {
         }
     }
 
+    /// Takes some rows of one of the steps, where `from` holds the words of the step before from `start` on.
+    #[inline]
+    fn take_step(&self, sweep: Sweep, step: usize, (from, start): (&[&mut [u64]], usize), share: Share) {
+        let is_tracked = sweep.job.is_tracked && step == STEPS;
+        self.with_supplies(from, start, |supplies| {
+            Sweep { job: self.job(supplies, is_tracked), ..sweep }.take(share)
+        });
+    }
+
     #[inline]
     fn job<'a>(&'a self, supplies: &'a [Supply<'a>], is_tracked: bool) -> Job<'a> {
         Job { linked: self.linked, form: self.form, supplies, is_tracked, columns: &[], streams: None }
     }
 
-    /// What a step reads, where `from` holds the words of the step before from `start` on.
+    /// Calls `work` with what a step reads, where `from` holds the words of the step before from `start` on.
     #[inline(always)]
-    fn supplies<'a>(&'a self, from: &'a [&mut [u64]], start: usize) -> SmallVec<[Supply<'a>; 16]> {
-        let supply = |&stream: &Stream<'a>| match stream {
-            Stream::Fixed(Supply::Plane(plane)) => Supply::Plane(&plane[start..]),
-            Stream::Fixed(constant) => constant,
-            Stream::Output(index) => Supply::Plane(from[index]),
-        };
-        let mut supplies = SmallVec::new();
-        self.streams.iter().for_each(|stream| supplies.push(supply(stream)));
-        supplies
+    fn with_supplies<T>(&self, from: &[&mut [u64]], start: usize, work: impl FnOnce(&[Supply]) -> T) -> T {
+        // Returning these would copy them, which takes as long as a small world's step.
+        let mut supplies = SmallVec::<[Supply; 16]>::new();
+        for &stream in self.streams {
+            supplies.push(match stream {
+                Stream::Fixed(Supply::Plane(plane)) => Supply::Plane(&plane[start..]),
+                Stream::Fixed(constant) => constant,
+                Stream::Output(index) => Supply::Plane(from[index]),
+            });
+        }
+        work(&supplies)
     }
 }
 

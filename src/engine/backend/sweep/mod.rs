@@ -101,8 +101,8 @@ impl Workers {
         Ok(&self.scratches[0].patches)
     }
 
-    /// Ends a visit to tiles that [`Self::run`] began, and returns where its last step differs from two steps before.
-    fn finish_visit(&self, linked: &Linked, planes: &mut [&mut [u64]]) -> &[Patch] {
+    /// Ends a visit to tiles that [`Self::run`] began.
+    fn finish_visit(&self, linked: &Linked, planes: &mut [&mut [u64]]) {
         self.tuning.level.vectorise(
             #[inline(always)]
             || {
@@ -111,7 +111,6 @@ impl Workers {
                 }
             },
         );
-        &self.scratches[0].patches
     }
 
     /// How many threads are worth waking for so many words.

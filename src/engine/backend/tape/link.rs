@@ -93,10 +93,10 @@ impl Tape {
             layout.steps.map(|step| step as isize),
             Some(layout),
             tuning.level,
-            |buffers, halo| {
+            |buffers, ample| {
                 let words = (tuning.cache_words / buffers)
                     .max(tuning.smallest_block_words)
-                    .max(2 * halo)
+                    .max(ample)
                     .next_multiple_of(layout.stride());
                 if netlist.is_global || layout.body.len() <= tuning.small_words {
                     layout.body.len()
@@ -120,7 +120,7 @@ impl Tape {
         Self::link(netlist, steps, None, tuning.level, |_, _| side * side / 64)
     }
 
-    /// `block_words` chooses from the number of buffers in play and the most extra words that a value has.
+    /// `block_words` chooses from the number of buffers in play and a number of words that makes the extra ones around a block a small share.
     fn link(
         netlist: &Netlist,
         steps: Steps,
@@ -129,9 +129,12 @@ impl Tape {
         block_words: impl Fn(usize, usize) -> usize,
     ) -> Self {
         let (homes, sources, slots) = allocate(netlist, steps, layout);
-        let slotted = homes.iter().filter(|home| home.feed.is_none());
-        let halo = slotted.map(|home| (home.high - home.low) as usize).max().unwrap_or(0);
-        let block_words = block_words((slots + sources.len() + netlist.outputs.len()).max(1), halo);
+        let halos = netlist.operations.iter().map(|operation| homes[operation.results[0] as usize]);
+        let (halo, all) = halos
+            .map(|home| (home.high - home.low) as usize)
+            .fold((0, 0), |(most, all), own| (own.max(most), all + own));
+        let ample = (2 * halo).min(8 * all / netlist.operations.len().max(1));
+        let block_words = block_words((slots + sources.len() + netlist.outputs.len()).max(1), ample);
         // An odd number of cache lines, so that no two slots compete for the same sets.
         let slot_words = (((block_words + halo).div_ceil(CHUNK_WORDS) + 1) | 1) * CHUNK_WORDS;
         let is_sunk = std::array::from_fn(|index| can_sink(netlist, index));

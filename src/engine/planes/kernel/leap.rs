@@ -1,6 +1,6 @@
 //! Several steps at once, back and forth between the outputs of a kernel's two records.
 //!
-//! On a small world, or on [`tiles`], that spares the bookkeeping between the steps, which costs more than they do. On a large one
+//! On a [`small`](super::small) world, or on [`tiles`], that spares the bookkeeping between the steps, which costs more than they do. On a large one
 //! that is mostly active it spares memory traffic. Either leaves the same records as single runs would, so skipping
 //! takes over again when the world calms down.
 
@@ -9,17 +9,16 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::plans::Link;
+use super::small::Ending;
 use super::{Argument, Kernel, Record, own, tiles};
 use crate::engine::LEAP_STEPS;
 use crate::engine::backend::sweep::leap::{Leap, Sets, Stream};
 use crate::engine::circuit::gates::Source;
 use crate::engine::circuit::plan::{Plan, PlannedField};
-use crate::engine::planes::board::{Attempt, Board, Slots};
-use crate::engine::store::depth::depth_of;
+use crate::engine::planes::board::{Attempt, Board, Slots, Stamper};
 use crate::engine::store::dirty;
-use crate::engine::store::field::{Field, is_zero};
+use crate::engine::store::field::{Field, Patch};
 use crate::grid::geometry::Rect;
-use crate::ir::{Interval, Role};
 
 /// Finding what changed costs as much as a step, so only one in so many large leaps looks whether the world is calm.
 const LEAPS_PER_LOOK: u64 = 4;
@@ -54,138 +53,108 @@ impl Kernel {
         until: Until,
     ) -> Attempt<(u64, bool)> {
         let (plan, link) = self.plans.choose(board, (&self.task, &self.inputs), arguments)?.link(board)?;
-        let (can_fail, is_settling) = (plan.can_fail(), matches!(until, Until::Stable));
         let Some((area, size)) = area(board, (plan, link), &self.records, arguments) else {
             return Ok((0, false));
         };
-        // Whether each plane is one that must stay the same for the world to be stable.
-        let (mut compared, mut is_stable) = (SmallVec::<[bool; 16]>::new(), false);
-        let test = match until {
-            Until::Done if size == Size::Small || !can_fail => None,
-            _ if size != Size::Small => return Ok((0, false)),
-            Until::Done | Until::Stable => {
-                for output in &plan.outputs {
-                    let is_layer =
-                        output.slot().is_some_and(|slot| board.program.slot(slot).role == Role::Declared);
-                    (0..depth_of(output.range)).for_each(|_| compared.push(is_layer));
-                }
-                None
-            }
-            Until::Goal { kernel, arguments, is_wanted } => {
-                let variant = kernel.plans.choose(board, (&kernel.task, &kernel.inputs), arguments)?;
-                super::Extent::new(board, &variant.plan, arguments, &Rect::EMPTY, false)?;
-                let field = Field::new(&board.state.space, Interval::BOOL, 0, &board.budget)?;
-                Some((variant.link(board)?.1, arguments, is_wanted, field))
-            }
-        };
-
-        link.linked.expect(most.saturating_mul(
-            board.state.space.span(&area).len() as u64 / if size == Size::Tiled { 4 } else { 1 },
-        ));
+        if size != Size::Small && (plan.can_fail() || !matches!(until, Until::Done)) {
+            return Ok((0, false));
+        }
+        let words = board.state.space.span(&area).len() as u64;
+        // Of tiles, only some are astir.
+        link.linked.expect(most.saturating_mul(if size == Size::Tiled { words / 4 } else { words }));
+        let ending = Ending::new(board, plan, until)?;
 
         // The written slots are out of the world meanwhile, so that the records have their fields to themselves.
         let written = || plan.outputs.iter().filter_map(PlannedField::slot);
         written().for_each(|slot| board.state.slots[slot.index()] = None);
         let Board { state, workers, budget, stamps, marks, work, .. } = board;
         let [older, last] = &mut self.records;
-        let outcome = (|| {
+        let take = || {
             let mut stale = area;
             for field in last.outputs.iter_mut().chain(&mut older.outputs) {
                 stale = stale.hull(&field.rect);
                 Field::unshare(field, budget).ok()?;
             }
-            let mut patches = last
-                .outputs
-                .first()
-                .filter(|_| size == Size::Tiled)
-                .map_or(Vec::new(), |field| field.patches.clone());
-            let mut sets: Sets = [&mut *last, &mut *older]
-                .map(|record| record.outputs.iter_mut().map(own).flat_map(Field::planes_mut).collect());
-            let own_streams = streams(link, arguments, &state.slots, plan);
-            if size == Size::Tiled {
+            let patches =
+                last.outputs.first().filter(|_| size == Size::Tiled).map(|field| field.patches.clone());
+            let mut sets = Sets::default();
+            for (set, record) in sets.iter_mut().zip([&mut *last, &mut *older]) {
+                record
+                    .outputs
+                    .iter_mut()
+                    .for_each(|field| own(field).planes_mut().for_each(|plane| set.push(plane)));
+            }
+            let streams = streams(link, arguments, &state.slots, plan);
+            if let Some(mut patches) = patches {
                 let board = (&mut state.space.form, &mut *marks, &mut *work, &mut *workers);
-                let steps = tiles::take(
-                    (plan, link),
-                    board,
-                    (&own_streams, &mut sets),
-                    &mut patches,
-                    most.min(tiles::MOST_STEPS),
-                );
-                return Some((steps, Some(patches), steps == 1));
+                let steps = tiles::take((plan, link), board, (&streams, &mut sets), &mut patches, most);
+                return Some(Taken { patches: Some(patches), ..Taken::whole(steps) });
             }
             let (form, span) = (&state.space.form, state.space.span(&stale));
-            let step = Leap { linked: &link.linked, form, streams: &own_streams, span: span.clone() };
-            if size == Size::Large {
-                self.leaps += 1;
-                let is_tracked = self.leaps % LEAPS_PER_LOOK == 1;
-                let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
-                return Some((LEAP_STEPS, is_tracked.then_some(patches), false));
+            let step = Leap { linked: &link.linked, form, streams: &streams, span };
+            if size == Size::Small {
+                return ending.take((plan, &step), (&state.slots, workers), &mut sets, most);
             }
-            let (goal, mut field) =
-                test.map(|(link, arguments, is_wanted, field)| ((link, arguments, is_wanted), field)).unzip();
-            let goal = goal.map(|(link, arguments, is_wanted)| {
-                (link, streams(link, arguments, &state.slots, plan), is_wanted)
-            });
-            let goal = goal.as_ref().map(|(link, streams, is_wanted)| {
-                (Leap { linked: &link.linked, form, streams, span: span.clone() }, *is_wanted)
-            });
-            let (expected, most) = (most.min(LEAP_STEPS), if is_settling { most } else { LEAP_STEPS });
-            let test = match &goal {
-                Some((test, is_wanted)) => Some((test.stepper(workers, expected).ok()?, *is_wanted)),
-                None => None,
-            };
-            let (step, [mut from, mut to]) = (step.stepper(workers, expected).ok()?, sets.each_mut());
-            for steps in 0..most {
-                if let Some(((test, is_wanted), field)) = test.as_ref().zip(field.as_mut()) {
-                    test.step(workers, from, &mut [field.plane_mut(0)]);
-                    if is_zero(&field.plane(0)[span.clone()]) != *is_wanted {
-                        return Some((steps, None, steps == 1));
-                    }
-                }
-                step.step(workers, from, to);
-                if can_fail && !is_zero(&to[to.len() - 1][span.clone()]) {
-                    return Some((steps, None, true));
-                }
-                let is_same =
-                    |index: usize| !compared[index] || from[index][span.clone()] == to[index][span.clone()];
-                is_stable = !compared.is_empty() && (0..compared.len()).all(is_same);
-                if is_stable {
-                    return Some((steps + 1, None, steps == 0));
-                }
-                (from, to) = (to, from);
-            }
-            Some((most, None, most == 1))
-        })();
+            self.leaps += 1;
+            let is_tracked = self.leaps % LEAPS_PER_LOOK == 1;
+            let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
+            Some(Taken { patches: is_tracked.then_some(patches), ..Taken::whole(LEAP_STEPS) })
+        };
+        let taken = take().unwrap_or(Taken { is_spoilt: true, ..Taken::whole(0) });
+        taken.note(&mut self.records, (plan, arguments), (&state.slots, stamps), area);
+        written()
+            .zip(&self.records[1].outputs)
+            .for_each(|(slot, field)| state.slots[slot.index()] = Some(field.clone()));
+        state.occupy(&area);
+        Ok((taken.steps, taken.is_stable))
+    }
+}
 
-        // The older record is spoilt if it does not hold a whole step of this leap.
-        let (steps, patches, is_spoilt) = outcome.unwrap_or((0, None, true));
-        if steps % 2 == 1 {
+/// What came of a leap.
+pub(super) struct Taken {
+    pub steps: u64,
+    /// Where the last step differs from two steps before, if that is known.
+    pub patches: Option<Vec<Patch>>,
+    /// Whether the planes of the step before the last do not hold a whole step of this leap.
+    pub is_spoilt: bool,
+    pub is_stable: bool,
+}
+
+impl Taken {
+    pub fn whole(steps: u64) -> Self {
+        Self { steps, patches: None, is_spoilt: steps == 1, is_stable: false }
+    }
+
+    /// Makes the records those of the last two steps, which read the world two steps ago and one step ago.
+    fn note(
+        &self,
+        [older, last]: &mut [Record; 2],
+        (plan, arguments): (&Plan, &[Argument]),
+        (slots, stamps): (&Slots, &mut Stamper),
+        area: Rect,
+    ) {
+        if self.steps % 2 == 1 {
             std::mem::swap(older, last);
         }
-        // The records become those of the last two steps, which read the world two steps ago and one step ago.
-        for (index, output) in plan.outputs.iter().enumerate().filter(|_| steps > 0) {
+        let is_written = |slot| plan.outputs.iter().any(|output| output.slot() == Some(slot));
+        for (index, output) in plan.outputs.iter().enumerate().filter(|_| self.steps > 0) {
             let [two_ago, one_ago, now] = [(); 3].map(|()| stamps.fresh());
             let (before, after) = (own(&mut older.outputs[index]), own(&mut last.outputs[index]));
             (before.rect, before.stamp, before.since) = (area, one_ago, None);
-            (after.rect, after.since) = (area, patches.is_some().then_some(two_ago));
-            after.stamp = if patches.as_ref().is_some_and(Vec::is_empty) { two_ago } else { now };
-            after.patches = patches.clone().unwrap_or_default();
+            (after.rect, after.since) = (area, self.patches.is_some().then_some(two_ago));
+            after.stamp = if self.patches.as_ref().is_some_and(Vec::is_empty) { two_ago } else { now };
+            self.patches.as_deref().unwrap_or_default().clone_into(&mut after.patches);
             for (at, argument) in arguments.iter().enumerate() {
                 (older.stamps[at], last.stamps[at]) = match *argument {
                     Argument::Slot(slot) if Some(slot) == output.slot() => (two_ago, one_ago),
-                    Argument::Slot(slot) if written().any(|other| other == slot) => continue,
-                    _ => (argument.stamp(&state.slots), argument.stamp(&state.slots)),
+                    Argument::Slot(slot) if is_written(slot) => continue,
+                    _ => (argument.stamp(slots), argument.stamp(slots)),
                 };
             }
         }
-        if is_spoilt {
+        if self.is_spoilt {
             *older = Record::default();
         }
-        written()
-            .zip(&last.outputs)
-            .for_each(|(slot, field)| state.slots[slot.index()] = Some(field.clone()));
-        state.occupy(&area);
-        Ok((steps, is_stable))
     }
 }
 
@@ -233,13 +202,14 @@ fn area(
 }
 
 /// What a link's sources read while the slots that `step` writes are out of the world.
-fn streams<'a>(
+#[inline]
+pub(super) fn streams<'a>(
     link: &'a Link,
     arguments: &'a [Argument],
     slots: &'a Slots,
     step: &Plan,
-) -> SmallVec<[Stream<'a>; 24]> {
-    let stream = |(&source, supply)| match source {
+) -> SmallVec<[Stream<'a>; 8]> {
+    let stream = |(&source, supply): (&Source, _)| match source {
         Source::Field { input, bit }
             if let Argument::Slot(slot) = arguments[input]
                 && let Some(first) = step.first_plane_of(slot) =>
@@ -248,5 +218,11 @@ fn streams<'a>(
         }
         _ => Stream::Fixed(supply),
     };
-    link.linked.sources().iter().zip(link.supplies(arguments, slots)).map(stream).collect()
+    let mut streams = SmallVec::new();
+    link.linked
+        .sources()
+        .iter()
+        .zip(link.supplies(arguments, slots))
+        .for_each(|pair| streams.push(stream(pair)));
+    streams
 }

@@ -6,6 +6,7 @@
 
 mod leap;
 mod plans;
+mod small;
 mod tiles;
 mod work;
 

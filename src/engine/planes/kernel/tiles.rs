@@ -47,7 +47,7 @@ pub fn take(
     let (reach, mut steps) = (plan.netlist.reach.map(|reach| reach * stride as i64), 0);
     while steps % LEAP_STEPS != 0
         || steps == 0
-        || (steps + LEAP_STEPS <= most && patches.len() <= FEW_PATCHES)
+        || (steps + LEAP_STEPS <= most.min(MOST_STEPS) && patches.len() <= FEW_PATCHES)
     {
         work.clear();
         let Form::Tiled(atlas) = form else { break };

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::lanes::{pack, range_for, unpacked};
 use crate::engine::planes::board::{Attempt, Board};
-use crate::engine::store::field::Field;
-use crate::engine::store::layout::word_at;
+use crate::engine::store::field::{Buffer, Field};
 use crate::grid::geometry::{AXES, Edge, Point, negate};
 use crate::ir::Interval;
 
@@ -56,11 +55,28 @@ pub fn slid(board: &mut Board, value: &Field, offset: Point) -> Attempt<Arc<Fiel
     for laps in (0..1 << AXES).filter(|laps| (0..AXES).all(|axis| laps >> axis & 1 == 0 || wraps(axis))) {
         let offset: Point = from_fn(|axis| offset[axis] - grid.size[axis] * (laps >> axis & 1));
         let cells = source.moved(negate(offset)).intersection(&layout.window);
-        for (plane, from) in field.planes_mut().zip(value.planes()).filter(|_| !cells.is_empty()) {
-            let distance = layout.distance(offset);
-            layout.each_word(&cells, |at, _, mask| {
-                plane[at] |= mask & word_at(from, (at * 64).wrapping_add_signed(distance))
-            });
+        if cells.is_empty() {
+            continue;
+        }
+        let (words, distance) = (layout.span(&cells), layout.distance(offset));
+        let mut masks = Buffer::new(words.len(), &board.budget)?;
+        layout.each_word(&cells, |at, _, mask| masks[at - words.start] = mask);
+        // The words at both ends of the rows may have no cells, and their sources may lie off the plane.
+        let first = masks.iter().position(|&mask| mask != 0).unwrap_or(0);
+        let masks = &masks[first..masks.iter().rposition(|&mask| mask != 0).map_or(0, |last| last + 1)];
+        let (start, by) = (words.start + first, distance as u32 & 63);
+        for (plane, from) in field.planes_mut().zip(value.planes()) {
+            let from = &from[start.wrapping_add_signed(distance >> 6)..][..masks.len() + 1];
+            board.workers.tuning.level.vectorise(
+                #[inline(always)]
+                || {
+                    for ((to, mask), (low, high)) in
+                        plane[start..].iter_mut().zip(masks).zip(from.iter().zip(&from[1..]))
+                    {
+                        *to |= mask & (low >> by | high << 1 << (63 - by));
+                    }
+                },
+            );
         }
     }
     field.rect = rect;

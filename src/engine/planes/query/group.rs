@@ -101,7 +101,20 @@ pub fn sample(
         board,
         value.range,
         #[inline(always)]
-        |(at, ..), results| {
+        |(at, _, mask), results| {
+            // Often a whole word reads one cell.
+            let is_even = |plane: &[u64]| plane[at] & mask == 0 || !plane[at] & mask == 0;
+            if varying.iter().all(|field| field.planes().all(is_even)) {
+                let (mut varying, first) = (varying.iter(), at * 64 + mask.trailing_zeros() as usize);
+                let cell =
+                    constants.map(|known| known.or_else(|| Some(varying.next()?.value(first))).unwrap_or(0));
+                let found = match window.contains(cell) {
+                    true => values.get(layout.index(cell)),
+                    false => value.background * i64::from(extent.contains(cell)),
+                };
+                results.fill(found);
+                return found != 0;
+            }
             let (mut indices, mut varying) = ([64 * layout.body.start as i64; 64], varying.iter());
             let (mut off_grid, mut off_window) = (0u64, 0u64);
             for (axis, constant) in constants.into_iter().enumerate() {
@@ -118,8 +131,8 @@ pub fn sample(
                 }
             }
             results.fill(0);
-            set_bits(off_window & !off_grid).for_each(|lane| results[lane] = value.background);
-            set_bits(!off_window & !off_grid)
+            set_bits(mask & off_window & !off_grid).for_each(|lane| results[lane] = value.background);
+            set_bits(mask & !off_window & !off_grid)
                 .for_each(|lane| results[lane] = values.get(indices[lane] as usize));
             true
         },

@@ -31,12 +31,7 @@ pub enum Values {
 impl Values {
     pub fn of(board: &Board, field: &Field) -> Attempt<Self> {
         Ok(if !field.is_signed() && field.depth() <= 8 {
-            Self::Narrow(spread(
-                board,
-                #[inline(always)]
-                |at| unpacked(field, at),
-                |value| value as u8,
-            )?)
+            Self::Narrow(bytes(board, field)?)
         } else {
             Self::Wide(spread(
                 board,
@@ -54,6 +49,38 @@ impl Values {
             Self::Wide(lanes) => lanes.values[index],
         }
     }
+}
+
+/// For a field of at most 8 bits, with no sign.
+fn bytes(board: &Board, field: &Field) -> Attempt<Lanes<u8>> {
+    const LOW_BITS: u64 = u64::from_le_bytes([1; 8]);
+    let space = &board.state.space;
+    let mut lanes = Lanes::new(space.plane_words() * 64, 0, &board.budget)?;
+    let words = &mut lanes.values.as_chunks_mut::<64>().0[..space.span(&space.grid.extent()).end];
+    // A bit of a byte to each of eight bytes.
+    let spread =
+        |byte: u8| (((u64::from(byte) * LOW_BITS) & 0x8040_2010_0804_0201) + 0x7f * LOW_BITS) >> 7 & LOW_BITS;
+    board.workers.tuning.level.vectorise(
+        #[inline(always)]
+        || {
+            for (at, lanes) in words.iter_mut().enumerate() {
+                let mut eights = [field.background as u64 * LOW_BITS; 8];
+                for (bit, plane) in field.planes().enumerate() {
+                    eights
+                        .iter_mut()
+                        .zip(plane[at].to_le_bytes())
+                        .for_each(|(eight, byte)| *eight ^= spread(byte) << bit);
+                }
+                lanes
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .zip(eights)
+                    .for_each(|(lanes, eight)| *lanes = eight.to_le_bytes());
+            }
+        },
+    );
+    Ok(lanes)
 }
 
 /// The values at the bits of one word.

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::Span;
 use crate::engine::planes::board::{Attempt, Board};
-use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::field::{Buffer, Field, is_zero};
 use crate::engine::{Fault, narrow};
 use crate::grid::geometry::Rect;
 use crate::ir::{Fold, Reduction};
@@ -52,27 +52,50 @@ pub fn total(board: &mut Board, reduction: Reduction, field: &Field, span: Span)
                 .fold(total, |total, bit| reduction.join(total, field.value(at * 64 + bit).into()));
         }),
         Fold::Min | Fold::Max => {
-            total = reduction.join(total, extreme(board, field, reduction.fold == Fold::Max)?.into())
+            total = reduction.join(total, extreme(board, field, reduction.fold == Fold::Max, None)?.into())
         }
     }
     Ok(narrow(total, span)?)
 }
 
+/// The least or greatest value where a bool holds, on a finite grid.
+pub fn extreme_where(board: &mut Board, reduction: Reduction, field: &Field, mask: &Field) -> Attempt<i64> {
+    if is_zero(&mask.plane(0)[board.state.space.span(&mask.rect)]) {
+        return Ok(reduction.start);
+    }
+    let value = extreme(board, field, reduction.fold == Fold::Max, Some(mask))?;
+    Ok(reduction.join(reduction.start.into(), value.into()) as i64)
+}
+
 /// The greatest or least value: from the highest bit down, keeps the cells that have the better bit, if any do.
-fn extreme(board: &mut Board, field: &Field, is_greatest: bool) -> Attempt<i64> {
+fn extreme(board: &mut Board, field: &Field, is_greatest: bool, mask: Option<&Field>) -> Attempt<i64> {
     let words = board.state.space.span(&field.rect);
-    let mut cells = Buffer::new(words.len(), &board.budget)?;
+    let [mut cells, mut better] =
+        [Buffer::new(words.len(), &board.budget)?, Buffer::new(words.len(), &board.budget)?];
     match board.state.space.layout().map(|layout| layout.window) {
         Some(window) => cells.copy_from_slice(&board.mask(window, false)?.plane(0)[words.clone()]),
         None => cells.fill(u64::MAX),
     }
+    mask.inspect(|mask| {
+        cells.iter_mut().zip(&mask.plane(0)[words.clone()]).for_each(|(cells, word)| *cells &= word)
+    });
     let mut stored = 0;
     for (bit, plane) in field.planes().enumerate().rev().filter(|_| !words.is_empty()) {
         let wanted = (is_greatest == (field.worth(bit) > 0)) != (field.background >> bit & 1 == 1);
         let (plane, flip) = (&plane[words.clone()], u64::from(!wanted).wrapping_neg());
-        let is_met = cells.iter().zip(plane).any(|(cells, word)| cells & (word ^ flip) != 0);
+        let is_met = board.workers.tuning.level.vectorise(
+            #[inline(always)]
+            || {
+                let mut any = 0;
+                for (better, (cells, word)) in better.iter_mut().zip(cells.iter().zip(plane)) {
+                    *better = cells & (word ^ flip);
+                    any |= *better;
+                }
+                any != 0
+            },
+        );
         if is_met {
-            cells.iter_mut().zip(plane).for_each(|(cells, word)| *cells &= word ^ flip);
+            std::mem::swap(&mut cells, &mut better);
         }
         stored ^= if is_met == wanted { field.worth(bit) } else { 0 };
     }

@@ -4,7 +4,7 @@
 //! choice between its few values, so `exp(-n / T)` is one scalar for each value of `n`.
 
 use super::operator::OVERFLOW;
-use super::reduce::Part;
+use super::part::Part;
 use crate::ir::{Decimal, DecimalOp, MOST_PLACES, Reduction};
 use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::{Function, Reducer};

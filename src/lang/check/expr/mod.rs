@@ -10,8 +10,10 @@ mod list;
 mod listing;
 mod neighbourhood;
 pub mod operator;
+pub mod part;
 mod point;
-pub mod reduce;
+mod reduce;
+mod spatial;
 
 use super::prelude::*;
 use crate::grid::geometry::{AXES, Edge, Point};

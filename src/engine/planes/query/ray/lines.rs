@@ -76,7 +76,7 @@ impl Ray {
     ) -> Attempt<Arc<Field>> {
         let (layout, fold) = (board.dense()?, self.reduction.fold);
         let ((others, other_cells), (askers, asking_cells)) = (kinds(board, there)?, kinds(board, here)?);
-        // For each kind of other cell and then for the background: each total's value, and ones if the ray goes on.
+        // The last kind of other cell is the background.
         let groups = asking_cells.len().div_ceil(GROUP);
         let mut table = Lanes::new((other_cells.len() + 1) * groups, [[0; GROUP]; 2], &board.budget)?;
         for (kind, &asker) in asking_cells.iter().enumerate() {
@@ -91,31 +91,17 @@ impl Ray {
         }
         let (table, beyond) = table.values.split_at(other_cells.len() * groups);
         let mut result = Lanes::new(layout.plane_words * 64, 0, &board.budget)?;
-        let (mask, level) = (if self.is_parity { 1 } else { -1 }, board.workers.tuning.level);
+        let kinds = Kinds { askers: &askers.values, others: &others.values, table, groups };
+        let mask = if self.is_parity { 1 } else { -1 };
         each_line(&layout, self.step, |line, _| {
             for (group, [beyond, _]) in beyond.iter().enumerate() {
-                let (results, askers, others) =
-                    (&mut result.values[..], &askers.values[..], &others.values[..]);
-                let mut pass = std::convert::identity(
-                    #[inline(always)]
-                    |fold: Fold| {
-                        let mut totals = *beyond;
-                        for &index in line.iter().rev() {
-                            let asker = usize::from(askers[index]).wrapping_sub(group * GROUP);
-                            let own = totals[asker % GROUP] & mask;
-                            results[index] =
-                                std::hint::select_unpredictable(asker < GROUP, own, results[index]);
-                            totals =
-                                extended(totals, &table[usize::from(others[index]) * groups + group], fold);
-                        }
-                    },
-                );
-                level.vectorise(
+                let (start, results) = ((group, *beyond), (&mut result.values[..], mask));
+                board.workers.tuning.level.vectorise(
                     #[inline(always)]
                     || match fold {
-                        Fold::Min => pass(Fold::Min),
-                        Fold::Max => pass(Fold::Max),
-                        _ => pass(Fold::Sum),
+                        Fold::Min => kinds.pass(line, start, Fold::Min, results),
+                        Fold::Max => kinds.pass(line, start, Fold::Max, results),
+                        _ => kinds.pass(line, start, Fold::Sum, results),
                     },
                 );
             }
@@ -124,18 +110,41 @@ impl Ray {
     }
 }
 
-/// Puts one more cell at the near end of some rays.
-#[inline(always)]
-fn extended(mut totals: [i64; GROUP], [values, goes]: &[[i64; GROUP]; 2], fold: Fold) -> [i64; GROUP] {
-    for ((total, &value), &goes) in totals.iter_mut().zip(values).zip(goes) {
-        let onward = if goes != 0 { *total } else { value };
-        *total = match fold {
-            Fold::Min => value.min(onward),
-            Fold::Max => value.max(onward),
-            _ => value.wrapping_add(*total & goes),
-        };
+/// Each cell's kind as one that asks and as another, and for each other kind and each group of asking kinds, the
+/// values, and ones where a ray goes on.
+struct Kinds<'a> {
+    askers: &'a [u16],
+    others: &'a [u16],
+    table: &'a [[[i64; GROUP]; 2]],
+    groups: usize,
+}
+
+impl Kinds<'_> {
+    /// Goes back along a line with one group's totals, and gives each cell of that group the masked bits of its own.
+    #[inline(always)]
+    fn pass(
+        &self,
+        line: &[usize],
+        (group, mut totals): (usize, [i64; GROUP]),
+        fold: Fold,
+        (results, mask): (&mut [i64], i64),
+    ) {
+        let Self { askers, others, table, groups } = *self;
+        for &index in line.iter().rev() {
+            if let Some(total) = totals.get(usize::from(askers[index]).wrapping_sub(group * GROUP)) {
+                results[index] = total & mask;
+            }
+            let [values, goes] = &table[usize::from(others[index]) * groups + group];
+            for ((total, &value), &goes) in totals.iter_mut().zip(values).zip(goes) {
+                let onward = if goes != 0 { *total } else { value };
+                *total = match fold {
+                    Fold::Min => value.min(onward),
+                    Fold::Max => value.max(onward),
+                    _ => value.wrapping_add(*total & goes),
+                };
+            }
+        }
     }
-    totals
 }
 
 /// A number at each bit for the values that the fields have there, and for each number, a bit that has it.

@@ -74,6 +74,7 @@ pub struct Crossing {
 
 impl Cost {
     /// Of an edge between two bits.
+    #[inline(always)]
     fn between(&self, source: usize, target: usize) -> u64 {
         match self {
             Self::Fixed(cost) => *cost,
@@ -90,6 +91,7 @@ impl Edge {
         self.open.plane(0)
     }
 
+    #[inline(always)]
     pub fn cost_from(&self, source: usize) -> u64 {
         self.cost.between(source, source.wrapping_add_signed(self.distance))
     }

@@ -14,6 +14,9 @@ pub const SATURATED: u64 = 1 << 63;
 /// What a vertex may take in a queue that has room to grow.
 const QUEUED_BYTES: u64 = 32;
 
+/// From so many vertices on, each edge is taken from them all before the next is.
+const FEW_VERTICES: usize = 6;
+
 /// A distance with its bits inverted, so that fresh memory holds the greatest.
 pub trait Nearness: Copy + Default + Ord {
     fn of(distance: u64) -> Self;
@@ -94,7 +97,22 @@ impl<'a> Exit<'a> {
     ///
     /// Which those are is hard to predict, so they are first found without a branch, and without a store for later loads to wait on.
     #[inline(always)]
-    fn take<N: Nearness>(
+    fn take<N: Nearness>(&self, from: &Rank, nearness: &mut [N], queue: &mut impl Queue) {
+        match &self.edge.cost {
+            &Cost::Fixed(cost) => self.take_at(from, nearness, |_| cost, queue),
+            Cost::Varying { values, .. } => match &**values {
+                Values::Narrow(Lanes { values, .. }) => {
+                    self.take_at(from, nearness, |at| values[at].into(), queue)
+                }
+                Values::Wide(Lanes { values, .. }) => {
+                    self.take_at(from, nearness, |at| values[at].max(0) as u64, queue)
+                }
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn take_at<N: Nearness>(
         &self,
         from: &Rank,
         nearness: &mut [N],
@@ -201,35 +219,37 @@ impl Graph {
                     continue;
                 }
                 farthest = distance;
-                for at in set_bits(live).map(|position| items[position] >> shift) {
-                    reached[(rank.first + at) / 64] |= 1 << (at % 64);
+                let is_few = count < FEW_VERTICES;
+                for item in set_bits(live).map(|position| items[position]) {
+                    let at = item >> shift;
+                    reached[(first + at) / 64] |= 1 << (at % 64);
                     if goal.is_some_and(|goal| goal.has((state, at))) {
                         most = distance;
                     }
+                    let mut offer = |index: usize, item: usize, cost: u64| {
+                        let distance = N::farther(distance, cost);
+                        if N::of(distance) > nearness[index] {
+                            nearness[index] = N::of(distance);
+                            queue.offer(distance, item);
+                        }
+                    };
+                    for exit in
+                        exits[..if is_few { exits.len() } else { 0 }].iter().filter(|exit| bit(exit.open, at))
+                    {
+                        offer(
+                            (first + at).wrapping_add(exit.indices),
+                            item.wrapping_add(exit.items),
+                            exit.edge.cost_from(at),
+                        );
+                    }
                     if !crossing.is_empty() && bit(crossing, at) {
                         for &Crossing { to, cost, .. } in self.crossings_from((state, at)) {
-                            let (known, distance) =
-                                (&mut nearness[self.index(to)], N::farther(distance, cost));
-                            if N::of(distance) > *known {
-                                *known = N::of(distance);
-                                queue.offer(distance, to.1 << shift | to.0);
-                            }
+                            offer(self.index(to), to.1 << shift | to.0, cost);
                         }
                     }
                 }
-                for exit in exits {
-                    match &exit.edge.cost {
-                        &Cost::Fixed(cost) => exit.take(&rank, nearness, |_| cost, &mut queue),
-                        Cost::Varying { values, .. } => match &**values {
-                            Values::Narrow(lanes) => {
-                                let costs = &lanes.values[..];
-                                exit.take(&rank, nearness, |at| costs[at].into(), &mut queue)
-                            }
-                            Values::Wide(lanes) => {
-                                exit.take(&rank, nearness, |at| lanes.values[at].max(0) as u64, &mut queue)
-                            }
-                        },
-                    }
+                for exit in exits.iter().filter(|_| !is_few) {
+                    exit.take(&rank, nearness, &mut queue);
                 }
             }
         }
