@@ -8,9 +8,11 @@ mod automata;
 mod dice;
 mod expression;
 mod file;
+mod leaps;
 mod queries;
 mod rewrites;
 mod stepwise;
+mod trials;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -20,8 +22,7 @@ use crate::base::diagnostic::Code;
 use crate::engine::planes::{Level, Tier, Tuning};
 use crate::grid::sheet::Sheet;
 use crate::ir::Storage;
-use crate::ir::{Role, RuleId, SlotId, VarId};
-use crate::run::Machine;
+use crate::ir::{Role, SlotId, VarId};
 use crate::{Engine, Error, ErrorKind, Options, Rules, World};
 
 /// Enough for the third and fourth runs of a kernel, which skip what has not changed.
@@ -195,77 +196,6 @@ fn soups_agree_while_they_settle_and_spread() {
              rule tick {{ let n = count(a around moore); a = n == 3 or (a and n == 2) }}"
         );
         assert_eq!(compare(&Rules::parse(&text).unwrap(), &input, 150), Ok(150), "{grid}");
-    }
-}
-
-/// Worlds tall enough for two or three threads to leap in, which then settle, spread or stay astir.
-#[test]
-fn leaps_agree_with_single_steps() {
-    let soup = |x: usize, y: usize| b"#..b#.."[(x * x * 7 + y * 13 + x * y * 5 + y * y / 3) % 7] as char;
-    let life = "let n = count(a around moore); a = n == 3 or (a and n == 2)";
-    let fading = "a, n = not a and n == 0 and count(a around hex) in 1..2, if a then 3 else max(n - 1, 0)";
-    let (slower, walled) = (format!("{life} and b@N"), "a = (a@(2, -2) xor a@W) and not b");
-    for (grid, width, height, body) in [
-        ("torus", 5, 700, life),
-        ("torus", 64, 330, fading),
-        ("box", 9, 700, &slower),
-        ("box wrapping y", 3, 700, walled),
-        ("box wrapping x", 7, 500, "move a by first d in [S, E] with not b@d on collision first"),
-        ("torus(endless, 700)", 2, 700, life),
-        ("plane", 4, 700, life),
-        ("torus", 512, 90, life),
-        ("box", 576, 90, &slower),
-    ] {
-        let input: String =
-            (0..height).flat_map(|y| (0..width).map(move |x| soup(x, y)).chain(['\n'])).collect();
-        let legend = r##"legend { "." blank, "#" a, "b" b }"##;
-        let text = format!("grid {grid}\nlayer a, b, n: 0..3\n{legend}\nrule tick {{ {body} }}");
-        let rules = Rules::parse(&text).unwrap();
-        let states = |options: &Options| {
-            let (mut world, mut has_leapt) = (rules.world_with(Some(&input), options).unwrap(), false);
-            let states = [4, 8, 3, 17].map(|steps| {
-                let Machine { engine, vars, .. } = &mut world.machine;
-                let leapt = engine.advance(RuleId(0), steps, None, vars);
-                (vars[VarId::STEP.index()], has_leapt) =
-                    (vars[VarId::STEP.index()] + leapt as i64, has_leapt || leapt > 0);
-                world.step(steps - leapt).unwrap();
-                state(&world)
-            });
-            (states, has_leapt)
-        };
-        let (expected, _) = states(&Options::default().engine(Engine::Reference));
-        let mut leaps = 0;
-        for options in variations() {
-            let (seen, has_leapt) = states(&options);
-            assert!(seen == expected, "{text}\n{options:?}");
-            leaps += u32::from(has_leapt);
-        }
-        assert!(leaps >= 2, "{text}");
-    }
-}
-
-#[test]
-fn a_leap_stops_at_a_goal_and_before_a_failure() {
-    for (body, goal) in [
-        ("a = a@W", "any(a and b)"),
-        ("a = a@W and not b", "none(a)"),
-        ("a = a@W", "count(a and b) >= 1"),
-        ("a = a@W and not b", "count(a) == 0"),
-        ("a = a or a@W", "count(a) > 12"),
-        ("a = a@W; n += a@W", "any(a and b)"),
-        ("a = a or a@W; n += a", "any(a and b)"),
-        ("move a by E wrapping in (x in 0..15)", "any(a and b)"),
-        ("move a by E wrapping in bounds(a or b)", "any(a and b@E)"),
-        ("a = a@W or step == 12", "any(a and b)"),
-    ] {
-        let legend = r##"legend { "." blank, "#" a, "b" b }"##;
-        let script = format!("run tick until {goal}\nreport steps = step");
-        let rules =
-            Rules::parse(&format!("layer a, b, n: 0..18\n{legend}\nrule tick {{ {body} }}\n{script}"))
-                .unwrap();
-        for distance in 14..26 {
-            assert_eq!(compare(&rules, &format!("#{}b..", ".".repeat(distance)), 0), Ok(0), "{body}");
-        }
     }
 }
 

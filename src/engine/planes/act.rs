@@ -3,21 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::Planes;
 use super::board::Attempt;
-use super::kernel::{Fields, Kernel, Until};
-use crate::base::diagnostic::Span;
-use crate::engine::circuit::task::{Input, Task};
+use super::kernel::{Fields, Kernel};
+use crate::engine::circuit::task::Task;
 use crate::engine::store::field::{Field, is_zero};
-use crate::engine::{Fault, FieldEngine, LEAP_STEPS, Outcome, Vars};
+use crate::engine::{Fault, FieldEngine, Outcome, Vars};
 use crate::grid::geometry::{ORIGIN, Rect};
-use crate::ir::{Action, BatchId, Interval, Node, NodeId, Nodes, Reduction, SlotId, VarId};
+use crate::ir::{Action, BatchId, NodeId, SlotId};
 
 impl Planes {
     #[inline]
-    fn kernels_of(&mut self, batch: BatchId) -> Range<usize> {
+    pub(super) fn kernels_of(&mut self, batch: BatchId) -> Range<usize> {
         let (program, all, known) =
             (&self.board.program, &mut self.kernels.all, &mut self.kernels.of_batches);
         known.resize(program.batches.len(), None);
@@ -42,66 +39,6 @@ impl Planes {
             }
         }
         Ok(())
-    }
-
-    /// As [`FieldEngine::advance`], for a batch that is one kernel, and a goal that a bool hold somewhere or nowhere.
-    pub(super) fn leap(
-        &mut self,
-        batch: BatchId,
-        most: u64,
-        goal: Option<NodeId>,
-        vars: &Vars,
-    ) -> Attempt<u64> {
-        let Some(step) = self.closed_kernel(batch, VarId::STEP) else { return Ok(0) };
-        let goal = match goal.map(|goal| presence(&self.board.program.nodes, goal)) {
-            None => None,
-            Some(Some((value, span, is_wanted))) => Some((self.kernel_for(value, false, span), is_wanted)),
-            Some(None) => return Ok(0),
-        };
-        let is_plain = |(test, _): (usize, bool)| {
-            self.kernels.all[test].inputs.iter().all(|input| input.slot().is_some())
-        };
-        if !goal.is_none_or(is_plain) {
-            return Ok(0);
-        }
-        let arguments = self.arguments(step, vars)?;
-        let Some((test, is_wanted)) = goal else {
-            return self.kernels.all[step]
-                .leap(&mut self.board, &arguments, most, Until::Done)
-                .map(|leap| leap.0);
-        };
-        let tested = self.arguments(test, vars)?;
-        let [step, kernel] = self.kernels.all.get_disjoint_mut([step, test]).expect("a goal is not a batch");
-        let until = Until::Goal { kernel, arguments: &tested, is_wanted };
-        step.leap(&mut self.board, &arguments, LEAP_STEPS, until).map(|leap| leap.0)
-    }
-
-    /// As [`FieldEngine::settle`].
-    pub(super) fn repeat(
-        &mut self,
-        batch: BatchId,
-        pass: VarId,
-        most: u64,
-        vars: &Vars,
-    ) -> Attempt<(u64, bool)> {
-        let Some(kernel) = self.closed_kernel(batch, pass) else { return Ok((0, false)) };
-        let arguments = self.arguments(kernel, vars)?;
-        self.kernels.all[kernel].leap(&mut self.board, &arguments, most, Until::Stable)
-    }
-
-    /// A batch's one kernel, if what is worked out for it, besides its slots, is the same each time round its loop.
-    fn closed_kernel(&mut self, batch: BatchId, counter: VarId) -> Option<usize> {
-        let kernel = Some(self.kernels_of(batch)).filter(|kernels| kernels.len() == 1)?.start;
-        let (Kernel { task, inputs, is_closed, .. }, program) =
-            (&mut self.kernels.all[kernel], &self.board.program);
-        let ask = || {
-            let (slots, vars) = program.nodes.reads(inputs.iter().copied().filter_map(Input::node));
-            let mut written = task.actions(program).iter().flat_map(Action::writes);
-            matches!(task, Task::Actions(..))
-                && !vars.contains(&counter)
-                && !written.any(|slot| slots.contains(&slot))
-        };
-        is_closed.get_or_insert_with(ask).then_some(kernel)
     }
 
     /// Carries out a kernel's actions, or else gives the cells where a check fails.
@@ -181,30 +118,4 @@ impl Planes {
             Action::Assign(..) | Action::Drop(_) => unreachable!("these have no checks of their own"),
         })
     }
-}
-
-/// The bool that a goal tests, if all that counts is whether that holds anywhere, and whether the goal is that it do.
-fn presence(nodes: &Nodes, goal: NodeId) -> Option<(NodeId, Span, bool)> {
-    let mut parts = SmallVec::<[NodeId; 4]>::new();
-    let (mut id, mut varying) = (goal, SmallVec::<[NodeId; 3]>::new());
-    let value = loop {
-        match nodes[id] {
-            Node::Reduce(Reduction::ANY | Reduction::SUM, value) if nodes.range(value) == Interval::BOOL => {
-                break value;
-            }
-            Node::Not(_) | Node::Binary(..) | Node::Member(..) => parts.push(id),
-            _ => return None,
-        }
-        nodes[id].operands(|operand| varying.extend(nodes.value(operand).is_none().then_some(operand)));
-        id = varying.pop().filter(|_| varying.is_empty())?;
-    };
-    let verdict = |total: Interval| {
-        let outer = |inner: Interval, &part: &NodeId| {
-            nodes.range_from(&nodes[part], |operand| nodes.value(operand).map_or(inner, Interval::exactly))
-        };
-        parts.iter().rev().fold(total, outer).value()
-    };
-    let (absent, present) =
-        (verdict(Interval::exactly(0))?, verdict(Interval::new(1, nodes.range(id).high))?);
-    (absent != present).then_some((value, nodes.facts(id).span, present != 0))
 }

@@ -11,6 +11,7 @@ mod evaluate;
 mod kernel;
 mod memo;
 mod query;
+mod repeat;
 mod searches;
 mod state;
 
@@ -32,7 +33,7 @@ use crate::base::memory::{Budget, OutOfMemory};
 use crate::base::threads::Threads;
 use crate::grid::geometry::{Grid, Point, Rect};
 use crate::grid::sheet::{Sheet, tile_of};
-use crate::ir::{BatchId, NodeId, Program, Role, RuleId, SlotId, Stmt, VarId};
+use crate::ir::{BatchId, NodeId, Program, Role, RuleId, SlotId, VarId};
 
 const MOST_LEFT_GRIDS: usize = 64;
 
@@ -209,12 +210,11 @@ impl FieldEngine for Planes {
     }
 
     fn advance(&mut self, rule: RuleId, most: u64, goal: Option<NodeId>, vars: &mut Vars) -> u64 {
-        match self.board.program.rules[rule.index()].body[..] {
-            // A single step meets the same trouble, and knows what to make of it.
-            [Stmt::Act(batch)] if most >= LEAP_STEPS && !self.is_near_edge() => {
-                self.leap(batch, most, goal, vars).unwrap_or(0)
-            }
-            _ => 0,
+        // A single step meets the same trouble, and knows what to make of it.
+        if most < LEAP_STEPS || self.is_near_edge() {
+            0
+        } else {
+            self.steps(rule, most, goal, vars).unwrap_or(0)
         }
     }
 

@@ -116,29 +116,28 @@ impl Planes {
             return search::regions(&mut self.board, &graph, span);
         }
 
-        let (goal, is_finite) =
-            (goal.as_deref().map(|goal| Goal::new(goal, search.ends_in)), !self.grid().shape.is_endless());
+        let (is_finite, board) = (!self.grid().shape.is_endless(), &mut self.board);
+        let Some(goal) = goal.as_deref().map(|goal| Goal::new(goal, search.ends_in)) else {
+            let precedent = (!search.measures && is_finite && Precedent::suits(&graph)).then(|| {
+                let (memo, roots) = (&mut self.results.searches.precedents, search.start.iter().copied());
+                memo.get_or_put(&keys.whole, roots, (board, vars), || Precedent::new(&graph))
+            });
+            return search::explore(board, (search, &graph), &starts, (None, precedent), span)?
+                .findings(board);
+        };
         // On an endless grid the goal widens the area that a search may cover.
-        if let Some(whole) = (goal.is_some() && is_finite).then(|| self.earlier(search, keys, vars)).flatten()
-        {
-            if whole.get().is_none() {
-                _ = whole.set(search::explore(
-                    &mut self.board,
-                    (search, &graph),
-                    &starts,
-                    (None, None),
-                    span,
-                )?);
+        let (whole, board) = (is_finite.then(|| self.earlier(search, keys, vars)).flatten(), &mut self.board);
+        let mut explore = |goal| search::explore(board, (search, &graph), &starts, (goal, None), span);
+        // The distances go before the fields are made, unless they are kept.
+        let arrival = match whole {
+            None => explore(Some(goal))?.arrival(&graph, goal, keys.has_route, &board.budget)?,
+            Some(whole) => {
+                if whole.get().is_none() {
+                    _ = whole.set(explore(None)?);
+                }
+                whole.wait().arrival(&graph, goal, keys.has_route, &board.budget)?
             }
-            return whole.wait().findings(&mut self.board, &graph, goal, keys.has_route);
-        }
-        let (memo, mut precedent) = (&mut self.results.searches.precedents, None);
-        if !search.measures && is_finite && Precedent::suits(&graph) {
-            let first = || Precedent::new(&graph);
-            precedent =
-                Some(memo.get_or_put(&keys.whole, search.start.iter().copied(), (&self.board, vars), first));
-        }
-        let explored = search::explore(&mut self.board, (search, &graph), &starts, (goal, precedent), span)?;
-        explored.findings(&mut self.board, &graph, goal, keys.has_route)
+        };
+        arrival.findings(board)
     }
 }

@@ -92,8 +92,9 @@ impl Space {
             std::array::from_fn(|axis| needs.reach[axis].max((axis < grid.shape.dimensions).into()));
         let wanted = occupied.hull(&needs.window).hull(&needs.filled);
         let wanted = if wanted.is_empty() { Rect::cell(ORIGIN) } else { wanted };
-        let margin =
-            std::array::from_fn(|axis| reach[axis] + (5 * reach[axis]).min(32).max(wanted.size()[axis] / 16));
+        // Every step computes whole rows, and only the rows that it needs.
+        let share = |axis: usize| wanted.size()[axis] / if axis == 0 { 32 } else { 16 };
+        let margin = std::array::from_fn(|axis| reach[axis] + (5 * reach[axis]).min(32).max(share(axis)));
         let mut window = grid.frame(&wanted.grown(margin));
         if grid.shape.edges[0] == Edge::Endless {
             // Long rows are whole cache lines, so that no vector of cells lies across two.

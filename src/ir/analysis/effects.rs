@@ -36,6 +36,11 @@ impl Effects {
         !self.rules.is_empty()
     }
 
+    /// Every variable that is set.
+    pub fn sets(&self) -> impl Iterator<Item = VarId> {
+        self.sources.keys().copied()
+    }
+
     /// Every variable that is read.
     pub fn reads(&self, program: &Program) -> Vec<VarId> {
         self.inputs(program).1

@@ -16,6 +16,7 @@ use self::measure::{Distances, Measures, Nearness, SATURATED};
 pub use self::precedent::Precedent;
 use super::lanes::{packed, range_for};
 use crate::base::diagnostic::Span;
+use crate::base::memory::Budget;
 use crate::engine::Fault;
 use crate::engine::planes::board::{Attempt, Board};
 use crate::engine::store::field::{Buffer, Field, is_zero};
@@ -135,45 +136,66 @@ pub fn explore(
     Ok(Explored { reached, measures, area })
 }
 
-impl Explored {
-    pub fn findings(
-        &self,
-        board: &mut Board,
-        graph: &Graph,
-        goal: Option<Goal>,
-        has_route: bool,
-    ) -> Attempt<Findings> {
-        let (Self { reached, area, .. }, mut findings) = (self, Findings::default());
-        let Some(measures) = &self.measures else {
-            findings[Finding::Reached as usize] = bools(board, reached, *area)?;
-            return Ok(findings);
-        };
-        let mut marked = Buffer::new(reached.len(), &board.budget)?;
-        if measures.farthest == SATURATED {
-            let saturated = bits_of(reached).filter(|&index| measures.of(index) == SATURATED);
-            saturated.for_each(|index| set_bit(&mut marked, index, true));
+/// What a search gives for a goal, as planes.
+pub struct Arrival {
+    saturated: Buffer,
+    /// The goal's nearest vertices, and how far they are.
+    ends: Buffer,
+    distance: i64,
+    route: Option<Buffer>,
+    area: Rect,
+}
+
+impl Arrival {
+    pub fn findings(&self, board: &mut Board) -> Attempt<Findings> {
+        let (Self { saturated, ends, distance, route, area }, mut findings) = (self, Findings::default());
+        findings[Finding::Saturated as usize] = bools(board, saturated, *area)?;
+        findings[Finding::Reached as usize] = bools(board, ends, *area)?;
+        findings[Finding::Distance as usize] = scaled(board, ends, *distance, *area)?;
+        if let Some(route) = route {
+            findings[Finding::OnRoute as usize] = bools(board, route, *area)?;
         }
-        findings[Finding::Saturated as usize] = bools(board, &marked, *area)?;
-        let Some(goal) = goal else {
-            findings[Finding::Reached as usize] = bools(board, reached, *area)?;
+        Ok(findings)
+    }
+}
+
+impl Explored {
+    /// Those of a search with no goal.
+    pub fn findings(&self, board: &mut Board) -> Attempt<Findings> {
+        let mut findings = Findings::default();
+        findings[Finding::Reached as usize] = bools(board, &self.reached, self.area)?;
+        if let Some(measures) = &self.measures {
+            findings[Finding::Saturated as usize] =
+                bools(board, &self.saturated(measures, &board.budget)?, self.area)?;
             findings[Finding::Distance as usize] = match &measures.distances {
                 Distances::Short(lanes) => self.distances(board, &lanes.values, measures.farthest)?,
                 Distances::Long(lanes) => self.distances(board, &lanes.values, measures.farthest)?,
             };
-            return Ok(findings);
-        };
-
-        let ends = graph.nearest(reached, measures, goal);
-        let distance = ends.first().map_or(0, |&end| fitting(measures.of(graph.index(end))));
-        marked.fill(0);
-        ends.iter().for_each(|&end| set_bit(&mut marked, graph.index(end), true));
-        findings[Finding::Reached as usize] = bools(board, &marked, *area)?;
-        findings[Finding::Distance as usize] = scaled(board, &marked, distance, *area)?;
-        if has_route {
-            graph.route(reached, measures, ends, &mut marked);
-            findings[Finding::OnRoute as usize] = bools(board, &marked, *area)?;
         }
         Ok(findings)
+    }
+
+    pub fn arrival(&self, graph: &Graph, goal: Goal, has_route: bool, budget: &Budget) -> Attempt<Arrival> {
+        let (reached, measures) =
+            (&self.reached, self.measures.as_ref().expect("a search with a goal measures"));
+        let (nearest, mut ends) =
+            (graph.nearest(reached, measures, goal), Buffer::new(reached.len(), budget)?);
+        let distance = nearest.first().map_or(0, |&end| fitting(measures.of(graph.index(end))));
+        nearest.iter().for_each(|&end| set_bit(&mut ends, graph.index(end), true));
+        let mut route = has_route.then(|| Buffer::new(reached.len(), budget)).transpose()?;
+        if let Some(route) = &mut route {
+            graph.route(reached, measures, nearest, route);
+        }
+        Ok(Arrival { saturated: self.saturated(measures, budget)?, ends, distance, route, area: self.area })
+    }
+
+    fn saturated(&self, measures: &Measures, budget: &Budget) -> Attempt<Buffer> {
+        let mut marked = Buffer::new(self.reached.len(), budget)?;
+        if measures.farthest == SATURATED {
+            let saturated = bits_of(&self.reached).filter(|&index| measures.of(index) == SATURATED);
+            saturated.for_each(|index| set_bit(&mut marked, index, true));
+        }
+        Ok(marked)
     }
 
     /// A field for each state.
