@@ -80,7 +80,9 @@ fn variations() -> Vec<Options> {
     let tunings: Vec<Tuning> = Level::available().map(|(_, level)| Tuning::new(level, Tier::Tape)).collect();
     let levels = || tunings.iter().copied();
     let shrunk = levels().cycle().zip([(2, 0), (3, u64::MAX), (1, 0), (1, u64::MAX)]).map(
-        |(tuning, (threads, dense_cells))| {
+        |(tuning, (threads, least))| {
+            let mut forms = tuning.forms;
+            (forms.dense_cells, forms.loose_rows) = (least, least);
             (
                 Tuning {
                     cache_words: 8,
@@ -89,7 +91,7 @@ fn variations() -> Vec<Options> {
                     small_words: 0,
                     leap_words: 0,
                     long_row_words: threads,
-                    dense_cells,
+                    forms,
                     sparsity: 0,
                     word_instructions: 0,
                     ..tuning

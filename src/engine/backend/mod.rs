@@ -79,6 +79,10 @@ pub struct Linked {
 impl Linked {
     pub fn new(netlist: &Arc<Netlist>, form: &Form, tuning: &Tuning) -> Self {
         let tape = match form {
+            Form::Dense(layout) if layout.is_packed() => {
+                let netlist = Arc::new(netlist.in_one_row(|offset| layout.distance(offset) as i64));
+                return Self::over(&netlist, Tape::dense(&netlist, layout, tuning), tuning);
+            }
             Form::Dense(layout) => Tape::dense(netlist, layout, tuning),
             Form::Tiled(_) => sweep::tiled::tape(netlist, tuning),
         };

@@ -1,6 +1,7 @@
 //! The choices that affect only speed. Tests shrink them, so that small worlds take the paths of large ones.
 
 use super::Level;
+use crate::engine::store::space::Thresholds;
 
 /// Which back end runs a netlist. A tape serves wherever native code cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +40,7 @@ pub struct Tuning {
     pub long_row_words: usize,
     /// Steps are taken several at once only on planes of more words than this.
     pub leap_words: usize,
-    /// A plane whose window has no more cells than this is never cut into tiles.
-    pub dense_cells: u64,
+    pub forms: Thresholds,
     /// HashLife steps a rule of more operations than this cell by cell, if it can.
     pub hashlife_gates: usize,
     /// Rays and groups keep to tiles if a window would have so many times their cells.
@@ -61,7 +61,7 @@ impl Tuning {
             small_words: 768,
             long_row_words: if is_compiled(level, tier) { usize::MAX } else { 48 },
             leap_words: 8192,
-            dense_cells: 1 << 16,
+            forms: Thresholds { dense_cells: 1 << 16, loose_rows: 768 },
             hashlife_gates: 400,
             sparsity: 16,
             word_instructions: 400,

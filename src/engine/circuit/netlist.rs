@@ -97,6 +97,36 @@ impl Netlist {
         netlist
     }
 
+    /// The same for cells that all lie in one row, where `distance` says how far along it an offset leads.
+    pub fn in_one_row(&self, distance: impl Fn(Point) -> i64) -> Self {
+        let (mut operations, mut slides) = (Vec::new(), FxHashMap::default());
+        let mut slid = |operations: &mut Vec<Operation>, wire: Wire| {
+            if wire.rows == RowOffset(0) {
+                return wire;
+            }
+            let (by, next) = (distance(wire.rows.offset()), (self.needed.len() + slides.len()) as u32);
+            let gate = *slides.entry((wire.gate, by)).or_insert_with(|| {
+                let operands = [Wire::to(wire.gate)][..].into();
+                operations.push(Operation { operator: Operator::Slide(by), operands, results: [next; 2] });
+                next
+            });
+            Wire::to(gate).flipped(wire.inverted)
+        };
+        for Operation { operator, operands, results } in &self.operations {
+            let operator = match *operator {
+                Operator::Far(offset) => Operator::Far([distance(offset), 0, 0, 0]),
+                other => other,
+            };
+            let operands = operands.iter().map(|&wire| slid(&mut operations, wire)).collect();
+            operations.push(Operation { operator, operands, results: *results });
+        }
+        let outputs = self.outputs.iter().map(|&wire| slid(&mut operations, wire)).collect();
+        let (needed, shuffles) = (vec![Rect::EMPTY; self.needed.len() + slides.len()], self.shuffles.clone());
+        let mut netlist = Self { operations, outputs, needed, shuffles, reach: ORIGIN, ..*self };
+        netlist.find_needs();
+        netlist
+    }
+
     fn find_needs(&mut self) {
         let (needed, cell) = (&mut self.needed, Rect::cell(ORIGIN));
         let need = |needed: &mut [Rect], wire: Wire, rect: Rect| {

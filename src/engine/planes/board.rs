@@ -153,7 +153,7 @@ impl Board {
         if !self.masks.contains_key(&key) {
             let mut field = Field::new(space, Interval::BOOL, 0, &self.budget)?;
             for plane in field.planes_mut() {
-                space.each_word(&rect, |at, _, mask| plane[at] = mask);
+                space.each_word(&rect, |at, _, mask| plane[at] |= mask);
                 if is_joined {
                     space.join(plane);
                 }
@@ -219,7 +219,7 @@ impl Board {
         let all: Vec<&Sheet> = sheets.iter().flatten().chain(extra).collect();
         let (occupied, needs) =
             (bounds.hull(&extra.map_or(Rect::EMPTY, Sheet::bounds)), needs.and(&self.standing));
-        let space = Space::new(grid, &all, occupied, &needs, self.workers.tuning.dense_cells, &self.budget)?;
+        let space = Space::new(grid, &all, occupied, &needs, self.workers.tuning.forms, &self.budget)?;
         Ok(self.state.move_to(space, sheets, bounds, &self.budget)?)
     }
 

@@ -32,7 +32,7 @@ impl State {
         tuning: &Tuning,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
-        Ok(Self::on(program, Space::new(grid, &[], Rect::EMPTY, &Needs::NONE, tuning.dense_cells, budget)?))
+        Ok(Self::on(program, Space::new(grid, &[], Rect::EMPTY, &Needs::NONE, tuning.forms, budget)?))
     }
 
     /// A blank state in a space that exists.

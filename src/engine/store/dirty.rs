@@ -25,7 +25,8 @@ pub fn rows<'a>(
     span: Range<usize>,
     work: &mut Vec<Range<usize>>,
 ) {
-    let halo = layout.distance([0, reach[1], reach[2], reach[3]]) as usize / 64;
+    let across = if layout.is_packed() { reach[0] } else { 0 };
+    let halo = (layout.distance([across, reach[1], reach[2], reach[3]]) as usize).div_ceil(64);
     let (body, wraps) = (&layout.body, layout.grid.shape.edges[1] == Edge::Wrap);
     for Patch { words, .. } in patches {
         work.push(words.start.saturating_sub(halo)..words.end + halo);

@@ -213,7 +213,7 @@ impl Field {
                 let mut at = layout.index([x, rect.low[1], z, w]);
                 for y in rect.low[1]..rect.high[1] {
                     flip_word_at(plane, at, (word_at(plane, at) ^ square[y as usize & 63]) & columns);
-                    at += 64 * layout.stride();
+                    at += layout.pitch[1];
                 }
                 layout.join_rows(plane, 0, words.clone());
             }
@@ -259,7 +259,7 @@ impl Field {
                         let mut at = layout.index([x, top.max(low[1]), z, w]);
                         for y in top.max(low[1])..(top + 64).min(high[1]) {
                             square[y as usize & 63] = word_at(plane, at) & columns;
-                            at += 64 * layout.stride();
+                            at += layout.pitch[1];
                         }
                         add([x, top, z, w], index, &square)?;
                     }
@@ -363,7 +363,9 @@ impl Field {
     pub fn bounds(&self, space: &Space, within: &Rect) -> Rect {
         let (mut bounds, within) = (Rect::EMPTY, within.intersection(&self.rect));
         for plane in self.planes() {
-            if let Some(layout) = space.layout().filter(|layout| layout.grid.shape.dimensions <= 2) {
+            if let Some(layout) =
+                space.layout().filter(|layout| layout.grid.shape.dimensions <= 2 && !layout.is_packed())
+            {
                 bounds = bounds.hull(&layout.flat_bounds(plane, &within));
                 continue;
             }

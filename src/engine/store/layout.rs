@@ -8,6 +8,8 @@
 //!   a b c d e | a . . j      a torus five cells wide, padded by one
 //!   f g h i j | f . . o
 //! ```
+//!
+//! Rows start on words, unless the layout is packed: a narrow grid with many rows and only walls has several to a word.
 
 use std::ops::Range;
 
@@ -24,8 +26,8 @@ pub struct Layout {
     pub window: Rect,
     /// How far beyond the window a tape may read.
     pub pad: Point,
-    /// The words from one row to the next along each axis but `x`, whose entry is 1.
-    pub steps: [usize; AXES],
+    /// The bits from one cell to the next along each axis.
+    pub pitch: [usize; AXES],
     /// The words from the window's first row to the end of its last.
     pub body: Range<usize>,
     pub plane_words: usize,
@@ -60,30 +62,37 @@ pub fn flip_word_at(plane: &mut [u64], index: usize, word: u64) {
 }
 
 impl Layout {
-    /// `window` spans the grid's finite axes, and whole words along an endless `x`.
-    pub fn new(grid: Grid, window: Rect, pad: Point, budget: &Budget) -> Result<Self, OutOfMemory> {
+    /// `window` spans the grid's finite axes, and whole words along an endless `x`. With up to `loose_rows` it is not packed.
+    pub fn new(
+        grid: Grid,
+        (window, pad): (Rect, Point),
+        loose_rows: u64,
+        budget: &Budget,
+    ) -> Result<Self, OutOfMemory> {
         let size = window.size();
         let tail = match grid.shape.edges[0] {
             Edge::Wall => pad[0],
             Edge::Wrap => 2 * pad[0],
             Edge::Endless => 0,
         };
-        let stride = ((size[0] + tail) as u64).div_ceil(64);
         let padded = |axis: usize| (size[axis] + 2 * pad[axis]) as u64;
-        budget.allows((1..AXES).fold(stride * 8, |bytes, axis| bytes.saturating_mul(padded(axis))))?;
+        let (rows, width) = ((1..AXES).map(padded).fold(1, u64::saturating_mul), (size[0] + tail) as u64);
+        let is_packed = width <= 32 && rows > loose_rows && !grid.shape.wraps() && !grid.shape.is_endless();
+        let row_bits = if is_packed { width } else { width.next_multiple_of(64) };
+        budget.allows(rows.div_ceil(8).saturating_mul(row_bits))?;
 
-        let mut steps = [1, stride as usize, 0, 0];
-        (2..AXES).for_each(|axis| steps[axis] = steps[axis - 1] * padded(axis - 1) as usize);
-        let guard =
-            GUARD_WORDS + 2 * (pad[0] as usize).div_ceil(64) + if grid.shape.wraps() { steps[1] } else { 0 };
+        let mut pitch = [1, row_bits as usize, 0, 0];
+        (2..AXES).for_each(|axis| pitch[axis] = pitch[axis - 1] * padded(axis - 1) as usize);
+        let guard = GUARD_WORDS
+            + 2 * (pad[0] as usize).div_ceil(64)
+            + if grid.shape.wraps() { pitch[1] / 64 } else { 0 };
         let guard = guard.next_multiple_of(8);
-        let words_to = |row: &dyn Fn(usize) -> i64| {
-            (1..AXES).map(|axis| row(axis) as usize * steps[axis]).sum::<usize>()
-        };
-        let body = guard + words_to(&|axis| pad[axis])
-            ..guard + words_to(&|axis| pad[axis] + size[axis] - 1) + steps[1];
-        let plane_words = (2 * guard + steps[3] * padded(3) as usize).next_multiple_of(8);
-        let mut layout = Self { grid, window, pad, steps, body, plane_words, guard, twists: Vec::new() };
+        let bits_to = |row: Point| (1..AXES).map(|axis| row[axis] as usize * pitch[axis]).sum::<usize>();
+        let (before, within) =
+            (bits_to(pad).div_ceil(64), (bits_to(size.map(|side| side - 1)) + pitch[1]).div_ceil(64));
+        let body = guard + before..guard + before + within;
+        let plane_words = (body.end + before + guard).next_multiple_of(8);
+        let mut layout = Self { grid, window, pad, pitch, body, plane_words, guard, twists: Vec::new() };
         if grid.shape.seam != Seam::Plain {
             layout.twists = layout.find_twists();
         }
@@ -102,14 +111,21 @@ impl Layout {
         cells.filter_map(|point| Some((self.index(point), self.index(self.grid.locate(point)?)))).collect()
     }
 
+    #[inline]
+    pub fn is_packed(&self) -> bool {
+        self.pitch[1] < 64
+    }
+
+    /// The words from one row to the next, or 1 if rows are packed.
+    #[inline]
     pub fn stride(&self) -> usize {
-        self.steps[1]
+        self.pitch[1].div_ceil(64)
     }
 
     /// How many bits further on the cell at `offset` is.
+    #[inline]
     pub fn distance(&self, offset: Point) -> isize {
-        offset[0] as isize
-            + (1..AXES).map(|axis| offset[axis] as isize * 64 * self.steps[axis] as isize).sum::<isize>()
+        (0..AXES).map(|axis| offset[axis] as isize * self.pitch[axis] as isize).sum()
     }
 
     /// The bit that holds a cell.
@@ -122,9 +138,9 @@ impl Layout {
     /// The cell that a bit of the body holds.
     pub fn cell(&self, index: usize) -> Point {
         let (mut rest, mut cell) = (index - self.body.start * 64, self.window.low);
-        for axis in (1..AXES).rev() {
-            cell[axis] += (rest / (64 * self.steps[axis])) as i64;
-            rest %= 64 * self.steps[axis];
+        for axis in (1..self.grid.shape.dimensions.max(2)).rev() {
+            cell[axis] += (rest / self.pitch[axis]) as i64;
+            rest %= self.pitch[axis];
         }
         cell[0] += rest as i64;
         cell
@@ -132,37 +148,46 @@ impl Layout {
 
     /// The words from the first row that `rect` touches to the end of the last.
     pub fn span(&self, rect: &Rect) -> Range<usize> {
-        let (window, mut span) = (&self.window, self.body.start..self.body.start + self.stride());
+        let (window, mut first, mut last) = (&self.window, 0, 0);
         for axis in 0..AXES {
             let (low, high) = (rect.low[axis].max(window.low[axis]), rect.high[axis].min(window.high[axis]));
             if low >= high {
                 return self.body.start..self.body.start;
             }
-            let words =
-                |to: i64| if axis == 0 { 0 } else { (to - window.low[axis]) as usize * self.steps[axis] };
-            span = span.start + words(low)..span.end + words(high - 1);
+            let bits =
+                |to: i64| if axis == 0 { 0 } else { (to - window.low[axis]) as usize * self.pitch[axis] };
+            (first, last) = (first + bits(low), last + bits(high - 1));
         }
-        span
+        self.body.start + first / 64..self.body.start + (last + self.pitch[1]).div_ceil(64)
     }
 
-    /// Visits each word that holds cells of `rect`, with its first cell and the bits that lie in `rect`.
+    /// Visits each word of each row of `rect`, with the cell that its lowest bit would be in that row, and the bits
+    /// that are the row's. A packed word is visited once for each of its rows.
     #[inline(always)]
     pub fn each_word(&self, rect: &Rect, mut visit: impl FnMut(usize, Point, u64)) {
-        let (rect, left) = (rect.intersection(&self.window), self.window.low[0]);
-        let (low, high) = (rect.low[0] - left, rect.high[0] - left);
-        for [_, y, z, w] in rect.rows() {
-            let row = self.index([left, y, z, w]) / 64;
-            for word in low / 64..(high + 63) / 64 {
+        let rect = rect.intersection(&self.window);
+        for first @ [x, y, z, w] in rect.rows() {
+            let start = self.index(first) as i64;
+            let end = start + rect.high[0] - x;
+            for word in start >> 6..(end + 63) >> 6 {
                 visit(
-                    row + word as usize,
-                    [left + word * 64, y, z, w],
-                    bit_span(low - word * 64, high - word * 64),
+                    word as usize,
+                    [x + word * 64 - start, y, z, w],
+                    bit_span(start - word * 64, end - word * 64),
                 );
             }
         }
     }
 
-    /// The smallest rectangle around a plane's cells within `rect`, in two dimensions. It works inwards from each side.
+    /// For each word of the span of `rect`, the bits that lie in it.
+    pub fn masks(&self, rect: &Rect) -> Vec<u64> {
+        let span = self.span(rect);
+        let mut masks = vec![0; span.len()];
+        self.each_word(rect, |at, _, mask| masks[at - span.start] |= mask);
+        masks
+    }
+
+    /// The smallest rectangle around a plane's cells within `rect`, in two dimensions and not packed. It works inwards from each side.
     #[inline]
     pub fn flat_bounds(&self, plane: &[u64], rect: &Rect) -> Rect {
         let (span, stride, width) = (self.span(rect), self.stride(), self.window.size()[0]);
@@ -220,7 +245,7 @@ impl Layout {
         let (size, end) = (self.window.size(), self.plane_words - self.guard);
         let mut copied_inside = false;
         for axis in (1..AXES).filter(|&axis| self.grid.shape.edges[axis] == Edge::Wrap) {
-            let (pad, side, step) = (self.pad[axis], size[axis], self.steps[axis]);
+            let (pad, side, step) = (self.pad[axis], size[axis], self.pitch[axis] / 64);
             let slab = step * (side + 2 * pad) as usize;
             copied_inside |= self.grid.shape.dimensions > 2;
             for start in (self.guard..=end - slab).step_by(slab) {
@@ -230,7 +255,7 @@ impl Layout {
                 }
             }
         }
-        let rows = self.guard..self.guard + self.steps[3] * (size[3] + 2 * self.pad[3]) as usize;
+        let rows = self.guard..self.guard + self.pitch[3] / 64 * (size[3] + 2 * self.pad[3]) as usize;
         if copied_inside || self.pad[2..] != [0, 0] {
             self.join_rows(plane, 0, rows);
         } else {

@@ -33,6 +33,15 @@ impl Form {
     }
 }
 
+/// The sizes at which a space takes another form.
+#[derive(Clone, Copy, Debug)]
+pub struct Thresholds {
+    /// A plane whose window has no more cells than this is never cut into tiles.
+    pub dense_cells: u64,
+    /// A narrow grid with no more rows than this is never packed.
+    pub loose_rows: u64,
+}
+
 /// What a space must provide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Needs {
@@ -78,14 +87,13 @@ pub fn fresh_id() -> u64 {
 }
 
 impl Space {
-    /// A space for these sheets, whose cells lie within `occupied`, with room to grow. A window of up to
-    /// `dense_cells` is never cut into tiles.
+    /// A space for these sheets, whose cells lie within `occupied`, with room to grow.
     pub fn new(
         grid: Grid,
         sheets: &[&Sheet],
         occupied: Rect,
         needs: &Needs,
-        dense_cells: u64,
+        Thresholds { dense_cells, loose_rows }: Thresholds,
         budget: &Budget,
     ) -> Result<Self, OutOfMemory> {
         let reach: Point =
@@ -132,7 +140,7 @@ impl Space {
         Ok(Self {
             id: fresh_id(),
             grid,
-            form: Form::Dense(Arc::new(Layout::new(grid, window, pad, budget)?)),
+            form: Form::Dense(Arc::new(Layout::new(grid, (window, pad), loose_rows, budget)?)),
         })
     }
 
@@ -212,7 +220,22 @@ impl Space {
         }
     }
 
-    /// Visits each word that holds cells of `rect`, with its first cell and the bits that lie in `rect`.
+    /// Visits once each word that holds cells of `rect`, with the bits that do.
+    #[inline(always)]
+    pub fn each_mask(&self, rect: &Rect, mut visit: impl FnMut(usize, u64)) {
+        let Some(layout) = self.layout().filter(|layout| layout.is_packed()) else {
+            return self.each_word(
+                rect,
+                #[inline(always)]
+                |at, _, mask| visit(at, mask),
+            );
+        };
+        for (at, mask) in layout.span(rect).zip(layout.masks(rect)).filter(|&(_, mask)| mask != 0) {
+            visit(at, mask);
+        }
+    }
+
+    /// As [`Layout::each_word`].
     #[inline(always)]
     pub fn each_word(&self, rect: &Rect, mut visit: impl FnMut(usize, Point, u64)) {
         match &self.form {

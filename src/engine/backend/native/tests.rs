@@ -57,8 +57,9 @@ fn each_schedule_agrees_with_the_tape() {
     ] {
         for width in [5, 255, 256, 257, 511, 512, 513, 1100] {
             let (netlist, grid) = netlist(shape, body, width);
-            let layout =
-                Arc::new(Layout::new(grid, grid.extent(), netlist.reach, &Budget::default()).unwrap());
+            let layout = Arc::new(
+                Layout::new(grid, (grid.extent(), netlist.reach), u64::MAX, &Budget::default()).unwrap(),
+            );
             for (name, level) in Level::available() {
                 let Some(target) = Target::of(level) else { continue };
                 let tuning = Tuning {
@@ -89,7 +90,8 @@ fn each_schedule_agrees_with_the_tape() {
 #[test]
 fn code_refuses_a_plane_that_is_too_short() {
     let (netlist, grid) = netlist("torus", "a = a@S", 64);
-    let layout = Arc::new(Layout::new(grid, grid.extent(), netlist.reach, &Budget::default()).unwrap());
+    let layout =
+        Arc::new(Layout::new(grid, (grid.extent(), netlist.reach), u64::MAX, &Budget::default()).unwrap());
     for (_, level) in Level::available() {
         let tape = Arc::new(Tape::dense(&netlist, &layout, &Tuning::new(level, Tier::Native)));
         let Some(native) = Native::new(&netlist, &tape) else { continue };

@@ -90,7 +90,7 @@ impl Tape {
     pub fn dense(netlist: &Netlist, layout: &Arc<Layout>, tuning: &Tuning) -> Self {
         Self::link(
             netlist,
-            layout.steps.map(|step| step as isize),
+            layout.pitch.map(|bits| bits.div_ceil(64) as isize),
             Some(layout),
             tuning.level,
             |buffers, ample| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::lanes::{pack, range_for, unpacked};
 use crate::engine::planes::board::{Attempt, Board};
-use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::field::Field;
 use crate::grid::geometry::{AXES, Edge, Point, negate};
 use crate::ir::Interval;
 
@@ -25,10 +25,10 @@ pub fn items(
     board.workers.tuning.level.vectorise(
         #[inline(always)]
         || {
-            space.each_word(
+            space.each_mask(
                 &index.rect,
                 #[inline(always)]
-                |at, _, mask| {
+                |at, mask| {
                     if !has_background || index.planes().any(|plane| plane[at] != 0) {
                         let mut values = unpacked(index, at);
                         values.iter_mut().for_each(|value| *value = item(*value) ^ background);
@@ -58,9 +58,7 @@ pub fn slid(board: &mut Board, value: &Field, offset: Point) -> Attempt<Arc<Fiel
         if cells.is_empty() {
             continue;
         }
-        let (words, distance) = (layout.span(&cells), layout.distance(offset));
-        let mut masks = Buffer::new(words.len(), &board.budget)?;
-        layout.each_word(&cells, |at, _, mask| masks[at - words.start] = mask);
+        let (words, masks, distance) = (layout.span(&cells), layout.masks(&cells), layout.distance(offset));
         // The words at both ends of the rows may have no cells, and their sources may lie off the plane.
         let first = masks.iter().position(|&mask| mask != 0).unwrap_or(0);
         let masks = &masks[first..masks.iter().rposition(|&mask| mask != 0).map_or(0, |last| last + 1)];

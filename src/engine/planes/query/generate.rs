@@ -44,7 +44,7 @@ pub fn coordinate(board: &mut Board, axis: usize) -> Attempt<Arc<Field>> {
         let spread = |c: i64, bit: usize| ((c >> bit & 1) as u64).wrapping_neg();
         for (bit, plane) in planes.iter_mut().enumerate() {
             let (low, high) = (spread(first[axis], bit), spread(first[axis] + 64, bit));
-            plane[at] = mask
+            plane[at] |= mask
                 & match COLUMN_BITS.get(bit) {
                     Some(word) if axis == 0 => word.rotate_right(skew),
                     _ => high ^ (low ^ high) & u64::MAX >> skew,
@@ -66,7 +66,7 @@ fn generated(board: &mut Board, range: Interval, word: impl Fn(Point, usize) -> 
                 last.filter(|&(cell, _)| cell == first).map_or_else(|| word(first, bit), |(_, word)| word);
             let second = [first[0] + 64, y, z, w];
             last = (skew != 0).then(|| (second, word(second, bit)));
-            plane[at] = mask & last.map_or(low, |(_, high)| low >> skew | high << (64 - skew));
+            plane[at] |= mask & last.map_or(low, |(_, high)| low >> skew | high << (64 - skew));
         });
     }
     Ok(board.finished(field, Some(ORIGIN)))

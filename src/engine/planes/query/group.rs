@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Values, packed, slack_of, unpacked};
+use super::lanes::{Lanes, Values, packed, slack_of, unpacked};
 use crate::base::diagnostic::Span;
 use crate::engine::Fault;
 use crate::engine::planes::board::{Attempt, Board};
-use crate::engine::store::field::Field;
+use crate::engine::store::field::{Field, is_zero};
 use crate::engine::store::layout::Layout;
 use crate::grid::geometry::{AXES, ORIGIN, Rect};
 use crate::grid::sheet::set_bits;
 use crate::ir::semantics::scalar;
 use crate::ir::{Interval, Reduction};
+
+/// What a group may take, in a list and a table that are both moving to twice their size.
+const GROUP_BYTES: u64 = 112;
 
 /// The cells that can add to a group's total.
 pub fn occupied(board: &Board, reduction: Reduction, value: &Field, span: Span) -> Attempt<Rect> {
@@ -24,26 +27,58 @@ pub fn occupied(board: &Board, reduction: Reduction, value: &Field, span: Span) 
     }
 }
 
+/// The groups so far, each with a number from 1. Any other key has 0.
+enum Groups {
+    /// By key, where keys are few enough. Cells near each other mostly have keys that are.
+    Listed(Lanes<u32>),
+    Hashed(FxHashMap<i64, u32>),
+}
+
+impl Groups {
+    fn new(board: &Board, key: &Field) -> Attempt<Self> {
+        let depth = key.planes().rposition(|plane| !is_zero(plane)).map_or(0, |top| top + 1);
+        let (count, bits) = (1u64 << depth.min(32), 64 * board.state.space.plane_words() as u64);
+        Ok(match key.background == 0 && !key.is_signed() && depth < 32 && count <= 2 * bits {
+            true => Self::Listed(Lanes::new(count as usize, 0, &board.budget)?),
+            false => Self::Hashed(FxHashMap::default()),
+        })
+    }
+
+    #[inline(always)]
+    fn get(&self, key: i64) -> u32 {
+        match self {
+            Self::Listed(numbers) => numbers.values[key as usize],
+            Self::Hashed(numbers) => numbers.get(&key).copied().unwrap_or(0),
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, key: i64) -> &mut u32 {
+        match self {
+            Self::Listed(numbers) => &mut numbers.values[key as usize],
+            Self::Hashed(numbers) => numbers.entry(key).or_default(),
+        }
+    }
+}
+
 pub fn per(
     board: &mut Board,
     (reduction, overflows): (Reduction, bool),
     [value, key]: [&Field; 2],
     occupied: &Rect,
 ) -> Attempt<Arc<Field>> {
-    let (mut totals, mut claim, mut fits) =
-        (FxHashMap::<i64, i128>::default(), board.budget.reserve(), Ok(()));
+    let (mut groups, mut totals) = (Groups::new(board, key)?, vec![i128::from(reduction.start)]);
+    let (mut claim, mut fits) = (board.budget.reserve(), Ok(()));
     // Neighbours mostly share a key, so each run of one is looked up once.
     board.workers.tuning.level.vectorise(
         #[inline(always)]
         || {
-            board.state.space.each_word(
+            board.state.space.each_mask(
                 occupied,
                 #[inline(always)]
-                |at, _, mask| {
-                    // A full table moves to one of twice its size.
+                |at, mask| {
                     if totals.len() + 64 > totals.capacity() && fits.is_ok() {
-                        fits = claim
-                            .grow_to(((totals.capacity() + 64) * size_of::<(i64, i128)>() * 7 / 2) as u64);
+                        fits = claim.grow_to((totals.capacity() + 64) as u64 * GROUP_BYTES);
                     }
                     let is_neutral = value.background == reduction.start;
                     let adding = if is_neutral {
@@ -51,10 +86,18 @@ pub fn per(
                     } else {
                         mask
                     };
-                    let mut columns = set_bits(if fits.is_ok() { mask & adding } else { 0 }).peekable();
+                    if mask & adding == 0 || fits.is_err() {
+                        return;
+                    }
+                    let mut columns = set_bits(mask & adding).peekable();
                     let (keys, values) = (unpacked(key, at), unpacked(value, at));
                     while let Some(&first) = columns.peek() {
-                        let total = totals.entry(keys[first]).or_insert(reduction.start.into());
+                        let number = groups.entry(keys[first]);
+                        if *number == 0 {
+                            *number = totals.len() as u32;
+                            totals.push(reduction.start.into());
+                        }
+                        let total = &mut totals[*number as usize];
                         while let Some(column) = columns.next_if(|&column| keys[column] == keys[first]) {
                             *total = reduction.join(*total, values[column].into());
                         }
@@ -64,21 +107,20 @@ pub fn per(
         },
     );
     fits?;
-    let result =
-        |total: Option<&i128>| scalar::folded(total.copied().unwrap_or(reduction.start.into()), overflows);
-    let range = totals.values().fold(Interval::exactly(result(None)), |range, total| {
-        range.hull(Interval::exactly(result(Some(total))))
-    });
-    let mut last = (0, result(totals.get(&0)));
+    let totals: Vec<i64> = totals.into_iter().map(|total| scalar::folded(total, overflows)).collect();
+    let range = totals
+        .iter()
+        .fold(Interval::exactly(totals[0]), |range, &total| range.hull(Interval::exactly(total)));
+    let mut last = (0, totals[groups.get(0) as usize]);
     let field = packed(
         board,
         range,
         #[inline(always)]
-        |(at, _, mask), results| {
+        |(at, mask), results| {
             let keys = unpacked(key, at);
             for column in set_bits(mask) {
-                if keys[column] != last.0 {
-                    last = (keys[column], result(totals.get(&keys[column])));
+                if matches!(groups, Groups::Listed(_)) || keys[column] != last.0 {
+                    last = (keys[column], totals[groups.get(keys[column]) as usize]);
                 }
                 results[column] = last.1;
             }
@@ -101,7 +143,7 @@ pub fn sample(
         board,
         value.range,
         #[inline(always)]
-        |(at, _, mask), results| {
+        |(at, mask), results| {
             // Often a whole word reads one cell.
             let is_even = |plane: &[u64]| plane[at] & mask == 0 || !plane[at] & mask == 0;
             if varying.iter().all(|field| field.planes().all(is_even)) {
@@ -121,7 +163,7 @@ pub fn sample(
                 let field = constant.is_none().then(|| varying.next()).flatten();
                 let cells =
                     if let Some(field) = field { unpacked(field, at) } else { [constant.unwrap_or(0); 64] };
-                let bits = if axis == 0 { 1 } else { 64 * layout.steps[axis] as i64 };
+                let bits = layout.pitch[axis] as i64;
                 let is_off = |rect: &Rect, c: i64| u64::from((c < rect.low[axis]) | (c >= rect.high[axis]));
                 for lane in 0..64 {
                     off_grid |= is_off(&extent, cells[lane]) << lane;

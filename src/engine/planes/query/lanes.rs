@@ -129,13 +129,13 @@ pub fn range_for(values: Interval) -> Interval {
     if Interval::BOOL.covers(values) { Interval::BOOL } else { rounded(values.hull(Interval::exactly(0))) }
 }
 
-/// A field whose values lie in `range`. `word` is given each word, its first cell and its bits that are cells, and
+/// A field whose values lie in `range`. `word` is given each word and its bits that are cells, and
 /// sets their values or else says that all are 0.
 #[inline(always)]
 pub fn packed(
     board: &Board,
     range: Interval,
-    mut word: impl FnMut((usize, Point, u64), &mut [i64; 64]) -> bool,
+    mut word: impl FnMut((usize, u64), &mut [i64; 64]) -> bool,
 ) -> Attempt<Field> {
     let (space, range) = (&board.state.space, range_for(range));
     let (mut field, mut values) = (Field::new(space, range, 0, &board.budget)?, [0; 64]);
@@ -143,11 +143,11 @@ pub fn packed(
     board.workers.tuning.level.vectorise(
         #[inline(always)]
         || {
-            space.each_word(
+            space.each_mask(
                 &space.grid.extent(),
                 #[inline(always)]
-                |at, first, mask| {
-                    if word((at, first, mask), &mut values) {
+                |at, mask| {
+                    if word((at, mask), &mut values) {
                         pack(&values, &mut planes, at, mask);
                     }
                 },

@@ -47,7 +47,7 @@ pub fn total(board: &mut Board, reduction: Reduction, field: &Field, span: Span)
                 })
                 .sum::<i128>();
         }
-        Fold::Product => board.state.space.each_word(&field.rect, |at, _, mask| {
+        Fold::Product => board.state.space.each_mask(&field.rect, |at, mask| {
             total = crate::grid::sheet::set_bits(mask)
                 .fold(total, |total, bit| reduction.join(total, field.value(at * 64 + bit).into()));
         }),

@@ -78,14 +78,12 @@ pub fn regions(board: &mut Board, graph: &Graph) -> Attempt<Vec<Arc<Field>>> {
     let range = if is_endless { Interval::FULL } else { Interval::new(0, extent.volume() as i64 - 1) };
     let (mut fields, mut last) = (Vec::new(), (usize::MAX, 0));
     for state in 0..graph.states.len() {
-        let field = packed(board, range, |(at, [x, y, z, w], mask), labels| {
+        let field = packed(board, range, |(at, mask), labels| {
             let follows = runs[state * graph.words + at] & mask << 1;
             for column in set_bits(mask) {
                 if follows >> column & 1 == 0 {
-                    let own = graph.index((state, at * 64 + column));
-                    last = match root(&mut parents.values, own) {
+                    last = match root(&mut parents.values, graph.index((state, at * 64 + column))) {
                         root if root == last.0 => last,
-                        root if root == own => (root, label([x + column as i64, y, z, w])),
                         root => (root, label(space.cell(bit_of(root)))),
                     };
                 }
