@@ -16,7 +16,11 @@ const FALLBACK_BYTES: u64 = 4 << 30;
 
 /// A limit, shared by its clones, and the bytes claimed against it.
 #[derive(Clone, Debug, Default)]
-pub struct Budget(Arc<Ledger>);
+pub struct Budget {
+    ledger: Arc<Ledger>,
+    /// A buffer of up to so many bytes is tested against the limit, and then not counted.
+    petty_bytes: u64,
+}
 
 #[derive(Debug, Default)]
 struct Ledger {
@@ -43,25 +47,40 @@ pub struct OutOfMemory {
 impl Budget {
     /// A budget of `limit` bytes, or else of half the machine's memory.
     pub fn new(limit: Option<u64>) -> Self {
-        Self(Arc::new(Ledger { limit, ..Ledger::default() }))
+        Self { ledger: Arc::new(Ledger { limit, ..Ledger::default() }), petty_bytes: 0 }
+    }
+
+    /// The same limit, for one of several threads that take many small buffers, and would fight over the count.
+    pub fn for_thread(&self) -> Self {
+        Self { petty_bytes: 16 << 10, ..self.clone() }
+    }
+
+    /// As [`Self::claim`], or no claim if the bytes are too few to count.
+    #[inline]
+    pub fn claim_unless_petty(&self, bytes: u64) -> Result<Option<Claim>, OutOfMemory> {
+        if bytes <= self.petty_bytes {
+            self.allows(bytes).map(|()| None)
+        } else {
+            self.claim(bytes).map(Some)
+        }
     }
 
     pub fn stated_limit(&self) -> Option<u64> {
-        self.0.limit
+        self.ledger.limit
     }
 
     /// From now on allows at most `bytes`, unless a limit was stated.
     pub fn lower_default(&self, bytes: u64) {
-        self.0.lower_default.get_or_init(|| bytes);
+        self.ledger.lower_default.get_or_init(|| bytes);
     }
 
     /// Tests that `bytes` more would fit.
     pub fn allows(&self, bytes: u64) -> Result<(), OutOfMemory> {
-        let needed = self.0.claimed.load(Ordering::Relaxed).saturating_add(bytes);
-        let limit = match self.0.limit {
+        let needed = self.ledger.claimed.load(Ordering::Relaxed).saturating_add(bytes);
+        let limit = match self.ledger.limit {
             Some(limit) => limit,
             None if needed <= ALWAYS_SAFE_BYTES => return Ok(()),
-            None => share_of_machine().min(*self.0.lower_default.get().unwrap_or(&u64::MAX)),
+            None => share_of_machine().min(*self.ledger.lower_default.get().unwrap_or(&u64::MAX)),
         };
         if needed > limit { Err(OutOfMemory { needed, limit }) } else { Ok(()) }
     }
@@ -73,7 +92,7 @@ impl Budget {
 
     pub fn claim(&self, bytes: u64) -> Result<Claim, OutOfMemory> {
         self.allows(bytes)?;
-        self.0.claimed.fetch_add(bytes, Ordering::Relaxed);
+        self.ledger.claimed.fetch_add(bytes, Ordering::Relaxed);
         Ok(Claim { budget: self.clone(), bytes })
     }
 }
@@ -91,7 +110,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.budget.0.claimed.fetch_sub(self.bytes, Ordering::Relaxed);
+        self.budget.ledger.claimed.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }
 

@@ -70,6 +70,12 @@ fn max_memory_covers_a_tall_grid_and_what_is_written() {
 }
 
 #[test]
+fn a_narrow_grid_takes_the_memory_of_its_cells() {
+    let rules = "grid box(1, 90000)\nlayer a\na = y % 2 == 0\nreport r = max(count(a per y % 3))";
+    Ca::new().file("a.rules", rules).run("run a.rules --max-memory 4M").prints("r: 15000\n");
+}
+
+#[test]
 fn a_limit_stops_a_large_world_between_the_steps_of_a_leap() {
     let rules =
         Rules::parse("grid torus(900, 900)\nlayer on\non = chance(0.5)\nrule tick { on = on@N xor on@W }")

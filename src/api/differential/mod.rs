@@ -201,6 +201,26 @@ fn soups_agree_while_they_settle_and_spread() {
     }
 }
 
+#[test]
+fn tall_boxes_and_the_bounds_of_narrow_grids_agree() {
+    let soup =
+        |x: usize, y: usize| if (x * x * 7 + y * 13 + y * y / 3) % 11 < 3 && y > 9 { '#' } else { '.' };
+    let input: String = (0..90).flat_map(|y| (0..6).map(move |x| soup(x, y)).chain(['\n'])).collect();
+    let tall = "offsets(moore(41) where x in 0..1 and y > -38)";
+    for grid in ["box", "torus"] {
+        for body in [
+            format!("n = count(a around {tall}); a = odd(n)"),
+            format!("n = max(n + y * a around {tall}) % 200"),
+            "a = a@SE; n = n + bounds(a and y < 70)".into(),
+        ] {
+            let text = format!(
+                "grid {grid}\nlayer a, n: 0..200\nlegend {{ \".\" blank, \"#\" a }}\nrule tick {{ {body} }}"
+            );
+            assert_eq!(compare(&Rules::parse(&text).unwrap(), &input, 3), Ok(3), "{text}");
+        }
+    }
+}
+
 /// A range holds at the cells of the grid, and the same wires a row further on may lie beyond a wall.
 #[test]
 fn a_sum_that_is_out_of_range_beyond_a_wall_agrees() {

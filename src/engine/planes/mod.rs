@@ -93,11 +93,12 @@ impl Planes {
     pub fn forked(&self, threaded: bool) -> Self {
         let Board { program, state, budget, workers, standing, .. } = &self.board;
         let (threads, mut state) = (workers.threads.clone().filter(|_| threaded), state.clone().detached());
+        let budget = if threaded { budget.clone() } else { budget.for_thread() };
         if !threaded {
-            state.set_apart(&workers.tuning, budget);
+            state.set_apart(&workers.tuning, &budget);
         }
         let mut board =
-            Board::new(Program::for_fork(program, threaded), state, budget.clone(), workers.tuning, threads);
+            Board::new(Program::for_fork(program, threaded), state, budget, workers.tuning, threads);
         board.standing = *standing;
         let mut fork = Self::on(board);
         fork.results.searches = self.results.searches.inherited(threaded);

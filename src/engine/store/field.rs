@@ -22,13 +22,11 @@ pub struct Buffer {
     _claim: Option<Claim>,
 }
 
-/// A buffer of up to this many words claims nothing, since threads that take many would fight over the count.
-const SMALL_WORDS: usize = 2048;
-
 impl Buffer {
     #[inline]
     pub fn new(words: usize, budget: &Budget) -> Result<Self, OutOfMemory> {
-        let (_claim, mut all) = (Self::claim(words, budget)?, vec![0; words + 7]);
+        let (_claim, mut all) =
+            (budget.claim_unless_petty((words as u64).saturating_mul(8))?, vec![0; words + 7]);
         let start = all.as_ptr().align_offset(64).min(7);
         all.truncate(start + words);
         Ok(Self { words: all, start, _claim })
@@ -36,19 +34,15 @@ impl Buffer {
 
     #[inline]
     pub fn copied(words: &[u64], budget: &Budget) -> Result<Self, OutOfMemory> {
-        let (_claim, mut all) =
-            (Self::claim(words.len(), budget)?, Vec::<u64>::with_capacity(words.len() + 7));
+        let (_claim, mut all) = (
+            budget.claim_unless_petty(size_of_val(words) as u64)?,
+            Vec::<u64>::with_capacity(words.len() + 7),
+        );
         let start = all.as_ptr().align_offset(64).min(7);
         all.extend([0; 7]);
         all.truncate(start);
         all.extend_from_slice(words);
         Ok(Self { words: all, start, _claim })
-    }
-
-    #[inline]
-    fn claim(words: usize, budget: &Budget) -> Result<Option<Claim>, OutOfMemory> {
-        let bytes = (words as u64).saturating_mul(8);
-        if words <= SMALL_WORDS { budget.allows(bytes).map(|()| None) } else { budget.claim(bytes).map(Some) }
     }
 
     /// Makes it at least so long, and keeps nothing that it held.
@@ -363,9 +357,7 @@ impl Field {
     pub fn bounds(&self, space: &Space, within: &Rect) -> Rect {
         let (mut bounds, within) = (Rect::EMPTY, within.intersection(&self.rect));
         for plane in self.planes() {
-            if let Some(layout) =
-                space.layout().filter(|layout| layout.grid.shape.dimensions <= 2 && !layout.is_packed())
-            {
+            if let Some(layout) = space.layout().filter(|layout| layout.grid.shape.dimensions <= 2) {
                 bounds = bounds.hull(&layout.flat_bounds(plane, &within));
                 continue;
             }

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use crate::base::memory::{Budget, OutOfMemory};
 use crate::grid::geometry::{AXES, Edge, Grid, Point, Rect, Seam};
-use crate::grid::sheet::bit_span;
+use crate::grid::sheet::{bit_span, set_bits};
 
 /// Room for a tape's last vector and for a slide's second word, at both ends of a plane.
 const GUARD_WORDS: usize = 24;
@@ -45,6 +45,12 @@ pub fn bit(plane: &[u64], index: usize) -> bool {
 #[inline]
 pub fn set_bit(plane: &mut [u64], index: usize, value: bool) {
     plane[index / 64] = plane[index / 64] & !(1 << (index % 64)) | u64::from(value) << (index % 64);
+}
+
+/// The bits of `low` from `by` up, then the low bits of `high`. `by` is under 64.
+#[inline(always)]
+pub fn funnel(low: u64, high: u64, by: u32) -> u64 {
+    low >> by | high << 1 << (63 - by)
 }
 
 /// The 64 bits from `index` on.
@@ -187,10 +193,13 @@ impl Layout {
         masks
     }
 
-    /// The smallest rectangle around a plane's cells within `rect`, in two dimensions and not packed. It works inwards from each side.
+    /// The smallest rectangle around a plane's cells within `rect`, in two dimensions. It works inwards from each side.
     #[inline]
     pub fn flat_bounds(&self, plane: &[u64], rect: &Rect) -> Rect {
         let (span, stride, width) = (self.span(rect), self.stride(), self.window.size()[0]);
+        if self.is_packed() {
+            return self.packed_bounds(&plane[span.clone()], span.start).unwrap_or(Rect::EMPTY);
+        }
         let (rows, last) = (&plane[span.clone()], (width as usize - 1) / 64);
         let cells = |word: usize| bit_span(0, width - 64 * word as i64);
         let is_used = |row: &[u64]| row[last] & cells(last) != 0 || row[..last].iter().any(|&word| word != 0);
@@ -206,6 +215,26 @@ impl Layout {
         let right = (0..=last).rev().find_map(column).map_or(0, |ends| ends.1);
         let [x, y, ..] = self.cell(span.start * 64);
         Rect::flat(x + left, y + top as i64, right - left, (bottom - top) as i64)
+    }
+
+    /// The same for some packed words, from the word `start` on.
+    fn packed_bounds(&self, words: &[u64], start: usize) -> Option<Rect> {
+        let (first, last) =
+            (words.iter().position(|&word| word != 0)?, words.iter().rposition(|&word| word != 0)?);
+        let cell = |word: usize, bit: usize| self.cell(64 * (start + word) + bit);
+        let (top, bottom) = (
+            cell(first, words[first].trailing_zeros() as usize)[1],
+            cell(last, words[last].ilog2() as usize)[1],
+        );
+        // The same columns come round again after as many words as a row has bits.
+        let mut folded = [0; 32];
+        for lap in words[first..=last].chunks(self.pitch[1]) {
+            folded.iter_mut().zip(lap).for_each(|(folded, word)| *folded |= word);
+        }
+        let columns =
+            (first..).zip(folded).flat_map(|(word, bits)| set_bits(bits).map(move |bit| cell(word, bit)[0]));
+        let (left, right) = columns.fold((i64::MAX, 0), |(left, right), x| (left.min(x), right.max(x)));
+        Some(Rect::flat(left, top, right + 1 - left, bottom + 1 - top))
     }
 
     /// Clears the cells outside `rect`, among the rows of `span`.

@@ -55,7 +55,9 @@ impl Checker<'_> {
 
     #[cold]
     pub fn halt(&mut self, limit: Limit, span: Span) -> Stop {
-        self.faults.add(span, limit.passed(None), &[]);
+        let hint = "a def is spelt out at each call, and a `for` for each constant item; a range that ends in a `var` is not";
+        let error = limit.passed(None);
+        self.faults.add(span, if matches!(limit, Limit::Nodes) { error.with_hint(hint) } else { error }, &[]);
         self.faults.is_halted = true;
         Stop::Failed
     }

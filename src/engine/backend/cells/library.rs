@@ -91,11 +91,11 @@ impl Library {
             }
             _ => return None,
         };
-        if let Some(code) = self.compile(&cells.program, &procedure, small) {
-            let routine = Routine::new(code, small.map(|small| small.grid), cells.tuning.tier);
-            self.entries.insert(source, Entry::Compiled(Box::new(routine)));
-        }
-        self.perform(cells, procedure, vars, pace)
+        let code = self.compile(&cells.program, &procedure, small)?;
+        let mut routine = Box::new(Routine::new(code, small.map(|small| small.grid), cells.tuning.tier));
+        let outcome = routine.run(self.registers.as_mut()?, steps, cells, vars, pace);
+        self.entries.insert(source, Entry::Compiled(routine));
+        Some(outcome)
     }
 
     #[cold]

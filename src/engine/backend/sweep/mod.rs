@@ -3,6 +3,7 @@
 mod dense;
 pub mod leap;
 pub(super) mod tiled;
+mod window;
 
 use std::ops::Range;
 
@@ -33,7 +34,7 @@ struct Scratch {
     /// A block of windows of tiles, for each source.
     gathered: Buffer,
     /// All the windows of the latest sweep, and if that was a visit, its last step for each output.
-    windows: Vec<tiled::Window>,
+    windows: Vec<window::Window>,
     held: Vec<u64>,
     patches: Vec<Patch>,
 }

@@ -45,10 +45,8 @@ pub fn take(
 ) -> u64 {
     let ([mut from, mut to], stride) = (sets.each_mut(), link.linked.visit_steps());
     let (reach, mut steps) = (plan.netlist.reach.map(|reach| reach * stride as i64), 0);
-    while steps % LEAP_STEPS != 0
-        || steps == 0
-        || (steps + LEAP_STEPS <= most.min(MOST_STEPS) && patches.len() <= FEW_PATCHES)
-    {
+    let most = most.min(MOST_STEPS) / LEAP_STEPS * LEAP_STEPS;
+    while steps < most {
         work.clear();
         let Form::Tiled(atlas) = form else { break };
         if marks.strips(atlas, patches.iter(), reach, [], work).is_err() {
@@ -60,6 +58,9 @@ pub fn take(
         steps += stride as u64;
         if stride % 2 == 1 {
             (from, to) = (to, from);
+        }
+        if patches.len() > FEW_PATCHES && steps % LEAP_STEPS == 0 {
+            break;
         }
     }
     steps

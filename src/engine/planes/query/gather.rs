@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::lanes::{pack, range_for, unpacked};
 use crate::engine::planes::board::{Attempt, Board};
 use crate::engine::store::field::Field;
+use crate::engine::store::layout::funnel;
 use crate::grid::geometry::{AXES, Edge, Point, negate};
 use crate::ir::Interval;
 
@@ -71,7 +72,7 @@ pub fn slid(board: &mut Board, value: &Field, offset: Point) -> Attempt<Arc<Fiel
                     for ((to, mask), (low, high)) in
                         plane[start..].iter_mut().zip(masks).zip(from.iter().zip(&from[1..]))
                     {
-                        *to |= mask & (low >> by | high << 1 << (63 - by));
+                        *to |= mask & funnel(*low, *high, by);
                     }
                 },
             );

@@ -38,7 +38,9 @@ impl Groups {
     fn new(board: &Board, key: &Field) -> Attempt<Self> {
         let depth = key.planes().rposition(|plane| !is_zero(plane)).map_or(0, |top| top + 1);
         let (count, bits) = (1u64 << depth.min(32), 64 * board.state.space.plane_words() as u64);
-        Ok(match key.background == 0 && !key.is_signed() && depth < 32 && count <= 2 * bits {
+        // The list must leave room for the rest.
+        let is_short = depth < 32 && count <= 2 * bits && board.budget.allows(16 * count).is_ok();
+        Ok(match is_short && key.background == 0 && !key.is_signed() {
             true => Self::Listed(Lanes::new(count as usize, 0, &board.budget)?),
             false => Self::Hashed(FxHashMap::default()),
         })

@@ -1,7 +1,6 @@
 //! Reductions as loops of the run.
 
 use crate::ir::{Action, Decimal, Stmt, Total};
-use crate::lang::check::emit::pending::Pending;
 use crate::lang::check::expr::part::Part;
 use crate::lang::check::prelude::*;
 use crate::lang::resolve::builtin::Reducer;
@@ -19,8 +18,7 @@ impl Checker<'_> {
         let (mut totals, mut starts, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
         let body = |this: &mut Self, item| {
             let part = part(this, item)?;
-            let has_trial = this.pending.iter().any(|it| matches!(it, Pending::Stmt(Stmt::Trial(_))));
-            this.script.has_read_cells = has_trial || !this.nodes.reads([part.value, part.keep]).0.is_empty();
+            this.script.has_read_cells = !this.nodes.reads([part.value, part.keep]).0.is_empty();
             let (mut steps, is_field) =
                 (Vec::new(), this.nodes.is_field(part.value) || this.nodes.is_field(part.keep));
             let (mut sets, is_ordered) = (Vec::new(), part.is_decimal && !reducer.needs_one());

@@ -23,7 +23,7 @@ pub struct Script {
     pub reads_time: bool,
     /// Whether anything has worked one cell or one item at a time, which no file of the first release did.
     pub is_stepwise: bool,
-    /// Whether the latest reduction that became a loop read any cells, or had a trial.
+    /// Whether the latest reduction that became a loop read any cells.
     pub has_read_cells: bool,
     /// Whether any statement has run a rule or reported.
     pub has_begun: bool,

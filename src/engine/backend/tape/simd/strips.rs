@@ -6,6 +6,7 @@ use super::vector::arm;
 use super::vector::x86;
 use super::vector::{Vector, plain};
 use super::{CHUNK_WORDS, InstructionSet, Level};
+use crate::engine::store::layout::funnel;
 
 /// What changed in up to 64 rows of one word each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,7 +56,7 @@ impl Level {
             return with_vector!(self, across(to, low, high, by));
         }
         for at in 0..to.len().min(CHUNK_WORDS - 1) {
-            to[at] = low[at] >> by | high[at] << 1 << (63 - by);
+            to[at] = funnel(low[at], high[at], by);
         }
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::lanes::{Lanes, Values, packed_lanes, slack_of};
 use crate::engine::planes::board::{Attempt, Board};
 use crate::engine::store::field::{Buffer, Field};
+use crate::engine::store::layout::funnel;
 use crate::grid::geometry::{self, AXES, Edge, ORIGIN, Point, Seam, Shape};
 use crate::ir::semantics::ray::RayFormula;
 use crate::ir::semantics::scalar;
@@ -141,5 +142,5 @@ fn shifted(to: &mut [u64], from: &[u64], distance: isize) {
         to.iter_mut().skip(words.min(0).unsigned_abs()),
         from.get(words.max(0) as usize..).unwrap_or_default(),
     );
-    to.zip(from.windows(2)).for_each(|(to, pair)| *to = pair[0] >> skew | pair[1] << 1 << (63 - skew));
+    to.zip(from.windows(2)).for_each(|(to, pair)| *to = funnel(pair[0], pair[1], skew));
 }

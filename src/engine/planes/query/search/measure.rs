@@ -233,14 +233,12 @@ impl Graph {
                             queue.offer(distance, item);
                         }
                     };
-                    for exit in
-                        exits[..if is_few { exits.len() } else { 0 }].iter().filter(|exit| bit(exit.open, at))
-                    {
-                        offer(
-                            (first + at).wrapping_add(exit.indices),
-                            item.wrapping_add(exit.items),
-                            exit.edge.cost_from(at),
-                        );
+                    if is_few {
+                        for exit in exits.iter().filter(|exit| bit(exit.open, at)) {
+                            let (index, cost) =
+                                ((first + at).wrapping_add(exit.indices), exit.edge.cost_from(at));
+                            offer(index, item.wrapping_add(exit.items), cost);
+                        }
                     }
                     if !crossing.is_empty() && bit(crossing, at) {
                         for &Crossing { to, cost, .. } in self.crossings_from((state, at)) {
@@ -248,8 +246,10 @@ impl Graph {
                         }
                     }
                 }
-                for exit in exits.iter().filter(|_| !is_few) {
-                    exit.take(&rank, nearness, &mut queue);
+                if !is_few {
+                    for exit in exits {
+                        exit.take(&rank, nearness, &mut queue);
+                    }
                 }
             }
         }

@@ -94,7 +94,7 @@ pub fn explore(
         for (start, plane) in starts.iter().zip(planes.chunks_mut(graph.words)) {
             match start.as_ref().map(|start| start.plane(0)) {
                 Some(start) if space.grid.shape.wraps() => {
-                    space.each_word(&area, |at, _, mask| plane[at] = start[at] & mask)
+                    space.each_word(&area, |at, _, mask| plane[at] |= start[at] & mask)
                 }
                 Some(start) => plane.copy_from_slice(start),
                 None => {}
