@@ -20,8 +20,9 @@ use crate::engine::store::dirty;
 use crate::engine::store::field::{Field, Patch};
 use crate::grid::geometry::Rect;
 
-/// Finding what changed costs as much as a step, so only one in so many large leaps looks whether the world is calm.
-const LEAPS_PER_LOOK: u64 = 4;
+/// Finding what changed costs as much as a step, so only one in so many large leaps looks whether the world is calm:
+/// the first at first, and the second after that many.
+const LEAPS_PER_LOOK: [u64; 2] = [4, 16];
 
 /// What ends a leap early, besides a step that would fail.
 pub enum Until<'a> {
@@ -96,7 +97,7 @@ impl Kernel {
                 return ending.take((plan, &step), (&state.slots, workers), &mut sets, most);
             }
             self.leaps += 1;
-            let is_tracked = self.leaps % LEAPS_PER_LOOK == 1;
+            let is_tracked = self.leaps % LEAPS_PER_LOOK[usize::from(self.leaps > LEAPS_PER_LOOK[1])] == 1;
             let patches = step.take_all(workers, &mut sets, is_tracked).ok()?;
             Some(Taken { patches: is_tracked.then_some(patches), ..Taken::whole(LEAP_STEPS) })
         };
