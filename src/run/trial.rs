@@ -21,6 +21,30 @@ const MOST_JOBS: usize = 1 << 16;
 /// The results of one job.
 type Values = SmallVec<[i64; 2]>;
 
+/// Times the jobs that one thread does.
+struct Clock {
+    started: Instant,
+    /// When the latest job began, and how long the one before took.
+    latest: (Duration, Duration),
+}
+
+impl Clock {
+    fn new() -> Self {
+        Self { started: Instant::now(), latest: (Duration::ZERO, Duration::MAX) }
+    }
+
+    /// Asked before each job. The first ones also compile, and lay graphs out, so the quicker of the last two is the guide.
+    fn is_worth_sharing(&mut self, done: usize, left: usize) -> bool {
+        if done == 0 {
+            return false;
+        }
+        let (spent, (began, earlier)) = (self.started.elapsed(), self.latest);
+        self.latest = (spent, spent - began);
+        (spent > WORTH_SHARING || done >= TELLING_JOBS)
+            && earlier.min(spent - began) * left as u32 > 2 * WORTH_SHARING
+    }
+}
+
 impl Machine {
     /// Carries out a trial and those that directly follow it, and returns the statements after them.
     pub(super) fn trials<'a>(
@@ -137,13 +161,9 @@ impl Machine {
         output: &mut dyn Output,
         mut finish: impl FnMut(&mut Self, usize, Values),
     ) -> Result<(), Stop> {
-        let mut started = (count > 2).then(Instant::now);
+        let mut clock = (count > 2).then(Clock::new);
         for index in 0..count {
-            let is_slow = |spent: Duration| {
-                spent > WORTH_SHARING
-                    || (index >= TELLING_JOBS && spent * (count / index) as u32 > 8 * WORTH_SHARING)
-            };
-            let slow = started.take_if(|started| is_slow(started.elapsed())).is_some();
+            let slow = clock.take_if(|clock| clock.is_worth_sharing(index, count - index)).is_some();
             if slow && count - index > 1 && self.threads.count() > 1 && independent() {
                 for (index, result) in self.share(index..count, &job) {
                     finish(self, index, result?);

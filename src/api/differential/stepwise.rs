@@ -22,7 +22,7 @@ impl Writer<'_> {
         let near =
             ["me", "me", "(me + way)", "(k % 5, 0)", "HERE", "(step % 3 * E)", "known(place(a and b), me)"];
         let far = [
-            "(ks[0], length(ps) % 2)",
+            if self.dimensions == 1 { "(ks[0], 0)" } else { "(ks[0], length(ps) % 2)" },
             "(me - 2 * way)",
             "known(pick(b), HERE)",
             "known(first(ps), E)",
@@ -40,7 +40,7 @@ impl Writer<'_> {
             ),
             3 => format!(
                 "{}[{}]",
-                self.storing(!self.is_local, |writer| format!("({})", writer.bool(depth))),
+                self.storing(!self.is_local, |writer| format!("({} or false)", writer.bool(depth))),
                 self.point()
             ),
             4 => format!("sum(n[c] + c.x for c in line({}, {}) where not b[c])", self.point(), self.point()),
