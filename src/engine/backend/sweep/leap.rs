@@ -87,8 +87,8 @@ impl Leap<'_> {
         })
     }
 
-    /// Takes [`Linked::visit_steps`] in some strips of tiles, from the first set of planes and leaving the step before the
-    /// last in the other set than the last. Returns where the last differs from two steps before.
+    /// Takes [`Linked::visit_steps`] in some strips of tiles. A single step ends in `to`. Several end in `from`, with the
+    /// one before the last in `to`. Returns where the last differs from two steps before.
     #[inline]
     pub fn visit<'w>(
         &self,

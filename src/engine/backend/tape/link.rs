@@ -120,7 +120,8 @@ impl Tape {
         Self::link(netlist, steps, None, tuning.level, |_, _| side * side / 64)
     }
 
-    /// `block_words` chooses from the number of buffers in play and a number of words that makes the extra ones around a block a small share.
+    /// `block_words` chooses from the number of buffers in play, and a size of block beside which the extra words that
+    /// values need around it are few.
     fn link(
         netlist: &Netlist,
         steps: Steps,

@@ -21,7 +21,7 @@ use crate::engine::store::field::{Field, Patch};
 use crate::grid::geometry::Rect;
 
 /// Finding what changed costs as much as a step, so only one in so many large leaps looks whether the world is calm:
-/// the first at first, and the second after that many.
+/// one in four at first, and then one in sixteen.
 const LEAPS_PER_LOOK: [u64; 2] = [4, 16];
 
 /// What ends a leap early, besides a step that would fail.
