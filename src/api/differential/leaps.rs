@@ -93,7 +93,8 @@ fn visits_to_tiles_agree_with_single_steps() {
     let input: String = (0..126).flat_map(|y| (0..645).map(move |x| soup(x, y)).chain(['\n'])).collect();
     for body in [
         "let c = count(a around moore); a = c == 3 or (a and c == 2)",
-        "a, n = not a and n == 0 and a@NW xor a@S, if a then 3 else max(n - 1, 0)",
+        // What `b` has passed blinks, and is skipped, so the step before a visit's last must be right too.
+        "a, b, n = n > 0 and not a, b@NW, max(n, b)",
         "a = (a@(4, -3) or a@(-1, 2) and b) and not b@E",
         "a = a@(-13, 0) and not b",
         "a, b = a@(20, -5), b@(-70, 1)",
